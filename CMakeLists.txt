@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+project(rowflock VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Distributed k-means and spectral clustering")
+
+option(ROWFLOCK_BUILD_TESTS "Build the tests if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
+include(scripts/cmake/dependencies.cmake)
+if(ROWFLOCK_MISSING)
+  list(JOIN ROWFLOCK_MISSING " " missing)
+  message(FATAL_ERROR "Libraries are missing. On Debian, install: ${missing}")
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+# Fusing a·b + c where the processor can would make results depend on the instruction set.
+add_compile_options(-ffp-contract=off -fno-math-errno -fopenmp-simd)
+
+add_subdirectory(src)
+add_subdirectory(scripts/bench)
+
+if(ROWFLOCK_BUILD_TESTS AND TARGET Boost::unit_test_framework)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

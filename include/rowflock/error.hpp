@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace rowflock {
+
+/// A failure that all ranks have agreed on: each throws it, with the same message. Any other
+/// exception may have hit one rank alone, and calls for MPI_Abort.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Bad options or data. The message names the cause and the place.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The machine failed: a full disk, too little memory.
+class SystemError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The eigensolver missed its tolerance within its bounded work.
+class ConvergenceError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace rowflock

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <mpi.h>
+
+#include "rowflock/points.hpp"
+#include "rowflock/timings.hpp"
+
+namespace rowflock {
+
+/// One rank's rows of the similarity matrix W, in compressed sparse row form. Global row order
+/// is rank order, and a rank may hold no rows. W is symmetric and non-negative.
+struct Graph {
+  /// Row i's entries are those from `offsets[i]` up to `offsets[i + 1]`.
+  Buffer<Index> offsets{0};
+  /// Global column numbers, from 0.
+  Buffer<Index> neighbors;
+  Buffer<double> weights;
+  /// One for each row, or none at all.
+  Buffer<double> vertex_weights;
+
+  Index rows() const { return std::ssize(offsets) - 1; }
+};
+
+struct Edge {
+  Index from;
+  Index to;
+  double weight;
+};
+
+/// Builds W from undirected edges held by any ranks. A pair that is listed more than once, in
+/// either direction, gets its largest weight; loops and zero weights are dropped. Collective.
+/// Throws InputError on every rank for a vertex out of range or a negative weight.
+Graph graph_from_edges(MPI_Comm comm, Index n_vertices, Buffer<Edge> edges);
+
+/// How the distance d between neighbours i and j becomes a weight.
+enum class Affinity {
+  /// A Gaussian scaled by the two points' own neighbour distances.
+  local,
+  /// A Gaussian with one scale for all points.
+  gaussian,
+  binary,
+};
+
+struct NeighborOptions {
+  /// Excludes the point itself. With fewer other points than this, all of them are neighbours.
+  int n_neighbors = 10;
+  Metric metric = Metric::euclidean;
+  Affinity affinity = Affinity::local;
+};
+
+struct NeighborGraph {
+  /// W has an edge wherever either point is a neighbour of the other. Rows lie as the points do.
+  Graph graph;
+  /// The global rows of each local point's neighbours, nearest first, lowest row first in a tie.
+  Matrix<Index> neighbors;
+  Timings seconds;
+};
+
+/// The nearest-neighbour graph of the points. Collective; `points` may be empty.
+/// Throws InputError on every rank if a value is not finite or there is only one point.
+NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options = {});
+
+}  // namespace rowflock

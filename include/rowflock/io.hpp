@@ -1,0 +1,89 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "rowflock/graph.hpp"
+
+// Files are read and written in parallel by byte range, so every rank must see the same file.
+// Each function is collective. A file that cannot be used throws InputError on every rank, with
+// the place and the cause; a write that fails throws SystemError.
+
+namespace rowflock {
+
+/// The names that an input gives to this rank's rows, if it gives any.
+using RowIds = std::variant<std::monostate, Buffer<Index>, std::vector<std::string>>;
+
+enum class Format { csv, npy };
+
+/// What a file holds.
+enum class Content { points, similarity, edges };
+
+struct ReadOptions {
+  /// Unset: decided from the file's name; a table that could be a graph or points is refused.
+  std::optional<Content> as{};
+  /// Whether a table's first row names its columns. Unset: decided from the row.
+  std::optional<bool> header{};
+  /// A table's decimal mark, '.' or ','. Unset: decided from the first rows.
+  std::optional<char> decimal{};
+  /// Replace an asymmetric W by (W + Wᵀ)/2 instead of refusing it.
+  bool symmetrize = false;
+};
+
+/// This rank's rows of an input.
+struct Input {
+  std::variant<Points, Graph> data;
+  RowIds ids;
+  /// The result format that is closest to the input's own.
+  Format format = Format::npy;
+  /// The names of the columns used, if the file has any.
+  std::vector<std::string> columns;
+  /// Decisions that a user should hear of, such as columns left out.
+  std::vector<std::string> notes;
+  /// "read" for moving and parsing bytes, "assemble" for building W from them.
+  Timings seconds;
+
+  const Points& points() const { return std::get<Points>(data); }
+  const Graph& graph() const { return std::get<Graph>(data); }
+};
+
+/// Reads points or a graph, whichever the file holds.
+Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& options = {});
+
+/// Reads the file as points.
+Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = {});
+
+/// Reads a small file of points whole on every rank: centres, for example.
+Matrix<double> read_replicated(MPI_Comm comm, const std::string& path);
+
+/// This rank's rows of an array to write.
+struct ArrayView {
+  std::variant<const std::int32_t*, const std::int64_t*, const float*, const double*> data;
+  Index rows = 0;
+  /// Unset for a one-dimensional array.
+  std::optional<Index> cols;
+
+  template <class T>
+  ArrayView(const Buffer<T>& values) : data(values.data()), rows(std::ssize(values)) {}
+  template <class T>
+  ArrayView(const Matrix<T>& matrix)
+      : data(matrix.values.data()), rows(matrix.rows), cols(matrix.cols) {}
+};
+
+void write_npy(MPI_Comm comm, const std::string& path, const ArrayView& array);
+
+/// Writes the IDs as a one-dimensional array of integers or strings.
+void write_npy(MPI_Comm comm, const std::string& path, const RowIds& ids);
+
+/// Writes a header line of `columns` unless it is empty. Any `ids` go into a first column, "id".
+void write_csv(MPI_Comm comm, const std::string& path, const ArrayView& array,
+               std::span<const std::string> columns, const RowIds& ids = {});
+
+void write_matrix_market(MPI_Comm comm, const std::string& path, const Graph& graph);
+
+}  // namespace rowflock

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rowflock/error.hpp"
+#include "rowflock/generate.hpp"
+#include "rowflock/graph.hpp"
+#include "rowflock/io.hpp"
+#include "rowflock/kmeans.hpp"
+#include "rowflock/run_folder.hpp"
+#include "rowflock/spectral.hpp"
+#include "rowflock/version.hpp"

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rowflock/graph.hpp"
+
+namespace rowflock {
+
+enum class Laplacian {
+  /// D − W
+  unnormalized,
+  /// I − D^−½ W D^−½
+  symmetric,
+  /// I − D⁻¹W
+  random_walk,
+};
+
+struct EigenOptions {
+  /// Each unit eigenvector meets ‖Lv − λv‖ ≤ tol·λ, with a floor at rounding error.
+  double tol = 1e-4;
+  /// Command-line words for PETSc and SLEPc, such as "-eps_view".
+  std::vector<std::string> petsc_arguments{};
+};
+
+/// What the eigensolver found. The same on every rank.
+struct Spectrum {
+  /// Ascending, zeros included.
+  std::vector<double> eigenvalues;
+  /// ‖Lv − λv‖ for each, computed afresh on L.
+  std::vector<double> residuals;
+  /// As SLEPc names it; "none" if the components alone gave the answer.
+  std::string eigensolver = "none";
+  /// Products with L that the solver took.
+  Index applications = 0;
+};
+
+/// The same on every rank.
+struct GraphFacts {
+  Index vertices = 0;
+  Index edges = 0;
+  Index components = 0;
+  /// Of the largest components, descending.
+  std::vector<Index> component_sizes;
+};
+
+/// Where the Fiedler vector is cut.
+enum class Split { sign, median };
+
+struct BisectOptions {
+  Laplacian laplacian = Laplacian::unnormalized;
+  Split split = Split::sign;
+  EigenOptions eigen{};
+  std::uint64_t seed = 0;
+};
+
+struct BisectResult {
+  /// For each of this rank's vertices: 0 where q = +1, and 1 where q = −1.
+  Buffer<Label> labels;
+  /// This rank's part of the unit Fiedler vector, whose first clearly non-zero entry is positive.
+  Buffer<double> fiedler;
+  std::vector<Index> sizes;
+  double cut_weight = 0;
+  /// J = ½qᵀ(D − W)q, which is twice the cut weight.
+  double cut_size = 0;
+  /// No split into sides of these sizes cuts less weight. For D − W only.
+  std::optional<double> lower_bound;
+  GraphFacts graph;
+  Spectrum spectrum;
+  Timings seconds;
+};
+
+/// Splits the graph in two along its Fiedler vector; a disconnected one between its components.
+/// Collective. Throws on every rank: InputError if W is not symmetric and non-negative,
+/// ConvergenceError if the eigensolver misses its tolerance.
+BisectResult bisect(MPI_Comm comm, const Graph& graph, const BisectOptions& options = {});
+
+struct SpectralOptions {
+  Label n_clusters = 8;
+  Laplacian laplacian = Laplacian::symmetric;
+  EigenOptions eigen{};
+  std::uint64_t seed = 0;
+};
+
+struct SpectralResult {
+  /// For each of this rank's vertices. Clusters are numbered in order of their first vertex.
+  Buffer<Label> labels;
+  /// This rank's rows of the unit eigenvectors, one a column.
+  Matrix<double> embedding;
+  std::vector<Index> sizes;
+  GraphFacts graph;
+  Spectrum spectrum;
+  Timings seconds;
+};
+
+/// Clusters the vertices by k-means on the rows of the Laplacian's first eigenvectors.
+/// Collective. Throws as bisect() does, and InputError if k exceeds the vertices.
+SpectralResult spectral(MPI_Comm comm, const Graph& graph, const SpectralOptions& options);
+
+}  // namespace rowflock

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rowflock {
+
+struct Phase {
+  std::string name;
+  double seconds = 0;
+};
+
+/// Wall time by phase on this rank, in order of first appearance.
+using Timings = std::vector<Phase>;
+
+/// Splits the time since its construction into phases.
+class Stopwatch {
+ public:
+  /// Adds the time since the last lap to `phase`.
+  void lap(std::string_view phase);
+  /// Ends a lap that was timed in finer phases elsewhere.
+  void lap(const Timings& phases);
+
+  const Timings& phases() const { return phases_; }
+
+ private:
+  void add(std::string_view phase, double seconds);
+
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  Timings phases_;
+};
+
+}  // namespace rowflock

@@ -1,0 +1,139 @@
+"""Speed, memory and quality of k-means."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import kmeans_peers as peers
+import numpy as np
+from measure import Result, peer, rowflock, rowflock_once
+from points import Array, cached, points, public_sets, starting_centers
+from table import Comparison, Table
+
+Wanted = Callable[[str], bool]
+
+STANDARD = [
+    ("pixels", 64),
+    ("patches", 256),
+    ("blobs", 100),
+    ("gaussian", 256),
+    ("fashion", 10),
+    ("fashion", 256),
+]
+FURTHER = [
+    ("line", 2),
+    ("line", 37),
+    ("float64", 2),
+    ("float64", 37),
+    ("skewed", 37),
+    ("skewed", 4096),
+    ("unit-norm", 2),
+    ("unit-norm", 37),
+    ("unit-norm", 4096),
+]
+REFERENCE_INERTIA = {
+    "s1": (15, 8.917616e12),
+    "s2": (15, 1.327919e13),
+    "s3": (15, 1.688960e13),
+    "s4": (15, 1.570427e13),
+    "a1": (20, 1.214626e10),
+    "a2": (35, 2.028674e10),
+    "a3": (50, 2.893742e10),
+    "unbalance": (8, 2.144921e11),
+    "birch1": (100, 9.277286e13),
+}
+THIRTY_ITERATIONS = ["--no-refine", "--max-iter", 30, "--tol", 0]
+
+
+def inertia(path: Path, centers: Array) -> float:
+    """Over all rows and in float64, whatever the program itself reports."""
+    x = np.load(path, mmap_mode="r")
+    c = centers.astype(np.float64)
+    total = 0.0
+    for first in range(0, len(x), 4096):
+        rows = x[first : first + 4096].astype(np.float64)
+        nearest = ((c * c).sum(axis=1) - 2 * rows @ c.T).argmin(axis=1)
+        total += float(((rows - c[nearest]) ** 2).sum())
+    return total
+
+
+def shown_inertia(path: Path, result: Result) -> str:
+    return f"{inertia(path, result.output):.6g}"
+
+
+def label(name: str, k: int) -> str:
+    rows, columns = np.load(points(name), mmap_mode="r").shape
+    return f"{name}, {rows:,} × {columns}, k = {k}"
+
+
+def chosen(workloads: list[tuple[str, int]], wanted: Wanted) -> list[tuple[str, int]]:
+    return [(name, k) for name, k in workloads if wanted(f"{name}-{k}")]
+
+
+def iterations(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
+    table = Comparison("30 exact iterations from given centres", "inertia")
+    for name, k in chosen(workloads, wanted):
+        path, start = points(name), starting_centers(name, k)
+        ours = rowflock(
+            "kmeans", path, "-k", k, "--init", start, *THIRTY_ITERATIONS, output="centers"
+        )
+        others = [
+            peer("scikit-learn", peers.scikit_learn, path, k, start, "lloyd"),
+            peer("oneDAL", peers.scikit_learn, path, k, start, "onedal"),
+        ]
+        if k <= 256:  # Elkan's bounds take n × k memory
+            others.append(peer("scikit-learn Elkan", peers.scikit_learn, path, k, start, "elkan"))
+        if name != "float64":
+            others.append(peer("FAISS", peers.faiss_kmeans, path, k, start, 30, False))
+        table.compare(label(name, k), ours, others, partial(shown_inertia, path))
+    table.close()
+
+
+def default_fit(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
+    table = Comparison("Default fit", "inertia")
+    for name, k in chosen(workloads, wanted):
+        path = points(name)
+        ours = rowflock("kmeans", path, "-k", k, output="centers")
+        others = [
+            peer("scikit-learn", peers.scikit_learn, path, k, None, "lloyd"),
+            peer("oneDAL", peers.scikit_learn, path, k, None, "onedal"),
+        ]
+        table.compare(label(name, k), ours, others, partial(shown_inertia, path))
+    table.close()
+
+
+def scaling(wanted: Wanted) -> None:
+    columns = ("30 iterations", "Default fit", "Peak MB of a rank", "Twice its share + 150 MB")
+    table = Table("Two ranks against one", "Workload", *columns)
+    for name, k in chosen(STANDARD, wanted):
+        default = ["kmeans", points(name), "-k", k]
+        fixed = [*default, "--init", starting_centers(name, k), *THIRTY_ITERATIONS]
+        runs = [(rowflock(*words, ranks=1), rowflock(*words)) for words in (fixed, default)]
+        table.row(
+            label(name, k),
+            *(f"{one.seconds / two.seconds:.2f}×" for one, two in runs),
+            f"{max(two.peak_bytes for _, two in runs) / 1e6:.0f}",
+            f"{points(name).stat().st_size / 1e6 + 150:.0f}",
+        )
+
+
+def quality(wanted: Wanted) -> None:
+    from sklearn.cluster import KMeans
+
+    columns = ("rowflock", "scikit-learn", "rowflock, median s", "bkmeans: s, excess")
+    table = Table("Seeds of 20 that end within 0.2% of the reference inertia", "Data", *columns)
+    for name, (k, reference) in REFERENCE_INERTIA.items():
+        if not wanted(name):
+            continue
+        x = np.loadtxt(public_sets() / "points" / f"{name}.txt")
+        path = cached(f"{name}.npy", partial(np.save, arr=x))
+        ours = [rowflock_once("kmeans", path, "-k", k, "--seed", seed) for seed in range(20)]
+        theirs = [KMeans(k, random_state=seed).fit(x).inertia_ for seed in range(20)]
+        breathing = peer("bkmeans", peers.breathing, path, k)
+        table.row(
+            f"{name}, k = {k}",
+            sum(run.summary["inertia"] <= 1.002 * reference for run in ours),
+            sum(value <= 1.002 * reference for value in theirs),
+            f"{np.median([run.seconds for run in ours]):.2g}",
+            f"{breathing.seconds:.2g}, {inertia(path, breathing.output) / reference - 1:.2%}",
+        )

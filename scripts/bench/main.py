@@ -1,0 +1,40 @@
+"""Prints rowflock's time, memory and result quality beside its peers', as Markdown."""
+
+import argparse
+import re
+from collections.abc import Callable
+from functools import partial
+
+import kmeans_suites as kmeans
+import spectral_suites as spectral
+
+SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
+    "iterations": partial(kmeans.iterations, kmeans.STANDARD),
+    "iterations-further": partial(kmeans.iterations, kmeans.FURTHER),
+    "fit": partial(kmeans.default_fit, kmeans.STANDARD),
+    "fit-further": partial(kmeans.default_fit, kmeans.FURTHER),
+    "quality": kmeans.quality,
+    "scaling": kmeans.scaling,
+    "neighbors": spectral.neighbors,
+    "fiedler": partial(spectral.eigenvectors, spectral.STANDARD, 2),
+    "spectral": spectral.whole_job,
+    "bisection": spectral.bisection,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--only", default="", help="a pattern for workloads, such as fashion-256")
+    arguments = parser.parse_args()
+    for name in set(arguments.suites) - set(SUITES):
+        parser.error(f"there is no suite {name}")
+    for name in arguments.suites or SUITES:
+        try:
+            SUITES[name](lambda workload: bool(re.search(arguments.only, workload)))
+        except FileNotFoundError as error:
+            print(f"\nSkipped the rest of {name}: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Runs rowflock and its peers, each in a process of its own, on the same two cores."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+BUILD = Path(os.environ["ROWFLOCK_BUILD_DIR"])
+CORES = 2
+TIME_LIMIT = 300
+
+Job = Callable[[], Any]
+"""The timed part of a peer's run. A peer is a function that loads its input and returns one."""
+
+
+@dataclass
+class Result:
+    name: str
+    seconds: float
+    peak_bytes: float = float("nan")
+    output: Any = None
+    summary: dict[str, Any] = field(default_factory=dict)
+
+
+def fastest(run: Callable[[], Result]) -> Result:
+    """The best of up to five runs, or of as many as start within five seconds."""
+    start = time.perf_counter()
+    results = [run()]
+    while len(results) < 5 and time.perf_counter() - start < 5:
+        results.append(run())
+    return min(results, key=lambda result: result.seconds)
+
+
+def mpirun(ranks: int, *words: object, limit: float = TIME_LIMIT) -> str:
+    command = ["mpirun", "--timeout", str(int(limit)), "-np", str(ranks), *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def rowflock_once(*words: object, ranks: int = CORES, output: str = "labels") -> Result:
+    """Compute time, which is the total less reading and writing; the largest rank's memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["-o", folder, "--json", "--format", "npy"]
+        summary = json.loads(mpirun(ranks, BUILD / "rowflock", *words, *options))
+        times = summary["seconds"]
+        seconds = times["total"] - times["read"] - times["write"]
+        array = np.load(Path(folder) / f"{output}.npy")
+    return Result("rowflock", seconds, summary["peak_rss_bytes"], array, summary)
+
+
+def rowflock(*words: object, ranks: int = CORES, output: str = "labels") -> Result:
+    return fastest(lambda: rowflock_once(*words, ranks=ranks, output=output))
+
+
+def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = TIME_LIMIT) -> Result:
+    """A peer that fails or passes the time limit gets infinite seconds."""
+    # A forced BLAS kernel, as some machines set, would hold the peers back.
+    environment = {key: value for key, value in os.environ.items() if "OPENBLAS" not in key}
+    environment |= {"OMP_NUM_THREADS": str(CORES), "NUMBA_NUM_THREADS": str(CORES)}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "output.npy"
+        call = json.dumps([function.__module__, function.__name__, args, output], default=str)
+        try:
+            done = subprocess.run(
+                [sys.executable, __file__, call],
+                env=environment,
+                timeout=limit,
+                check=True,
+                capture_output=True,
+                text=True,
+            )
+        except subprocess.TimeoutExpired:
+            return Result(f"{name} (over {limit:g} s)", float("inf"))
+        except subprocess.CalledProcessError as error:
+            print(f"{name} failed: {error.stderr[-500:]}", file=sys.stderr)
+            return Result(f"{name} (failed)", float("inf"))
+        seconds, peak_bytes = json.loads(done.stdout.splitlines()[-1])
+        return Result(name, seconds, peak_bytes, np.load(output))
+
+
+def serve(module: str, function: str, args: list[Any], output: str) -> None:
+    job = getattr(import_module(module), function)(*args)
+
+    def timed() -> Result:
+        start = time.perf_counter()
+        answer = job()
+        return Result(function, time.perf_counter() - start, output=answer)
+
+    best = fastest(timed)
+    np.save(output, best.output)
+    kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    print(json.dumps([best.seconds, 1024 * int(kibibytes)]))
+
+
+if __name__ == "__main__":
+    serve(*json.loads(sys.argv[1]))

@@ -1,0 +1,44 @@
+# Finds the libraries, and lists in ROWFLOCK_MISSING the Debian package of each that is absent.
+# scripts/setup reads that list, so that it installs nothing that is already there.
+
+set(ROWFLOCK_MISSING "")
+macro(rowflock_need found)
+  if(NOT ${found})
+    list(APPEND ROWFLOCK_MISSING ${ARGN})
+  endif()
+endmacro()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+rowflock_need(MPI_CXX_FOUND libopenmpi-dev openmpi-bin)
+
+find_package(PkgConfig REQUIRED)
+# Modules and source builds announce themselves through these variables.
+foreach(home "$ENV{PETSC_DIR}" "$ENV{SLEPC_DIR}")
+  if(home)
+    list(APPEND CMAKE_PREFIX_PATH "${home}/$ENV{PETSC_ARCH}" "${home}")
+  endif()
+endforeach()
+pkg_search_module(PETSC QUIET IMPORTED_TARGET PETSc>=3.18 petsc>=3.18)
+rowflock_need(PETSC_FOUND libpetsc-real-dev)
+pkg_search_module(SLEPC QUIET IMPORTED_TARGET SLEPc>=3.18 slepc>=3.18)
+rowflock_need(SLEPC_FOUND libslepc-real-dev)
+pkg_search_module(HWY QUIET IMPORTED_TARGET libhwy>=1.0.3)
+rowflock_need(HWY_FOUND libhwy-dev)
+
+find_package(LAPACK QUIET)
+rowflock_need(LAPACK_FOUND libopenblas-dev)
+find_package(fmt 9 QUIET)
+rowflock_need(fmt_FOUND libfmt-dev)
+find_package(CLI11 2 QUIET)
+rowflock_need(CLI11_FOUND libcli11-dev)
+find_package(nlohmann_json 3.9 QUIET)
+rowflock_need(nlohmann_json_FOUND nlohmann-json3-dev)
+
+set(ROWFLOCK_MISSING_WITH_TESTS ${ROWFLOCK_MISSING})
+find_package(Boost 1.74 QUIET CONFIG COMPONENTS unit_test_framework)
+if(NOT TARGET Boost::unit_test_framework)
+  list(APPEND ROWFLOCK_MISSING_WITH_TESTS libboost-test-dev)
+endif()
+list(JOIN ROWFLOCK_MISSING_WITH_TESTS " " packages)
+file(WRITE "${PROJECT_BINARY_DIR}/missing-packages.txt" "${packages}\n")

@@ -1,0 +1,51 @@
+# Shared by the scripts in this folder.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${ROWFLOCK_BUILD_DIR:-$root/build}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "Please install or load what Debian calls: $*" >&2
+    exit 1
+  fi
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+  echo "Installing Debian packages: $*"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# Each argument is THING:PACKAGE, where THING is a command or an absolute path.
+need_programs() {
+  local pair missing=()
+  for pair in "$@"; do
+    [[ -e ${pair%:*} && $pair == /* ]] || command -v "${pair%:*}" >/dev/null || missing+=("${pair##*:}")
+  done
+  if ((${#missing[@]} > 0)); then install_packages "${missing[@]}"; fi
+}
+
+# A private Python environment in the build folder: python_environment NAME REQUIREMENTS_FILE
+python_environment() {
+  local environment=$build/$1
+  need_programs python3:python3
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  if ! cmp -s "$2" "$environment/requirements.txt"; then
+    python3 -m venv "$environment"
+    "$environment/bin/pip" install --quiet --requirement "$2"
+    cp "$2" "$environment/requirements.txt"
+  fi
+}
+
+# One compiler a core, as far as each can have a gigabyte.
+build_jobs() {
+  local gigabytes
+  gigabytes=$(awk '/MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)
+  echo $((gigabytes < 1 ? 1 : gigabytes < $(nproc) ? gigabytes : $(nproc)))
+}
+
+# Lets Open MPI 4 and 5 start as root, and with more ranks than cores.
+allow_any_launch() {
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+}

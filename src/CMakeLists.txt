@@ -1,0 +1,29 @@
+file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(REMOVE_ITEM library_sources ${program_sources})
+
+add_library(rowflock ${library_sources})
+add_library(rowflock::rowflock ALIAS rowflock)
+target_compile_features(rowflock PUBLIC cxx_std_20)
+target_include_directories(rowflock
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rowflock
+  PUBLIC MPI::MPI_CXX
+  PRIVATE PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY LAPACK::LAPACK fmt::fmt
+          nlohmann_json::nlohmann_json)
+target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
+set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# The kernels keep vectors in arrays, which needs a width that is known when they are compiled.
+set_source_files_properties(kernels/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+add_executable(rowflock_program ${program_sources})
+set_target_properties(rowflock_program PROPERTIES
+  OUTPUT_NAME rowflock RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rowflock_program
+  PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+install(TARGETS rowflock rowflock_program)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rowflock TYPE INCLUDE)

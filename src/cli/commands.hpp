@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace rowflock::cli {
+
+std::unique_ptr<Command> kmeans_command();
+std::unique_ptr<Command> spectral_command();
+std::unique_ptr<Command> bisect_command();
+std::unique_ptr<Command> graph_command();
+std::unique_ptr<Command> generate_command();
+
+}  // namespace rowflock::cli

@@ -1,0 +1,63 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+
+namespace {
+
+using namespace rowflock;
+
+enum ExitCode { done = 0, machine_failed = 1, bad_input = 2, not_converged = 3 };
+
+ExitCode report(const Error& error, ExitCode code) {
+  cli::say(stderr, fmt::format("rowflock: error: {}", error.what()));
+  return code;
+}
+
+ExitCode run(std::vector<std::string> words) {
+  try {
+    if (const char* wanted = std::getenv("ROWFLOCK_INSTRUCTION_SET")) use_instruction_set(wanted);
+    std::vector<std::unique_ptr<cli::Command>> commands;
+    for (const auto make : {cli::kmeans_command, cli::spectral_command, cli::bisect_command,
+                            cli::graph_command, cli::generate_command}) {
+      commands.push_back(make());
+    }
+    cli::dispatch(commands, std::move(words));
+    return done;
+  } catch (const InputError& error) {
+    return report(error, bad_input);
+  } catch (const ConvergenceError& error) {
+    return report(error, not_converged);
+  } catch (const Error& error) {
+    return report(error, machine_failed);
+  }
+}
+
+/// For a failure that the other ranks may know nothing of. It runs before the stack unwinds:
+/// destructors that communicate would wait for those ranks for ever.
+[[noreturn]] void abort_job() {
+  try {
+    if (const std::exception_ptr failure = std::current_exception())
+      std::rethrow_exception(failure);
+  } catch (const std::bad_alloc&) {
+    std::fputs("rowflock: error: out of memory; spread the job over more nodes\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "rowflock: error: %s\n", error.what());
+  }
+  MPI_Abort(MPI_COMM_WORLD, machine_failed);
+  std::_Exit(machine_failed);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
+  // Without a launcher, Open MPI would start a daemon that one rank has no use for.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  MPI_Init(&argc, &argv);
+  std::set_terminate(abort_job);
+  const ExitCode code = run({argv + 1, argv + argc});
+  MPI_Finalize();
+  return code;
+}

@@ -1,0 +1,182 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <list>
+
+#include "cli/terminal.hpp"
+
+namespace rowflock::cli {
+namespace {
+
+void parse(const std::string& /*name*/, const std::string& text, std::string& variable) {
+  variable = text;
+}
+
+/// Stricter than CLI11, which reads 010 as 8 and lets −1 wrap around. Takes 1e6 for an integer.
+template <class Number>
+void parse(const std::string& name, const std::string& text, Number& variable) {
+  const auto parses_as = [&](auto& value) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size();
+  };
+  if (parses_as(variable) && std::isfinite(variable)) return;
+  if constexpr (std::is_integral_v<Number>) {
+    double real = 0;
+    if (parses_as(real) && real == std::floor(real) && std::abs(real) < 0x1p53 &&
+        std::in_range<Number>(static_cast<Index>(real))) {
+      variable = static_cast<Number>(real);
+      return;
+    }
+  }
+  throw InputError(fmt::format("{} takes {}, not '{}'", name,
+                               std::is_integral_v<Number> ? "a whole number in range" : "a number",
+                               text));
+}
+
+template <class T>
+void parse(const std::string& name, const std::string& text, std::optional<T>& variable) {
+  parse(name, text, variable.emplace());
+}
+
+template <class T>
+Json to_json(const T& value) {
+  return value;
+}
+
+template <class T>
+Json to_json(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+std::string version_text() {
+  return fmt::format("rowflock {}\n{}\nInstruction set: {} (available: {})", version(),
+                     fmt::join(library_versions(), "\n"), instruction_set(),
+                     fmt::join(instruction_sets(), " "));
+}
+
+}  // namespace
+
+template <class T>
+void Options::value(const std::string& names, T& variable, const std::string& help) {
+  const std::string name = names.substr(0, names.find(','));
+  CLI::Option* option = command_->add_option_function<std::string>(
+      names, [&variable, name](const std::string& text) { parse(name, text, variable); }, help);
+  const Json initial = to_json(variable);
+  option->type_name("");
+  if (initial.is_string()) option->default_str(initial);
+  if (initial.is_number()) option->default_str(fmt::format("{:g}", initial.get<double>()));
+  record(option, [&variable] { return to_json(variable); });
+}
+
+template void Options::value(const std::string&, std::string&, const std::string&);
+template void Options::value(const std::string&, int&, const std::string&);
+template void Options::value(const std::string&, Index&, const std::string&);
+template void Options::value(const std::string&, std::uint64_t&, const std::string&);
+template void Options::value(const std::string&, double&, const std::string&);
+template void Options::value(const std::string&, std::optional<Index>&, const std::string&);
+template void Options::value(const std::string&, std::optional<double>&, const std::string&);
+
+void Options::flag(const std::string& names, bool& variable, const std::string& help) {
+  record(command_->add_flag(names, variable, help), [&variable] { return Json(variable); });
+}
+
+void Options::add_choice(const std::string& names, const std::vector<std::string>& words,
+                         const std::string& initial, const std::string& help,
+                         const std::function<void(std::size_t)>& pick) {
+  const auto choose = [=](const std::string& text) {
+    const auto word = std::ranges::find(words, text);
+    if (word == words.end()) {
+      throw InputError(fmt::format("{} takes {}, not '{}'", names, fmt::join(words, " | "), text));
+    }
+    pick(word - words.begin());
+  };
+  CLI::Option* option = command_->add_option_function<std::string>(names, choose, help);
+  option->type_name(fmt::format("{}", fmt::join(words, "|")))->default_str(initial);
+  if (option->get_positional()) option->required();
+  record(option, [option, initial] {
+    const std::string word = option->empty() ? initial : option->results().back();
+    return word.empty() ? Json() : Json(word);
+  });
+}
+
+void Options::record(CLI::Option* option, std::function<Json()> current) {
+  if (!option->get_positional()) option->group(section_);
+  recorded_.emplace_back(option, std::move(current));
+}
+
+void Options::require_last() {
+  recorded_.back().first->required()->default_str("");
+}
+
+bool Options::given(const std::string& name) const {
+  return command_->count(name) > 0;
+}
+
+void Options::refuse_any(const std::vector<std::string>& names, const std::string& reason) const {
+  for (const std::string& name : names) {
+    if (given(name)) throw InputError(fmt::format("{} does not apply {}", name, reason));
+  }
+}
+
+Json Options::values() const {
+  Json all = Json::object();
+  for (const auto& [option, current] : recorded_) {
+    std::string key = option->get_single_name();
+    std::ranges::replace(key, '-', '_');
+    all[key] = current();
+  }
+  return all;
+}
+
+void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
+              std::vector<std::string> words) {
+  const auto dashes = std::ranges::find(words, "--");
+  std::vector<std::string> for_petsc(dashes == words.end() ? dashes : dashes + 1, words.end());
+  words.erase(dashes, words.end());
+
+  CLI::App app("rowflock: k-means and spectral clustering on one core or many nodes", "rowflock");
+  app.set_version_flag("--version", version_text, "Print versions and the instruction set");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(34);
+  std::list<Options> declared;
+  for (const auto& command : commands) {
+    const Command::About about = command->about();
+    CLI::App* parser = app.add_subcommand(about.name, about.summary);
+    parser->footer("Examples:\n" + about.examples);
+    Options& options = declared.emplace_back(*parser);
+    command->declare(options);
+    parser->callback([&, about] {
+      if (!for_petsc.empty() && !about.takes_petsc_arguments) {
+        throw InputError(
+            fmt::format("{} does not use PETSc, so nothing can follow --", about.name));
+      }
+      command->run({about.name, options, for_petsc});
+    });
+  }
+  app.footer(
+      "Examples:\n"
+      "  rowflock generate moons -n 10000 -o moons.npy\n"
+      "  mpirun -np 4 rowflock spectral moons.npy -k 2\n"
+      "  rowflock kmeans --help");
+
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    if (is_first_rank()) app.exit(request);
+    return;
+  } catch (const CLI::ParseError& error) {
+    // A misspelt option is the cause of whatever else is missing.
+    const std::vector<std::string> unknown = app.remaining(true);
+    const std::string cause =
+        unknown.empty() ? error.what() : fmt::format("unknown option or argument '{}'", unknown[0]);
+    throw InputError(fmt::format("{}; see --help", cause));
+  }
+  if (app.get_subcommands().empty()) throw InputError("no command given; see rowflock --help");
+}
+
+}  // namespace rowflock::cli

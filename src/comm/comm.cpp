@@ -1,0 +1,86 @@
+#include "comm/comm.hpp"
+
+#include <new>
+
+namespace rowflock {
+
+Comm::Comm(MPI_Comm parent) {
+  MPI_Comm_dup(parent, &comm_);
+  // No caller could recover from a failed collective, so return codes are not checked.
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Comm::~Comm() {
+  MPI_Comm_free(&comm_);
+}
+
+void Comm::agree(const std::function<void()>& work) const {
+  bool failed = true;
+  bool bad_input = false;
+  std::string message;
+  try {
+    work();
+    failed = false;
+  } catch (const InputError& error) {
+    bad_input = true;
+    message = error.what();
+  } catch (const std::bad_alloc&) {
+    message = fmt::format("rank {} ran out of memory; spread the job over more nodes", rank_);
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  const int first = min(failed ? rank_ : size_);
+  if (first == size_) return;
+  broadcast(bad_input, first);
+  broadcast(message, first);
+  if (bad_input) throw InputError(message);
+  throw SystemError(message);
+}
+
+void Comm::broadcast(std::string& text, int root) const {
+  std::size_t length = text.size();
+  broadcast(length, root);
+  text.resize(length);
+  MPI_Bcast(text.data(), narrow<int>(length, "a text's length"), MPI_CHAR, root, comm_);
+}
+
+std::vector<Index> Comm::transpose(std::span<const Index> per_rank) const {
+  std::vector<Index> received(size_);
+  MPI_Alltoall(per_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, comm_);
+  return received;
+}
+
+void Comm::transfer(std::span<const Message<const std::byte>> sends,
+                    std::span<const Message<std::byte>> receives) const {
+  std::vector<MPI_Request> requests;
+  const auto post = [&](auto messages, auto start) {
+    for (const auto& message : messages) {
+      const Index size = std::ssize(message.bytes);
+      for (Index done = 0; done < size; done += max_transfer_bytes) {
+        start(message.bytes.data() + done,
+              static_cast<int>(std::min(max_transfer_bytes, size - done)), MPI_BYTE, message.peer,
+              0, comm_, &requests.emplace_back());
+      }
+    }
+  };
+  post(receives, MPI_Irecv);
+  post(sends, MPI_Isend);
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+void Comm::concatenate_bytes(std::span<const std::byte> mine, const Partition& layout,
+                             void* all) const {
+  narrow<int>(layout.total(), "the size in bytes of data that every rank needs");
+  std::vector<int> counts(size_);
+  std::vector<int> starts(size_);
+  for (int rank = 0; rank < size_; ++rank) {
+    counts[rank] = static_cast<int>(layout.of(rank).size());
+    starts[rank] = static_cast<int>(layout.of(rank).begin);
+  }
+  MPI_Allgatherv(mine.data(), counts[rank_], MPI_BYTE, all, counts.data(), starts.data(), MPI_BYTE,
+                 comm_);
+}
+
+}  // namespace rowflock

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "comm/exchange.hpp"
+
+namespace rowflock {
+
+/// Copies of other ranks' rows ("ghosts"), numbered locally after this rank's own.
+class Halo {
+ public:
+  /// `references` are global rows in any order, this rank's own among them; `local` receives the
+  /// local number of each. Collective.
+  Halo(const Comm& comm, Partition layout, std::span<const Index> references, Buffer<Local>& local);
+
+  const Comm& comm() const { return *comm_; }
+  const Partition& layout() const { return layout_; }
+  Range mine() const { return mine_; }
+  Index n_own() const { return mine_.size(); }
+  /// Own rows and ghosts.
+  Index n_local() const { return n_own() + std::ssize(ghosts_); }
+  Index global(Index row) const {
+    return row < n_own() ? mine_.begin + row : ghosts_[row - n_own()];
+  }
+
+  /// Fills in the ghosts among n_local() rows of `width` values. Collective.
+  template <class T>
+  void update(T* rows, Index width = 1) const {
+    outgoing_.resize(wanted_.size() * width * sizeof(T));
+    T* const packed = reinterpret_cast<T*>(outgoing_.data());
+    for (Index i = 0; i < std::ssize(wanted_); ++i) {
+      for (Index j = 0; j < width; ++j) packed[i * width + j] = rows[wanted_[i] * width + j];
+    }
+    requests_->reply(packed, rows + n_own() * width, width);
+  }
+
+  /// `own` followed by the ghosts' values. Collective.
+  template <class T>
+  Buffer<T> extended(const Buffer<T>& own) const {
+    Buffer<T> all(n_local());
+    std::copy_n(own.begin(), n_own(), all.begin());
+    update(all.data());
+    return all;
+  }
+
+ private:
+  const Comm* comm_;
+  Partition layout_;
+  Range mine_;
+  /// Ascending.
+  Buffer<Index> ghosts_;
+  std::optional<Exchange> requests_;
+  /// The own rows that other ranks hold as ghosts, in the order that they are sent.
+  Buffer<Local> wanted_;
+  mutable Buffer<std::byte> outgoing_;
+};
+
+}  // namespace rowflock

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "comm/comm.hpp"
+#include "core/fixed_point.hpp"
+
+namespace rowflock {
+
+// All of these are collective, and give the same bits however the rows lie on the ranks.
+
+/// The digits that any rank's numbers occupy.
+Digits combine(const Comm& comm, Digits mine);
+
+/// Sums `values` by label, to within 2⁻⁸⁰ of the largest for each.
+std::vector<double> sum_by_label(const Comm& comm, std::span<const double> values,
+                                 std::span<const Label> labels, Label n_labels);
+
+double sum_all(const Comm& comm, std::span<const double> values);
+
+std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels);
+
+}  // namespace rowflock

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include "rowflock/error.hpp"
+
+namespace rowflock {
+
+/// Throws InputError. Call it where every rank does, or inside Comm::agree.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Converts a count, refusing one that does not fit.
+template <class To, class From>
+To narrow(From count, std::string_view what) {
+  if (!std::in_range<To>(count)) {
+    refuse("{} is {}, above the limit of {}", what, count, std::numeric_limits<To>::max());
+  }
+  return static_cast<To>(count);
+}
+
+}  // namespace rowflock

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "rowflock/buffer.hpp"
+
+namespace rowflock {
+
+/// A row or vertex number within one rank.
+using Local = std::int32_t;
+
+constexpr Index ceil_div(Index a, Index b) {
+  return (a + b - 1) / b;
+}
+
+constexpr Index round_up(Index a, Index multiple) {
+  return ceil_div(a, multiple) * multiple;
+}
+
+/// 0, 1, …, count − 1.
+template <class T = Local>
+Buffer<T> iota(Index count) {
+  Buffer<T> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), T{0});
+  return numbers;
+}
+
+/// The half-open interval [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+  bool contains(Index i) const { return begin <= i && i < end; }
+};
+
+/// Piece `part` of [0, total) cut into `parts` pieces whose sizes differ by at most one.
+constexpr Range even_share(Index total, Index part, Index parts) {
+  const auto start = [&](Index p) { return total / parts * p + std::min(p, total % parts); };
+  return {start(part), start(part + 1)};
+}
+
+/// Consecutive rows dealt to ranks in rank order. A rank may hold none.
+class Partition {
+ public:
+  explicit Partition(std::span<const Index> counts) : starts_(counts.size() + 1, 0) {
+    std::partial_sum(counts.begin(), counts.end(), starts_.begin() + 1);
+  }
+
+  static Partition even(Index total, int ranks) {
+    std::vector<Index> counts(ranks);
+    for (int rank = 0; rank < ranks; ++rank) counts[rank] = even_share(total, rank, ranks).size();
+    return Partition(counts);
+  }
+
+  Index total() const { return starts_.back(); }
+  Range of(int rank) const { return {starts_[rank], starts_[rank + 1]}; }
+  int owner(Index row) const {
+    return static_cast<int>(std::ranges::upper_bound(starts_, row) - starts_.begin()) - 1;
+  }
+
+ private:
+  std::vector<Index> starts_;
+};
+
+}  // namespace rowflock

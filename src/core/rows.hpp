@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <variant>
+
+#include "core/partition.hpp"
+#include "rowflock/points.hpp"
+
+namespace rowflock {
+
+inline PointsView slice(PointsView points, Range rows) {
+  return std::visit(
+      [&](const auto* data) {
+        return PointsView(data + rows.begin * points.dim, rows.size(), points.dim);
+      },
+      points.data);
+}
+
+inline void copy_row(PointsView points, Index row, std::span<double> out) {
+  std::visit(
+      [&](const auto* data) { std::copy_n(data + row * points.dim, points.dim, out.data()); },
+      points.data);
+}
+
+template <class T>
+Matrix<T> take_rows(const T* data, Index dim, std::span<const Local> rows) {
+  Matrix<T> taken(std::ssize(rows), dim);
+  for (Index i = 0; i < taken.rows; ++i)
+    std::copy_n(data + rows[i] * dim, dim, taken.row(i).data());
+  return taken;
+}
+
+template <class T>
+Matrix<T> take_rows(const Matrix<T>& matrix, std::span<const Local> rows) {
+  return take_rows(matrix.values.data(), matrix.cols, rows);
+}
+
+inline Points take_rows(PointsView points, std::span<const Local> rows) {
+  return std::visit([&](const auto* data) -> Points { return take_rows(data, points.dim, rows); },
+                    points.data);
+}
+
+inline Matrix<double> to_doubles(PointsView points) {
+  Matrix<double> result(points.rows, points.dim);
+  std::visit(
+      [&](const auto* data) { std::copy_n(data, result.values.size(), result.values.data()); },
+      points.data);
+  return result;
+}
+
+}  // namespace rowflock

@@ -1,0 +1,158 @@
+#include "eigen/krylov_schur.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "eigen/petsc_matrix.hpp"
+
+namespace rowflock::eigen {
+namespace {
+
+constexpr PetscInt max_restarts = 10'000;
+
+/// Measures a residual in units of what the tolerance allows.
+PetscErrorCode relative_to_tolerance(EPS /*eps*/, PetscScalar value, PetscScalar /*imaginary*/,
+                                     PetscReal residual, PetscReal* error, void* tolerance) {
+  *error = residual / (*static_cast<const Tolerance*>(tolerance))(value);
+  return PetscErrorCode{};
+}
+
+struct Pair {
+  double value;
+  OwnedVec vector;
+};
+
+/// One solver, run as often as it takes, each time with all pairs found so far deflated.
+class Search {
+ public:
+  Search(const Operator& a, const Request& request)
+      : graph_(a.graph), matrix_(a), tolerance_(request.tolerance), random_(request.random) {
+    check(EPSCreate(graph_.comm().raw(), eps_.out()));
+    check(EPSSetOperators(eps_, matrix_.get(), nullptr));
+    check(EPSSetProblemType(eps_, EPS_HEP));
+    check(EPSSetType(eps_, EPSKRYLOVSCHUR));
+    check(EPSSetWhichEigenpairs(eps_, EPS_SMALLEST_REAL));
+    check(EPSSetConvergenceTestFunction(eps_, relative_to_tolerance, &tolerance_, nullptr));
+    // The margin is for the gap between SLEPc's estimate and the true residual.
+    check(EPSSetTolerances(eps_, 0.25, max_restarts));
+  }
+
+  const std::vector<Pair>& found() const { return found_; }
+
+  void take_as_found(const Eigenpairs& pairs) {
+    for (Index j = 0; j < std::ssize(pairs.values); ++j) {
+      found_.push_back({pairs.values[j], vector_of([&](Index v) { return pairs.vectors(v, j); })});
+    }
+  }
+
+  /// Finds the `count` smallest pairs that are left, and returns the least value among them.
+  double find_more(Index count) {
+    const Random draws = random_.stream(runs_++);
+    const OwnedVec start =
+        vector_of([&](Index v) { return draws.uniform(graph_.halo.global(v)) - 0.5; });
+    const Index room = graph_.total_rows() - std::ssize(found_);
+    run(start, count, std::min(room, std::max(2 * count, count + 24)));
+
+    double least = std::numeric_limits<double>::infinity();
+    for (PetscInt i = 0; i < count; ++i) {
+      Pair pair{0, vector_of([](Index) { return 0.0; })};
+      check(EPSGetEigenpair(eps_, i, &pair.value, nullptr, pair.vector, nullptr));
+      least = std::min(least, pair.value);
+      found_.push_back(std::move(pair));
+    }
+    std::ranges::stable_sort(found_, {}, &Pair::value);
+    return least;
+  }
+
+  Solution solution(Index count) const {
+    EPSType type = nullptr;
+    check(EPSGetType(eps_, &type));
+    Solution result{{{}, Matrix<double>(graph_.rows(), count)}, type, applications_};
+    for (Index j = 0; j < count; ++j) {
+      const PetscScalar* entries = nullptr;
+      check(VecGetArrayRead(found_[j].vector, &entries));
+      for (Index v = 0; v < graph_.rows(); ++v) result.pairs.vectors(v, j) = entries[v];
+      check(VecRestoreArrayRead(found_[j].vector, &entries));
+      result.pairs.values.push_back(std::max(found_[j].value, 0.0));
+    }
+    return result;
+  }
+
+ private:
+  template <class Entry>
+  OwnedVec vector_of(Entry entry) const {
+    OwnedVec vector;
+    check(MatCreateVecs(matrix_.get(), vector.out(), nullptr));
+    PetscScalar* entries = nullptr;
+    check(VecGetArray(vector, &entries));
+    for (Index v = 0; v < graph_.rows(); ++v) entries[v] = entry(v);
+    check(VecRestoreArray(vector, &entries));
+    return vector;
+  }
+
+  void run(Vec start, Index count, Index basis_size) {
+    // SLEPc sizes its basis once, and forgets both spaces after each solve.
+    check(EPSReset(eps_));
+    check(EPSSetOperators(eps_, matrix_.get(), nullptr));
+    check(EPSSetDimensions(eps_, static_cast<PetscInt>(count), static_cast<PetscInt>(basis_size),
+                           PETSC_DEFAULT));
+    std::vector<Vec> deflated;
+    for (const Pair& pair : found_) deflated.push_back(pair.vector);
+    check(EPSSetDeflationSpace(eps_, static_cast<PetscInt>(deflated.size()), deflated.data()));
+    check(EPSSetInitialSpace(eps_, 1, &start));
+    try {
+      check(EPSSetFromOptions(eps_));
+      check(EPSSetUp(eps_));
+    } catch (const std::runtime_error& error) {
+      refuse("SLEPc refused its options: {}", error.what());  // they are the same on every rank
+    }
+    check(EPSSolve(eps_));
+
+    PetscInt restarts = 0;
+    PetscInt converged = 0;
+    PetscInt basis = 0;
+    check(EPSGetIterationNumber(eps_, &restarts));
+    check(EPSGetConverged(eps_, &converged));
+    check(EPSGetDimensions(eps_, nullptr, &basis, nullptr));
+    applications_ += basis + Index{restarts - 1} * basis / 2;
+    if (converged < count) {
+      throw ConvergenceError(fmt::format(
+          "the eigensolver found {} of {} eigenvectors in {} restarts; try a larger --eigen-tol",
+          converged, count, restarts));
+    }
+  }
+
+  const LocalGraph& graph_;
+  PetscMatrix matrix_;
+  Tolerance tolerance_;
+  Random random_;
+  OwnedEps eps_;
+  std::vector<Pair> found_;
+  Index runs_ = 0;
+  Index applications_ = 0;
+};
+
+}  // namespace
+
+Solution krylov_schur(const Operator& a, const Eigenpairs& known, const Request& request) {
+  const Session session(a.graph.comm(), request.petsc_arguments);
+  Search search(a, request);
+  const Index n = a.graph.total_rows();
+  const Index count = request.count;
+  if (n <= 2 * count + 2) {
+    // Too small to leave a Krylov space beside the deflated vectors: take the whole spectrum.
+    search.find_more(n);
+    return search.solution(count);
+  }
+  search.take_as_found(known);
+  const Index missing = count - std::ssize(known.values);
+  search.find_more(missing);
+  // A Krylov space holds one vector of each eigenspace, so repeats show only in another run.
+  while (missing > 1 && std::ssize(search.found()) + 2 <= n) {
+    const double largest = search.found()[count - 1].value;
+    if (search.find_more(1) >= largest - request.tolerance(largest)) break;
+  }
+  return search.solution(count);
+}
+
+}  // namespace rowflock::eigen

@@ -1,0 +1,62 @@
+#include "eigen/petsc.hpp"
+
+#include <stdexcept>
+
+namespace rowflock::eigen {
+namespace {
+
+std::string& last_error() {
+  static std::string message;
+  return message;
+}
+
+PetscErrorCode remember_error(MPI_Comm /*comm*/, int /*line*/, const char* /*function*/,
+                              const char* /*file*/, PetscErrorCode code, PetscErrorType type,
+                              const char* message, void* /*context*/) {
+  if (type == PETSC_ERROR_INITIAL && message != nullptr) last_error() = message;
+  return code;
+}
+
+}  // namespace
+
+void check(PetscErrorCode code) {
+  if (code == 0) return;
+  throw std::runtime_error(fmt::format("PETSc error {}: {}", static_cast<int>(code), last_error()));
+}
+
+Session::Session(const Comm& comm, std::vector<std::string> arguments)
+    : words_(std::move(arguments)), previous_world_(PETSC_COMM_WORLD) {
+  words_.insert(words_.begin(), {"rowflock", "-no_signal_handler", "-skip_petscrc"});
+  for (std::string& word : words_) argv_.push_back(word.data());
+  argv_.push_back(nullptr);
+  int argc = static_cast<int>(words_.size());
+  char** argv = argv_.data();
+
+  PetscBool petsc_running = PETSC_FALSE;
+  PetscBool slepc_running = PETSC_FALSE;
+  check(PetscInitialized(&petsc_running));
+  check(SlepcInitialized(&slepc_running));
+  if (petsc_running == PETSC_FALSE) PETSC_COMM_WORLD = comm.raw();
+  if (slepc_running == PETSC_FALSE) {
+    check(SlepcInitialize(&argc, &argv, nullptr, nullptr));
+    started_slepc_ = true;
+  }
+  if (petsc_running == PETSC_TRUE) {
+    check(PetscOptionsCreate(&options_));
+    check(PetscOptionsInsertArgs(options_, argc - 1, argv + 1));
+    check(PetscOptionsPush(options_));
+  }
+  check(PetscPushErrorHandler(remember_error, nullptr));
+}
+
+Session::~Session() {
+  static_cast<void>(PetscPopErrorHandler());
+  if (options_ != nullptr) {
+    static_cast<void>(PetscOptionsPop());
+    static_cast<void>(PetscOptionsDestroy(&options_));
+  }
+  if (started_slepc_) static_cast<void>(SlepcFinalize());
+  PETSC_COMM_WORLD = previous_world_;
+}
+
+}  // namespace rowflock::eigen

@@ -1,0 +1,46 @@
+#include "eigen/petsc_matrix.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+namespace rowflock::eigen {
+
+static_assert(std::is_same_v<PetscScalar, double>, "rowflock needs a real, double-precision PETSc");
+
+PetscMatrix::PetscMatrix(const Operator& a) {
+  const LocalGraph& graph = a.graph;
+  const auto n = narrow<PetscInt>(graph.total_rows(), "for this build of PETSc, the vertex count");
+  graph.comm().agree([&] {
+    const Index entries = std::ssize(graph.targets) + graph.rows() + 1;
+    narrow<PetscInt>(entries, "for this build of PETSc, the number of entries on one rank");
+    for (Block* block : {&own_, &other_}) {
+      block->offsets.reserve(graph.rows() + 1);
+      block->columns.reserve(entries);
+      block->values.reserve(entries);
+    }
+    std::vector<std::pair<Local, double>> row;
+    for (Local v = 0; v < graph.rows(); ++v) {
+      row.assign({{v, a.diagonal[v]}});
+      graph.for_each_edge(v,
+                          [&](Local target, double weight) { row.emplace_back(target, -weight); });
+      std::ranges::sort(row, {}, &std::pair<Local, double>::first);
+      for (const auto& [column, value] : row) {
+        const bool own = column < graph.rows();
+        Block& block = own ? own_ : other_;
+        block.columns.push_back(static_cast<PetscInt>(own ? column : graph.halo.global(column)));
+        block.values.push_back(value * (a.scales[v] * a.scales[column]));
+      }
+      for (Block* block : {&own_, &other_}) {
+        block->offsets.push_back(static_cast<PetscInt>(block->columns.size()));
+      }
+    }
+  });
+  const auto rows = static_cast<PetscInt>(graph.rows());
+  check(MatCreateMPIAIJWithSplitArrays(graph.comm().raw(), rows, rows, n, n, own_.offsets.data(),
+                                       own_.columns.data(), own_.values.data(),
+                                       other_.offsets.data(), other_.columns.data(),
+                                       other_.values.data(), matrix_.out()));
+  check(MatSetOption(matrix_, MAT_SYMMETRIC, PETSC_TRUE));
+}
+
+}  // namespace rowflock::eigen

@@ -1,0 +1,192 @@
+#include "graph/assemble.hpp"
+
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "comm/exchange.hpp"
+#include "core/counting_sort.hpp"
+#include "core/random.hpp"
+
+namespace rowflock {
+namespace {
+
+/// Wide enough for a matrix that was computed in float32, or printed with six digits.
+constexpr double rounding_tolerance = 1e-5;
+constexpr double largest_weight = 1e100;
+
+std::uint64_t fingerprint(Index low, Index high, double weight) {
+  return scramble(scramble(static_cast<std::uint64_t>(low) * 0x9e3779b97f4a7c15ULL + high) +
+                  std::bit_cast<std::uint64_t>(weight));
+}
+
+void check_structure(const Graph& graph) {
+  const bool fits =
+      !graph.offsets.empty() && graph.offsets.front() == 0 &&
+      std::ranges::is_sorted(graph.offsets) &&
+      graph.offsets.back() == std::ssize(graph.neighbors) &&
+      graph.neighbors.size() == graph.weights.size() &&
+      (graph.vertex_weights.empty() || std::ssize(graph.vertex_weights) == graph.rows());
+  if (!fits) refuse("the graph's offsets, neighbours and weights do not fit together");
+}
+
+/// The entry in a row with ascending columns, or 0.
+double entry(const Graph& graph, Index row, Index column) {
+  const auto end = graph.neighbors.begin() + graph.offsets[row + 1];
+  const auto at = std::lower_bound(graph.neighbors.begin() + graph.offsets[row], end, column);
+  return at != end && *at == column ? graph.weights[at - graph.neighbors.begin()] : 0;
+}
+
+}  // namespace
+
+void check_weight(Index from, Index to, double weight) {
+  if (weight >= 0 && weight <= largest_weight) return;
+  refuse("the edge ({}, {}) has weight {}; weights must be {}", from, to, weight,
+         weight < 0 ? "zero or positive, not negative" : "finite and at most 1e100");
+}
+
+Graph compress(const Comm& comm, const Partition& layout, Buffer<Edge> entries, Repeats repeats) {
+  const Range mine = layout.of(comm.rank());
+  // Most entries are usually at home already, and need not pass through the exchange.
+  Buffer<Edge> leaving;
+  std::erase_if(entries, [&](const Edge& e) {
+    if (!mine.contains(e.from)) leaving.push_back(e);
+    return !mine.contains(e.from);
+  });
+  Buffer<Edge> arrived = route(comm, leaving, [&](const Edge& e) { return layout.owner(e.from); });
+  leaving = Buffer<Edge>();
+
+  Graph graph;
+  comm.agree([&] {
+    const Index stayed = std::ssize(entries);
+    const Index count = stayed + std::ssize(arrived);
+    const auto at = [&](Index i) -> const Edge& {
+      return i < stayed ? entries[i] : arrived[i - stayed];
+    };
+    graph.neighbors.resize(count);
+    graph.weights.resize(count);
+    graph.offsets = counting_sort(
+        count, mine.size(), [&](Index i) { return at(i).from - mine.begin; },
+        [&](Index i, Index position) {
+          graph.neighbors[position] = at(i).to;
+          graph.weights[position] = at(i).weight;
+        });
+
+    std::vector<std::pair<Index, double>> row;
+    Index kept = 0;
+    for (Index i = 0; i < mine.size(); ++i) {
+      row.clear();
+      for (Index e = std::exchange(graph.offsets[i], kept); e < graph.offsets[i + 1]; ++e) {
+        if (graph.weights[e] != 0) row.emplace_back(graph.neighbors[e], graph.weights[e]);
+      }
+      std::ranges::sort(row);
+      for (const auto& [column, weight] : row) {
+        if (kept > graph.offsets[i] && graph.neighbors[kept - 1] == column) {
+          graph.weights[kept - 1] =
+              weight + (repeats == Repeats::add ? graph.weights[kept - 1] : 0);
+        } else {
+          graph.neighbors[kept] = column;
+          graph.weights[kept++] = weight;
+        }
+      }
+    }
+    graph.offsets.back() = kept;
+    graph.neighbors.resize(kept);
+    graph.weights.resize(kept);
+  });
+  return graph;
+}
+
+void mirror(Buffer<Edge>& edges) {
+  std::erase_if(edges, [](const Edge& e) { return e.from == e.to; });
+  const std::size_t count = edges.size();
+  edges.resize(2 * count);
+  for (std::size_t i = 0; i < count; ++i) {
+    edges[count + i] = {edges[i].to, edges[i].from, edges[i].weight};
+  }
+}
+
+Buffer<Edge> entries_of(const Graph& graph, Index first_row) {
+  Buffer<Edge> entries(graph.neighbors.size());
+  for (Index i = 0; i < graph.rows(); ++i) {
+    for (Index e = graph.offsets[i]; e < graph.offsets[i + 1]; ++e) {
+      entries[e] = {first_row + i, graph.neighbors[e], graph.weights[e]};
+    }
+  }
+  return entries;
+}
+
+bool is_tidy(const Comm& comm, const Graph& graph, Index base) {
+  comm.agree([&] { check_structure(graph); });
+  const Partition layout = comm.partition(graph.rows());
+  const Index first = layout.of(comm.rank()).begin;
+  const Range vertices{0, layout.total()};
+  // An entry and its twin cancel in this sum, which spares sending one to the other.
+  std::uint64_t asymmetry = 0;
+  bool orderly = true;
+  comm.agree([&] {
+    for (Index row = first; row < first + graph.rows(); ++row) {
+      Index previous = -1;
+      for (Index e = graph.offsets[row - first]; e < graph.offsets[row - first + 1]; ++e) {
+        const Index column = graph.neighbors[e];
+        if (!vertices.contains(column)) {
+          refuse("vertex {} has the neighbour {}, but there are {} vertices", row + base,
+                 column + base, vertices.end);
+        }
+        if (column != row) check_weight(row + base, column + base, graph.weights[e]);
+        orderly = orderly && column > previous && column != row && graph.weights[e] != 0;
+        previous = column;
+        const std::uint64_t print =
+            fingerprint(std::min(row, column), std::max(row, column), graph.weights[e]);
+        asymmetry += row < column ? print : -print;
+      }
+    }
+  });
+  return comm.sum(asymmetry) == 0 && !comm.any(!orderly);
+}
+
+Graph tidied(const Comm& comm, const Graph& graph, SymmetryRule rule) {
+  const Partition layout = comm.partition(graph.rows());
+  const Index first = layout.of(comm.rank()).begin;
+  Buffer<Edge> entries = entries_of(graph, first);
+  std::erase_if(entries, [](const Edge& e) { return e.from == e.to; });
+  const Graph given = compress(comm, layout, std::move(entries), Repeats::add);
+
+  entries = entries_of(given, first);
+  for (Edge& e : entries) e.weight /= 2;
+  mirror(entries);
+  Graph mean = compress(comm, layout, std::move(entries), Repeats::add);
+  mean.vertex_weights = graph.vertex_weights;
+  if (rule.symmetrize) return mean;
+
+  comm.agree([&] {
+    for (const Edge& e : entries_of(given, first)) {
+      const double twin = 2 * entry(mean, e.from - first, e.to) - e.weight;
+      if (e.weight - twin <= rounding_tolerance * e.weight) continue;
+      refuse(
+          "W is not symmetric: the edge ({0}, {1}) has weight {2:.9g}, but ({1}, {0}) {3}; "
+          "--symmetrize takes the mean of the two",
+          e.from + rule.base, e.to + rule.base, e.weight,
+          twin <= 0 ? "is missing" : fmt::format("has {:.9g}", twin));
+    }
+  });
+  return mean;
+}
+
+Graph graph_from_edges(MPI_Comm caller, Index n_vertices, Buffer<Edge> edges) {
+  const Comm comm(caller);
+  comm.agree([&] {
+    if (n_vertices < 0) refuse("the number of vertices is negative");
+    for (const Edge& e : edges) {
+      if (std::min(e.from, e.to) < 0 || std::max(e.from, e.to) >= n_vertices) {
+        refuse("the edge ({}, {}) is outside the {} vertices", e.from, e.to, n_vertices);
+      }
+      if (e.from != e.to) check_weight(e.from, e.to, e.weight);
+    }
+    mirror(edges);
+  });
+  return compress(comm, Partition::even(n_vertices, comm.size()), std::move(edges),
+                  Repeats::largest);
+}
+
+}  // namespace rowflock

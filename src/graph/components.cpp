@@ -1,0 +1,165 @@
+#include "graph/components.hpp"
+
+#include <algorithm>
+
+#include "core/index_map.hpp"
+#include "core/union_find.hpp"
+
+namespace rowflock {
+namespace {
+
+/// Pairs of vertices that are known to be connected, laid end to end.
+using Links = Buffer<Index>;
+
+/// Links that say no less, each from a vertex to the lowest that `links` connect it to.
+Links condensed(const Links& links) {
+  IndexMap vertices;
+  Buffer<Local> ends;
+  ends.reserve(links.size());
+  for (const Index vertex : links) ends.push_back(vertices.number(vertex));
+  const Buffer<Index>& global = vertices.keys();
+  UnionFind sets(std::ssize(global));
+  for (std::size_t i = 0; i < ends.size(); i += 2) sets.unite(ends[i], ends[i + 1]);
+  Buffer<Index> lowest = global;
+  for (Local v = 0; v < std::ssize(global); ++v) {
+    lowest[sets.find(v)] = std::min(lowest[sets.find(v)], global[v]);
+  }
+  Links fewer;
+  for (Local v = 0; v < std::ssize(global); ++v) {
+    if (lowest[sets.find(v)] != global[v])
+      fewer.insert(fewer.end(), {global[v], lowest[sets.find(v)]});
+  }
+  return fewer;
+}
+
+/// Looks up each different position once.
+template <class T>
+Buffer<T> look_up(const Halo& halo, const Buffer<T>& values, const Buffer<Index>& positions) {
+  Buffer<Local> local;
+  const Buffer<T> known = Halo(halo.comm(), halo.layout(), positions, local).extended(values);
+  Buffer<T> found(local.size());
+  for (std::size_t i = 0; i < local.size(); ++i) found[i] = known[local[i]];
+  return found;
+}
+
+/// Joins what this rank can see. Then, round by round, hooks roots under lower roots that they
+/// are linked to, and flattens the trees by pointer jumping.
+Buffer<Index> find_roots(const LocalGraph& graph) {
+  const Halo& halo = graph.halo;
+  const Comm& comm = graph.comm();
+  UnionFind sets(halo.n_local());
+  for (Local v = 0; v < graph.rows(); ++v) {
+    Local set = v;
+    graph.for_each_edge(v, [&](Local target, double /*weight*/) { set = sets.unite(set, target); });
+  }
+  Buffer<Index> roots(graph.rows());
+  for (Local v = 0; v < graph.rows(); ++v) roots[v] = halo.global(sets.find(v));
+
+  const Buffer<Index> seen_by_owner = halo.extended(roots);
+  Links links;
+  for (auto ghost = static_cast<Local>(graph.rows()); ghost < halo.n_local(); ++ghost) {
+    const Index here = roots[sets.find(ghost)];
+    if (!links.empty() && links.back() == here && links.end()[-2] == seen_by_owner[ghost]) continue;
+    links.insert(links.end(), {seen_by_owner[ghost], here});
+  }
+  for (links = condensed(links); comm.any(!links.empty());) {
+    const Shuffle shuffle(comm, std::ssize(links) / 2,
+                          [&](Index i) { return halo.layout().owner(links[2 * i]); });
+    const Links hooks = shuffle.send(links.data(), 2);
+    for (std::size_t i = 0; i < hooks.size(); i += 2) {
+      Index& root = roots[hooks[i] - halo.mine().begin];
+      root = std::min(root, hooks[i + 1]);
+    }
+    for (bool flat = false; !flat;) {
+      Buffer<Index> higher = look_up(halo, roots, roots);
+      flat = !comm.any(higher != roots);
+      roots.swap(higher);
+    }
+    links = condensed(look_up(halo, roots, links));
+  }
+  return roots;
+}
+
+Buffer<Index> sizes_at_roots(const Halo& halo, const Buffer<Index>& roots) {
+  IndexMap seen;
+  Buffer<Components::Entry> parts;
+  for (const Index root : roots) {
+    const Local part = seen.number(root);
+    if (part == std::ssize(parts)) parts.push_back({root, 0});
+    ++parts[part].size;
+  }
+  Buffer<Index> sizes(roots.size(), 0);
+  for (const auto [root, size] : route(
+           halo.comm(), parts, [&](const auto& part) { return halo.layout().owner(part.root); })) {
+    sizes[root - halo.mine().begin] += size;
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Buffer<Label> Components::places() const {
+  IndexMap known;
+  for (const Entry& entry : largest) known.number(entry.root);
+  Buffer<Label> found(roots.size());
+  for (std::size_t v = 0; v < roots.size(); ++v) {
+    const Local place = known.number(roots[v]);
+    found[v] = place < std::ssize(largest) ? place : -1;
+  }
+  return found;
+}
+
+Components find_components(const LocalGraph& graph, Index n_largest) {
+  Components components;
+  components.roots = find_roots(graph);
+  components.root_sizes = sizes_at_roots(graph.halo, components.roots);
+  auto& largest = components.largest;
+  for (Index v = 0; v < graph.rows(); ++v) {
+    if (components.root_sizes[v] > 0)
+      largest.push_back({components.roots[v], components.root_sizes[v]});
+  }
+  components.count = graph.comm().sum(std::ssize(largest));
+  const auto trim = [&] {
+    std::ranges::stable_sort(largest, std::greater(), &Components::Entry::size);
+    largest.resize(std::min(n_largest, std::ssize(largest)));
+  };
+  trim();
+  largest = graph.comm().concatenate(largest);
+  trim();
+  return components;
+}
+
+Buffer<Label> pack_components(const LocalGraph& graph, const Components& components, Label k) {
+  // Each of the largest goes into the bin that is emptiest so far.
+  std::vector<Index> loads(k, 0);
+  std::vector<Label> bin_of_largest;
+  for (const auto& entry : components.largest) {
+    const auto emptiest = std::ranges::min_element(loads);
+    *emptiest += entry.size;
+    bin_of_largest.push_back(static_cast<Label>(emptiest - loads.begin()));
+  }
+  // The others are laid end to end, and top up one bin after another to an even share.
+  std::vector<Index> filled_at(k);
+  for (Label bin = 0; bin < k; ++bin) {
+    const Index room = std::max<Index>(0, ceil_div(graph.total_rows(), k) - loads[bin]);
+    filled_at[bin] = room + (bin > 0 ? filled_at[bin - 1] : 0);
+  }
+  const Buffer<Label> places = components.places();
+  Index others = 0;
+  for (Index v = 0; v < graph.rows(); ++v) others += places[v] < 0 ? components.root_sizes[v] : 0;
+  Index position = graph.comm().sum_before(others);
+
+  Buffer<Label> bins(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) {
+    if (places[v] >= 0) {
+      bins[v] = bin_of_largest[places[v]];
+    } else {
+      bins[v] =
+          static_cast<Label>(std::ranges::upper_bound(filled_at, position) - filled_at.begin());
+      position += components.root_sizes[v];
+    }
+  }
+  return look_up(graph.halo, bins, components.roots);
+}
+
+}  // namespace rowflock

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "comm/halo.hpp"
+#include "rowflock/graph.hpp"
+
+namespace rowflock {
+
+/// This rank's rows of a symmetric W without loops, with columns in the halo's local numbers.
+struct LocalGraph {
+  Buffer<Index> offsets;
+  Buffer<Local> targets;
+  Buffer<double> weights;
+  Halo halo;
+
+  /// Collective. `neighbors` are global numbers.
+  LocalGraph(const Comm& comm, Buffer<Index> row_offsets, std::span<const Index> neighbors,
+             Buffer<double> edge_weights)
+      : offsets(std::move(row_offsets)),
+        weights(std::move(edge_weights)),
+        halo(comm, comm.partition(std::ssize(offsets) - 1), neighbors, targets) {}
+
+  /// Collective. Throws InputError unless `graph` is symmetric to rounding and non-negative.
+  static LocalGraph checked(const Comm& comm, const Graph& graph);
+
+  const Comm& comm() const { return halo.comm(); }
+  Index rows() const { return halo.n_own(); }
+  Index total_rows() const { return halo.layout().total(); }
+
+  /// Calls `visit(target, weight)` for each edge of an own vertex.
+  template <class Visit>
+  void for_each_edge(Index vertex, Visit visit) const {
+    for (Index e = offsets[vertex]; e < offsets[vertex + 1]; ++e) visit(targets[e], weights[e]);
+  }
+
+  /// The row sums of W.
+  Buffer<double> degrees() const;
+};
+
+}  // namespace rowflock

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "graph/local_graph.hpp"
+
+namespace rowflock {
+
+/// Gives vertices new global numbers, and deals them evenly to the ranks in that order. A vertex
+/// whose new number is negative is dropped. Everything is collective.
+class Renumbering {
+ public:
+  /// `numbers` has an entry for each own vertex; those that are kept run from 0 without gaps.
+  Renumbering(const Comm& comm, Buffer<Index> numbers);
+
+  /// The graph among the kept vertices.
+  LocalGraph apply(const LocalGraph& graph) const;
+
+  /// Values of the old vertices, for the new ones.
+  template <class T>
+  Buffer<T> forward(const Buffer<T>& values) const {
+    Buffer<T> kept(kept_.size());
+    for (std::size_t i = 0; i < kept_.size(); ++i) kept[i] = values[kept_[i]];
+    const Buffer<T> arrivals = shuffle_.send(kept.data());
+    Buffer<T> placed(arrivals.size());
+    for (std::size_t i = 0; i < arrivals.size(); ++i) placed[places_[i]] = arrivals[i];
+    return placed;
+  }
+
+  /// Rows of `width` values of the new vertices, for the old ones.
+  template <class T>
+  Buffer<T> backward(const Buffer<T>& rows, Index width, T for_dropped) const {
+    Buffer<T> answers(places_.size() * width);
+    for (Index i = 0; i < std::ssize(places_); ++i) {
+      std::copy_n(&rows[places_[i] * width], width, &answers[i * width]);
+    }
+    answers = shuffle_.reply(answers.data(), width);
+    Buffer<T> all(numbers_.size() * width, for_dropped);
+    for (Index i = 0; i < std::ssize(kept_); ++i) {
+      std::copy_n(&answers[i * width], width, &all[kept_[i] * width]);
+    }
+    return all;
+  }
+
+ private:
+  const Comm& comm_;
+  Buffer<Index> numbers_;
+  /// In order of their new rank.
+  Buffer<Local> kept_;
+  Partition layout_;
+  Shuffle shuffle_;
+  /// The new local number of each vertex that arrives here.
+  Buffer<Local> places_;
+};
+
+}  // namespace rowflock

@@ -1,0 +1,105 @@
+#include <cmath>
+
+#include "comm/sort.hpp"
+#include "graph/assemble.hpp"
+#include "io/fields.hpp"
+#include "io/readers.hpp"
+
+namespace rowflock::io {
+namespace {
+
+bool says_nothing(std::string_view line) {
+  line = trim(line);
+  return line.find_first_not_of(",; \t") == std::string_view::npos || line[0] == '#' ||
+         line[0] == '%';
+}
+
+char delimiter_of(std::string_view line) {
+  if (line.find(';') != std::string_view::npos) return ';';
+  std::vector<std::string_view> fields;
+  split_fields(line, ' ', fields);
+  const bool on_blanks = fields.size() > 1 && to_integer(fields[0]);
+  return on_blanks || line.find(',') == std::string_view::npos ? ' ' : ',';
+}
+
+Edge parse_edge(const std::vector<std::string_view>& fields, char decimal) {
+  if (fields.size() < 2 || fields.size() > 3) {
+    reject("an edge is two vertex IDs and perhaps a weight, but the line has {} fields",
+           fields.size());
+  }
+  const auto vertex = [&](Index column) {
+    const std::optional<Index> id = to_integer(fields[column - 1]);
+    if (id && *id >= 0) return *id;
+    throw LineError(fmt::format("{} is not a vertex ID, an integer from 0 to 2⁶³ − 1",
+                                excerpt(fields[column - 1])),
+                    column);
+  };
+  Edge edge{vertex(1), vertex(2), 1};
+  // NetworkX writes an edge's empty attributes as {}.
+  if (fields.size() == 2 || fields[2] == "{}") return edge;
+  const std::optional<double> weight = to_number(fields[2], decimal);
+  if (!weight || !std::isfinite(*weight)) {
+    throw LineError(fmt::format("{} is not a finite weight", excerpt(fields[2])), 3);
+  }
+  if (*weight < 0 && edge.from != edge.to) {
+    reject("the edge ({}, {}) has the negative weight {}", edge.from, edge.to, *weight);
+  }
+  edge.weight = *weight;
+  return edge;
+}
+
+}  // namespace
+
+std::pair<Graph, Buffer<Index>> EdgeList::assemble(const Source& source) && {
+  const Comm& comm = source.comm;
+  Ordering<Index> order = order_keys(comm, ids.keys());
+  const Partition layout = Partition::even(comm.sum(std::ssize(order.sorted)), comm.size());
+  source.naming_file([&] {
+    comm.agree([&] {
+      for (Edge& e : edges) {
+        if (e.from != e.to) check_weight(ids.keys()[e.from], ids.keys()[e.to], e.weight);
+        e = {order.positions[e.from], order.positions[e.to], e.weight};
+      }
+      mirror(edges);
+    });
+  });
+  return {compress(comm, layout, std::move(edges), Repeats::largest),
+          repartition(comm, std::move(order.sorted), 1, layout)};
+}
+
+Input read_edge_list(const Source& source) {
+  const Comm& comm = source.comm;
+  const TextFile file(comm, source.path);
+  std::optional<Position> body;
+  char delimiter = ' ';
+  std::vector<std::string_view> fields;
+  bool skip_one = source.options.header.value_or(false);
+  file.read_head([&](std::string_view line, Position start) {
+    if (says_nothing(line) || std::exchange(skip_one, false)) return true;
+    delimiter = delimiter_of(line);
+    split_fields(line, delimiter, fields);
+    fields.resize(2);
+    if (to_number(fields[0]) || to_number(fields[1]) || start.line > 1000) body = start;
+    return !body;
+  });
+  if (!body) refuse("{} holds no edges between integer vertex IDs", source.path);
+
+  EdgeList list;
+  file.scan(*body, [&](std::string_view line) {
+    if (says_nothing(line)) return;
+    if (!split_fields(line, delimiter, fields)) reject("a quote is not closed");
+    const bool has_comma = fields.back().find(',') != std::string_view::npos;
+    const Edge edge = parse_edge(
+        fields, source.options.decimal.value_or(delimiter == ';' && has_comma ? ',' : '.'));
+    list.add(edge);
+  });
+  source.watch.lap("read");
+
+  Input input;
+  input.format = Format::csv;
+  std::tie(input.data, input.ids) = std::move(list).assemble(source);
+  source.watch.lap("assemble");
+  return input;
+}
+
+}  // namespace rowflock::io

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <span>
+#include <string>
+
+#include "comm/comm.hpp"
+
+namespace rowflock::io {
+
+/// An open file, read and written at given offsets. Nothing here is collective.
+class File {
+ public:
+  /// Throws InputError if there is no readable regular file.
+  static File open(const std::string& path);
+  /// Creates the file if need be; throws SystemError.
+  static File open_for_writing(const std::string& path, bool truncate);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& path() const { return path_; }
+  Index size() const { return size_; }
+
+  void read(Index offset, std::span<std::byte> into) const;
+  /// At most `limit` bytes.
+  std::string read_text(Index offset, Index limit) const;
+  void write(Index offset, std::span<const std::byte> bytes) const;
+  /// Returns once the bytes are on disk. Network file systems report a full disk only here.
+  void sync() const;
+
+ private:
+  File(std::string path, int descriptor, Index size);
+
+  std::string path_;
+  int descriptor_;
+  Index size_;
+};
+
+/// File::open on every rank. Collective.
+File open_everywhere(const Comm& comm, const std::string& path);
+
+/// Writes rank 0's `header`, then each rank's `body` in rank order. Collective.
+void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
+                         std::span<const std::byte> body);
+
+/// The number stored at `bytes` in the given byte order.
+template <class T>
+T load(const std::byte* bytes, std::endian order) {
+  std::array<std::byte, sizeof(T)> copy{};
+  std::memcpy(copy.data(), bytes, sizeof(T));
+  if (order != std::endian::native) std::ranges::reverse(copy);
+  return std::bit_cast<T>(copy);
+}
+
+}  // namespace rowflock::io

@@ -1,0 +1,168 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "io/fields.hpp"
+#include "io/readers.hpp"
+#include "io/table_layout.hpp"
+
+namespace rowflock::io {
+namespace {
+
+using Role = TableLayout::Role;
+
+class RowParser {
+ public:
+  explicit RowParser(const TableLayout& layout) : layout_(layout) {}
+
+  Buffer<double> values;
+  std::vector<std::string> ids;
+
+  void parse(std::string_view line) {
+    const std::size_t n_values = values.size();
+    const std::size_t n_ids = ids.size();
+    const auto undo = [&] {
+      values.resize(n_values);
+      ids.resize(n_ids);
+    };
+    if (parse_plain(line)) return;
+    undo();
+    if (trim(line).empty()) return;
+    try {
+      parse_any(line);
+    } catch (const LineError&) {
+      if (!is_comment(line)) throw;
+      undo();
+    }
+  }
+
+ private:
+  /// The usual row, in one pass: no quotes, no padding, nothing wrong.
+  bool parse_plain(std::string_view line) {
+    if (layout_.decimal != '.') return false;
+    const char* at = line.data();
+    const char* const end = at + line.size();
+    for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
+      if (j > 0 && (at == end || *at++ != layout_.delimiter)) return false;
+      while (at != end && *at == ' ') ++at;
+      if (layout_.roles[j] == Role::number) {
+        double value = 0;
+        const auto [stop, error] = std::from_chars(at, end, value);
+        if (error != std::errc() || !std::isfinite(value)) return false;
+        values.push_back(value);
+        at = stop;
+        continue;
+      }
+      const std::string_view field(at, std::find(at, end, layout_.delimiter));
+      if (field.empty() || layout_.roles[j] == Role::empty ||
+          field.find_first_of("\"\t") != std::string_view::npos) {
+        return false;
+      }
+      if (layout_.roles[j] == Role::id) ids.emplace_back(trim(field));
+      at += field.size();
+    }
+    return at == end;
+  }
+
+  void parse_any(std::string_view line) {
+    if (!split_fields(line, layout_.delimiter, fields_)) {
+      reject("a quote is not closed; a cell cannot hold a line break");
+    }
+    const std::size_t width = layout_.roles.size();
+    while (fields_.size() > width && fields_.back().empty()) fields_.pop_back();
+    while (fields_.size() < width && layout_.roles[fields_.size()] == Role::empty) {
+      fields_.emplace_back();
+    }
+    if (fields_.size() != width) {
+      throw LineError(
+          fmt::format("the row has {} fields, and the others have {}", fields_.size(), width),
+          static_cast<Index>(std::min(fields_.size(), width)) + 1);
+    }
+    for (std::size_t j = 0; j < width; ++j) {
+      const auto column = static_cast<Index>(j) + 1;
+      if (layout_.roles[j] == Role::number) values.push_back(number(fields_[j], column));
+      if (layout_.roles[j] == Role::id) ids.push_back(unescape(fields_[j]));
+      if (layout_.roles[j] == Role::empty && to_number(fields_[j], layout_.decimal)) {
+        throw LineError("a number stands in a column that starts with empty cells", column);
+      }
+    }
+  }
+
+  double number(std::string_view field, Index column) const {
+    const std::optional<double> value = to_number(field, layout_.decimal);
+    if (value && std::isfinite(*value)) return *value;
+    if (field.empty()) throw LineError("the cell is empty", column);
+    if (value && std::isnan(*value)) throw LineError("the value is NaN", column);
+    const bool could_be_name = !value && layout_.names.empty() && values.size() < fields_.size();
+    throw LineError(
+        fmt::format("{} is not a {}number{}{}", excerpt(field), value ? "finite " : "",
+                    layout_.decimal == ',' ? " with a decimal comma" : "",
+                    could_be_name ? "; if this row names the columns, pass --header yes" : ""),
+        column);
+  }
+
+  const TableLayout& layout_;
+  std::vector<std::string_view> fields_;
+};
+
+void describe_columns(const TableLayout& layout, Input& input) {
+  std::vector<std::string> used;
+  std::vector<std::string> others;
+  for (std::size_t j = 0; j < layout.roles.size(); ++j) {
+    const bool named = !layout.names.empty() && !layout.names[j].empty();
+    const std::string shown = named ? excerpt(layout.names[j]) : fmt::format("column {}", j + 1);
+    if (layout.roles[j] == Role::number) {
+      if (used.size() < 12) used.push_back(shown);
+      if (!layout.names.empty()) input.columns.push_back(layout.names[j]);
+    } else if (layout.roles[j] != Role::empty && others.size() < 12) {
+      others.push_back(shown + (layout.roles[j] == Role::id ? " (IDs)" : " (text)"));
+    }
+  }
+  if (others.empty()) return;
+  const Index more = layout.count(Role::number) - std::ssize(used);
+  input.notes.push_back(fmt::format("using {}{}; not {}", fmt::join(used, ", "),
+                                    more > 0 ? fmt::format(" and {} more", more) : "",
+                                    fmt::join(others, ", ")));
+}
+
+}  // namespace
+
+Input read_table(const Source& source) {
+  const Comm& comm = source.comm;
+  TextFile file(comm, source.path);
+  const TableLayout layout = find_layout(comm, file, source.options);
+  file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
+
+  RowParser parser(layout);
+  const Index dim = layout.count(Role::number);
+  file.scan(layout.body, [&](std::string_view line) {
+    parser.parse(line);
+    // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
+    if (std::ssize(parser.values) == dim) {
+      parser.values.reserve(file.size() / comm.size() / std::max(std::ssize(line), 4 * dim) * dim *
+                            5 / 4);
+    }
+  });
+
+  Input input;
+  input.format = Format::csv;
+  if (layout.header_may_be_data) {
+    const auto is_fraction = [](double value) { return value != std::floor(value); };
+    if (!comm.any(std::ranges::any_of(parser.values, is_fraction))) {
+      refuse("{}: the first row, 0, 1, …, may be a header or data; pass --header yes|no",
+             source.path);
+    }
+    input.notes.emplace_back("the first row, 0, 1, …, is taken as a header; see --header");
+  }
+  describe_columns(layout, input);
+  Matrix<double> points(0, dim);
+  points.rows = std::ssize(parser.values) / points.cols;
+  points.values = std::move(parser.values);
+  input.data = Points(std::move(points));
+  if (layout.count(Role::id) > 0) input.ids = std::move(parser.ids);
+  source.watch.lap("read");
+  return input;
+}
+
+}  // namespace rowflock::io

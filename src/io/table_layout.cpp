@@ -1,0 +1,279 @@
+#include "io/table_layout.hpp"
+
+#include <map>
+
+#include "io/fields.hpp"
+
+namespace rowflock::io {
+namespace {
+
+using Role = TableLayout::Role;
+using Fields = std::vector<std::string_view>;
+
+struct Line {
+  std::string text;
+  Position start;
+};
+
+struct Row {
+  Fields fields;
+  Position start;
+};
+
+bool is_missing(std::string_view field) {
+  const std::string word = lower_case(field);
+  for (const char* mark : {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}) {
+    if (word == mark) return true;
+  }
+  return false;
+}
+
+bool is_numeric(std::string_view field) {
+  return to_number(field, '.') || to_number(field, ',');
+}
+
+/// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
+bool is_meant_as_number(std::string_view field) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (field.starts_with("−") || field.starts_with("€")) field.remove_prefix(3);
+  if (field.starts_with('-') || field.starts_with('(')) field.remove_prefix(1);
+  return is_numeric(field) ||
+         (std::ranges::any_of(field, is_digit) &&
+          field.find_first_not_of("0123456789.,' $%)\u00A0\u202F€£") == std::string_view::npos);
+}
+
+std::vector<Line> sample_lines(const TextFile& file) {
+  std::vector<Line> lines;
+  std::vector<Line> comments;
+  Index bytes = 0;
+  file.read_head([&](std::string_view text, Position start) {
+    if (trim(text).empty()) return true;
+    auto& kind = is_comment(text) ? comments : lines;
+    if (kind.size() < 200) kind.push_back({std::string(text), start});
+    bytes += std::ssize(text);
+    return lines.size() < 200 && (bytes < (4 << 20) || lines.size() < 4);
+  });
+  return lines.empty() ? comments : lines;
+}
+
+/// The lines, cut at one delimiter.
+struct Reading {
+  char delimiter;
+  std::vector<Row> rows;
+  /// The commonest field count of rows that hold numbers.
+  std::size_t width = 0;
+  /// The share of numbers among those rows' fields.
+  double numeric_share = 0;
+
+  Reading(const std::vector<Line>& lines, char separator) : delimiter(separator) {
+    std::map<std::size_t, std::array<Index, 3>> by_width;
+    Index most = 0;
+    for (const Line& line : lines) {
+      Row row{{}, line.start};
+      split_fields(line.text, delimiter, row.fields);
+      const Index empty = std::ranges::count(row.fields, "");
+      const Index numbers = std::ranges::count_if(row.fields, is_meant_as_number);
+      if (numbers > 0) {
+        auto& [count, numeric, filled] = by_width[row.fields.size()];
+        numeric += std::ranges::count_if(row.fields, is_numeric);
+        filled += std::ssize(row.fields) - empty;
+        if (++count >= most) std::tie(most, width) = std::pair(count, row.fields.size());
+      }
+      rows.push_back(std::move(row));
+    }
+    if (most == 0) return;
+    const auto [count, numeric, filled] = by_width[width];
+    numeric_share = (static_cast<double>(numeric) + 0.01) / static_cast<double>(filled);
+    if (2 * count < std::ssize(lines) && lines.size() > 20) numeric_share /= 100;
+  }
+};
+
+Reading best_reading(const std::vector<Line>& lines, const ReadOptions& options) {
+  // A semicolon, tab or bar between numbers is always a delimiter; a comma may be a decimal mark,
+  // and a space may be part of a name.
+  for (const char delimiter : {'\t', ';', '|'}) {
+    Reading reading(lines, delimiter);
+    const Reading blanks(lines, ' ');
+    const bool only_pads = delimiter == '\t' && blanks.numeric_share > reading.numeric_share;
+    if (reading.width > 1 && !only_pads) return reading;
+  }
+  Reading commas(lines, ',');
+  Reading blanks(lines, ' ');
+  if (blanks.width > 1 &&
+      (commas.width < 2 || blanks.numeric_share > commas.numeric_share + 0.01)) {
+    return blanks;
+  }
+  return options.decimal == ',' && commas.width == 2 ? blanks : commas;
+}
+
+std::vector<Role> column_roles(const Reading& reading) {
+  std::vector<std::array<Index, 2>> counts(reading.width, {0, 0});
+  for (const Row& row : reading.rows) {
+    if (row.fields.size() != reading.width ||
+        std::ranges::none_of(row.fields, is_meant_as_number)) {
+      continue;
+    }
+    for (std::size_t j = 0; j < reading.width; ++j) {
+      if (!is_missing(row.fields[j])) ++counts[j][is_meant_as_number(row.fields[j]) ? 0 : 1];
+    }
+  }
+  std::vector<Role> roles;
+  for (const auto [numbers, words] : counts) {
+    roles.push_back(numbers + words == 0   ? Role::empty
+                    : 3 * numbers >= words ? Role::number
+                                           : Role::text);
+  }
+  return roles;
+}
+
+Index count_in_number_columns(const Fields& fields, const std::vector<Role>& roles,
+                              bool (*test)(std::string_view)) {
+  Index count = 0;
+  for (std::size_t j = 0; j < std::min(fields.size(), roles.size()); ++j) {
+    count += roles[j] == Role::number && test(fields[j]) ? 1 : 0;
+  }
+  return count;
+}
+
+bool names_ids(std::string_view name) {
+  const std::string word = lower_case(name);
+  return word == "id" || word == "index" || word == "unnamed: 0";
+}
+
+/// Whether the row ends in 0, 1, 2, …, as pandas names columns that have no names.
+bool counts_from_zero(const Fields& fields) {
+  const std::size_t skip = !fields.empty() && !is_numeric(fields[0]) ? 1 : 0;
+  std::size_t j = skip;
+  while (j < fields.size() && fields[j] == std::to_string(j - skip)) ++j;
+  return j > skip && std::none_of(fields.begin() + j, fields.end(), is_numeric);
+}
+
+bool looks_like_header(const Fields& fields, const std::vector<Role>& roles) {
+  if (fields.size() != roles.size() && fields.size() + 1 != roles.size()) return false;
+  const auto is_name = [](std::string_view f) { return !is_meant_as_number(f) && !is_missing(f); };
+  if (std::ranges::none_of(fields, is_meant_as_number)) return std::ranges::any_of(fields, is_name);
+  // Years make numeric names, but no row of data starts with the word "id".
+  return names_ids(fields[0]);
+}
+
+/// The first row of data, good or damaged. Titles and notes may come before it and its header.
+std::size_t first_data_row(const Reading& reading, const std::vector<Role>& roles) {
+  const auto is_data = [&](const Row& row) {
+    if (row.fields.empty() || looks_like_header(row.fields, roles)) return false;
+    if (std::ranges::all_of(row.fields, is_numeric)) return true;
+    const bool all_missing = std::ranges::all_of(row.fields, is_missing) && !row.fields[0].empty();
+    return row.fields.size() == reading.width &&
+           (all_missing || count_in_number_columns(row.fields, roles, is_meant_as_number) > 0);
+  };
+  const auto is_whole = [&](const Row& row) {
+    return is_data(row) && row.fields.size() == reading.width &&
+           count_in_number_columns(row.fields, roles, is_meant_as_number) ==
+               std::ranges::count(roles, Role::number);
+  };
+  const auto& rows = reading.rows;
+  const auto first = std::ranges::find_if(rows, is_data);
+  // A title such as "Year,2024" is told from a damaged row by the header that follows it.
+  auto start = first;
+  for (auto row = first; row != rows.end() && !is_whole(*row); ++row) {
+    if (looks_like_header(row->fields, roles)) start = std::find_if(row, rows.end(), is_data);
+  }
+  return (start != rows.end() ? start : first) - rows.begin();
+}
+
+char find_decimal_mark(const TextFile& file, const Reading& reading, std::size_t first,
+                       const std::vector<Role>& roles) {
+  std::optional<std::pair<Position, std::string_view>> unclear;
+  for (std::size_t i = first; i < reading.rows.size(); ++i) {
+    const Row& row = reading.rows[i];
+    for (std::size_t j = 0; j < std::min(row.fields.size(), roles.size()); ++j) {
+      const std::string_view field = row.fields[j];
+      const std::size_t comma = field.find(',');
+      if (roles[j] != Role::number || comma == std::string_view::npos || !is_numeric(field))
+        continue;
+      const bool may_group_thousands = field.size() - comma == 4 && !field.starts_with('0');
+      if (reading.delimiter == ';' || !may_group_thousands) return ',';
+      if (!unclear) unclear = {row.start, field};
+    }
+  }
+  if (!unclear) return '.';
+  file.refuse_at(unclear->first.line,
+                 LineError(fmt::format("{} may hold a decimal comma or a thousands separator; pass "
+                                       "--decimal , or save the file without the separators",
+                                       excerpt(unclear->second))));
+}
+
+void take_header(const Fields& header, TableLayout& layout) {
+  // R leaves the column of row names out of the header.
+  if (header.size() + 1 == layout.roles.size()) layout.names.emplace_back();
+  for (const std::string_view name : header) layout.names.push_back(unescape(name));
+  layout.names.resize(layout.roles.size());
+  for (std::size_t j = 0; j < layout.roles.size(); ++j) {
+    if (layout.roles[j] == Role::empty && !layout.names[j].empty()) layout.roles[j] = Role::number;
+  }
+  for (std::size_t j = 0; j < layout.roles.size(); ++j) {
+    const bool unnamed_first = j == 0 && layout.names[0].empty() && layout.roles[0] != Role::empty;
+    if (!unnamed_first && !names_ids(layout.names[j])) continue;
+    std::ranges::replace(layout.roles, Role::id, Role::text);
+    layout.roles[j] = Role::id;
+  }
+}
+
+TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
+                    const ReadOptions& options) {
+  const Reading reading = best_reading(lines, options);
+  TableLayout layout;
+  layout.delimiter = reading.delimiter;
+  layout.roles = column_roles(reading);
+  const auto& rows = reading.rows;
+  std::size_t first = first_data_row(reading, layout.roles);
+  if (layout.count(Role::number) == 0 || first == rows.size()) {
+    refuse("{} has no rows of numbers among its first lines", file.path());
+  }
+
+  std::size_t above = first;
+  while (above > 0 &&
+         std::ranges::count(rows[above - 1].fields, "") == std::ssize(rows[above - 1].fields)) {
+    --above;
+  }
+  const bool named = above > 0 && looks_like_header(rows[above - 1].fields, layout.roles);
+  if (named && options.header == false) {
+    first = above - 1;
+  } else if (named) {
+    if (reading.delimiter == ',' && reading.width == 2 && rows[above - 1].fields.size() == 1 &&
+        to_integer(rows[first].fields[0]) && to_integer(rows[first].fields.back())) {
+      refuse(
+          "{} has one name above what may be two columns, or one with decimal commas; "
+          "name both, or pass --decimal ,",
+          file.path());
+    }
+    const bool only_a_title = rows[above - 1].fields.size() < reading.width &&
+                              (reading.delimiter == ' ' || reading.width == 2) &&
+                              !lines[first].text.starts_with('"');
+    if (!only_a_title) take_header(rows[above - 1].fields, layout);
+  } else if (options.header.value_or(counts_from_zero(rows[first].fields))) {
+    layout.header_may_be_data = !options.header && is_numeric(rows[first].fields[0]);
+    take_header(rows[first].fields, layout);
+    if (++first == rows.size())
+      refuse("{} has a header but no rows; see --header yes|no", file.path());
+  }
+  if (layout.count(Role::number) == 0) refuse("{} has no numbers besides its IDs", file.path());
+  layout.body = rows[first].start;
+  layout.decimal =
+      options.decimal ? *options.decimal : find_decimal_mark(file, reading, first, layout.roles);
+  return layout;
+}
+
+}  // namespace
+
+bool is_comment(std::string_view line) {
+  return trim(line).starts_with('#') && !trim(line).starts_with("#N/A");
+}
+
+TableLayout find_layout(const Comm& comm, const TextFile& file, const ReadOptions& options) {
+  const std::vector<Line> lines = sample_lines(file);
+  TableLayout layout;
+  comm.agree([&] { layout = lay_out(file, lines, options); });
+  return layout;
+}
+
+}  // namespace rowflock::io

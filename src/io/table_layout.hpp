@@ -1,0 +1,31 @@
+#pragma once
+
+#include "io/text_file.hpp"
+#include "rowflock/io.hpp"
+
+namespace rowflock::io {
+
+/// How a delimited text file is laid out, judged from its first lines.
+struct TableLayout {
+  enum class Role { number, id, text, empty };
+
+  char delimiter = ',';
+  char decimal = '.';
+  /// One for each field of a row.
+  std::vector<Role> roles;
+  /// Likewise, if there is a header.
+  std::vector<std::string> names;
+  /// The header is 0, 1, 2, …, which is data instead if the other rows hold integers only.
+  bool header_may_be_data = false;
+  Position body;
+
+  Index count(Role role) const { return std::ranges::count(roles, role); }
+};
+
+/// Whether a line that is not a good row can be passed over.
+bool is_comment(std::string_view line);
+
+/// Collective. Throws InputError if there is no table, or it could be read in two ways.
+TableLayout find_layout(const Comm& comm, const TextFile& file, const ReadOptions& options);
+
+}  // namespace rowflock::io

@@ -1,0 +1,232 @@
+// Kernels on the rows as given, whose results have the same bits on every instruction set: the
+// order of operations is fixed, and the build forbids fused multiply-adds. Included by kernels.cpp.
+
+#if defined(ROWFLOCK_EXACT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef ROWFLOCK_EXACT_INL
+#undef ROWFLOCK_EXACT_INL
+#else
+#define ROWFLOCK_EXACT_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace rowflock::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Doubles = hn::ScalableTag<double>;
+using DoubleVec = hn::Vec<Doubles>;
+constexpr Index double_lanes = hn::MaxLanes(Doubles());
+
+HWY_INLINE DoubleVec load_doubles(const double* from) {
+  return hn::LoadU(Doubles(), from);
+}
+
+HWY_INLINE DoubleVec load_doubles(const float* from) {
+  return hn::PromoteTo(Doubles(), hn::LoadU(hn::Rebind<float, Doubles>(), from));
+}
+
+/// Sums in eight interleaved strands, however wide the vectors are, and then the columns left.
+template <class A, class B>
+HWY_INLINE double squared_distance(const A* a, const B* b, Index dim) {
+  constexpr Index strands = 8;
+  constexpr Index vectors = strands / double_lanes;
+  double total = 0;
+  Index j = 0;
+  if (dim >= strands) {
+    DoubleVec sums[vectors];
+    for (DoubleVec& sum : sums) sum = hn::Zero(Doubles());
+    for (; j + strands <= dim; j += strands) {
+      for (Index v = 0; v < vectors; ++v) {
+        const Index at = j + v * double_lanes;
+        const DoubleVec difference = hn::Sub(load_doubles(a + at), load_doubles(b + at));
+        sums[v] = hn::Add(sums[v], hn::Mul(difference, difference));
+      }
+    }
+    HWY_ALIGN double s[strands];
+    for (Index v = 0; v < vectors; ++v) hn::Store(sums[v], Doubles(), s + v * double_lanes);
+    total = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+  }
+  for (Index left = dim % strands; left > 0; --left, ++j) {
+    const double difference = static_cast<double>(a[j]) - static_cast<double>(b[j]);
+    total += difference * difference;
+  }
+  return total;
+}
+
+/// Starts loading a row that is about to be read out of order.
+template <class T>
+HWY_INLINE void prefetch_row(const T* row, Index dim) {
+  constexpr Index line = 64 / sizeof(T);
+  for (Index j = 0; j < std::min(dim, 8 * line); j += line) hwy::Prefetch(row + j);
+  hwy::Prefetch(row + dim - 1);
+}
+
+inline void distances_to_point(PointsView points, const double* point, double* squares) {
+  std::visit(
+      [&](const auto* x) HWY_ATTR {
+        const Index dim = points.dim;
+        for (Index i = 0; i < points.rows; ++i)
+          squares[i] = squared_distance(x + i * dim, point, dim);
+      },
+      points.data);
+}
+
+inline void distances_to_own(PointsView points, const Matrix<double>& centers, const Label* labels,
+                             double* squares) {
+  std::visit(
+      [&](const auto* x) HWY_ATTR {
+        const Index dim = points.dim;
+        const double* c = centers.values.data();
+        for (Index i = 0; i < points.rows; ++i) {
+          squares[i] = squared_distance(x + i * dim, c + labels[i] * dim, dim);
+        }
+      },
+      points.data);
+}
+
+inline void distances(PointsView points, PointsView others, std::span<const Match> matches,
+                      double* squares) {
+  std::visit(
+      [&](const auto* x, const auto* y) HWY_ATTR {
+        const Index dim = points.dim;
+        const Index last = std::ssize(matches) - 1;
+        for (Index i = 0; i <= last; ++i) {
+          prefetch_row(x + matches[std::min(i + 4, last)].row * dim, dim);
+          squares[i] = squared_distance(x + matches[i].row * dim, y + matches[i].other * dim, dim);
+        }
+      },
+      points.data, others.data);
+}
+
+template <class T>
+Digits digits_of(const T* values, Index count) {
+  // Magnitudes order as their bit patterns do, with NaN above infinity.
+  using Bits = hwy::MakeUnsigned<T>;
+  constexpr Bits magnitude = ~Bits{0} >> 1U;
+  Bits largest = 0;
+  Bits below_finest = ~Bits{0};
+#pragma omp simd reduction(max : largest) reduction(min : below_finest)
+  for (Index i = 0; i < count; ++i) {
+    const Bits bits = std::bit_cast<Bits>(values[i]) & magnitude;
+    // Clearing the lowest set bit of a power of two takes at least half of it away.
+    const T lowest_digit = std::bit_cast<T>(bits) - std::bit_cast<T>(bits & (bits - 1));
+    largest = std::max(largest, bits);
+    below_finest = std::min(below_finest, std::bit_cast<Bits>(lowest_digit) - 1);
+  }
+  if (!std::isfinite(std::bit_cast<T>(largest))) return {std::numeric_limits<double>::infinity()};
+  if (largest == 0) return {};
+  return {std::bit_cast<T>(largest),
+          std::ldexp(1.0, std::ilogb(std::bit_cast<T>(below_finest + 1)))};
+}
+
+inline Digits digits(PointsView points) {
+  return std::visit([&](const auto* x) HWY_ATTR { return digits_of(x, points.rows * points.dim); },
+                    points.data);
+}
+
+/// Rounds (x − origin)·factor to the grid. Returns ‖x̂‖², and raises `worst` to the squared error.
+template <class T>
+HWY_INLINE double round_row(const T* x, const double* origin, double factor, Index dim, Pair* out,
+                            double& worst) {
+  constexpr double shifter = 0x1.8p52;
+  auto* bytes = reinterpret_cast<std::byte*>(out);
+  out[(dim - 1) / 2] = 0;
+  double norm = 0;
+  double error = 0;
+  Index j = 0;
+  if (dim >= double_lanes) {
+    const Doubles dd;
+    const hn::Rebind<std::int16_t, Doubles> d16;
+    DoubleVec norms = hn::Zero(dd);
+    DoubleVec errors = hn::Zero(dd);
+    for (; j + double_lanes <= dim; j += double_lanes) {
+      const DoubleVec y =
+          hn::Mul(hn::Sub(load_doubles(x + j), load_doubles(origin + j)), hn::Set(dd, factor));
+      const DoubleVec q = hn::Sub(hn::Add(y, hn::Set(dd, shifter)), hn::Set(dd, shifter));
+      norms = hn::MulAdd(q, q, norms);
+      errors = hn::MulAdd(hn::Sub(y, q), hn::Sub(y, q), errors);
+      const auto narrow = hn::DemoteTo(d16, hn::DemoteTo(hn::Rebind<std::int32_t, Doubles>(), q));
+      hn::StoreU(narrow, d16, reinterpret_cast<std::int16_t*>(bytes + 2 * j));
+    }
+    norm = hn::GetLane(hn::SumOfLanes(dd, norms));
+    error = hn::GetLane(hn::SumOfLanes(dd, errors));
+  }
+  for (Index left = dim % double_lanes; left > 0; --left, ++j) {
+    const double y = (x[j] - origin[j]) * factor;
+    const double q = (y + shifter) - shifter;
+    norm += q * q;
+    error += (y - q) * (y - q);
+    const auto coordinate = static_cast<std::int16_t>(q);
+    std::memcpy(bytes + 2 * j, &coordinate, sizeof coordinate);
+  }
+  worst = std::max(worst, error);
+  return norm;
+}
+
+inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index first) {
+  const double edge = Grid::radius / grid.scale;
+  const double* origin = grid.origin.data();
+  const Index dim = points.dim;
+  double worst = 0;
+  std::visit(
+      [&](const auto* x) HWY_ATTR {
+        for (Index i = 0; i < points.rows; ++i) {
+          const double square = squared_distance(x + i * dim, origin, dim);
+          const bool clipped = square > edge * edge;
+          const double factor = clipped ? Grid::radius / std::sqrt(square) : grid.scale;
+          Pair* row = out.coordinates.data() + (first + i) * out.pairs;
+          const double norm = round_row(x + i * dim, origin, factor, dim, row, worst);
+          out.half_norms[first + i] = static_cast<std::int32_t>(norm / 2);
+          out.clipped[first + i] = clipped ? 1 : 0;
+        }
+      },
+      points.data);
+  out.rounding = std::max(out.rounding, static_cast<float>(std::sqrt(worst)));
+}
+
+/// Adds weight·x to one cluster's limbs.
+template <class T>
+HWY_INLINE void add_row(const T* x, Index dim, double weight, double unit, const FixedPoint& format,
+                        double* sums) {
+  const Doubles dd;
+  const Index stride = dim + 1;
+  const int limbs = format.limbs();
+  Index j = 0;
+  for (; j + double_lanes <= dim; j += double_lanes) {
+    DoubleVec value = hn::Mul(load_doubles(x + j), hn::Set(dd, weight));
+    for (int limb = 0; limb < limbs; ++limb) {
+      const DoubleVec shifter = hn::Set(dd, format.shifter(limb));
+      const DoubleVec piece = hn::Sub(hn::Add(value, shifter), shifter);
+      double* sum = sums + limb * stride + j;
+      hn::StoreU(hn::Add(hn::LoadU(dd, sum), piece), dd, sum);
+      value = hn::Sub(value, piece);
+    }
+  }
+  for (; j < dim; ++j) format.add(x[j] * weight, sums + j, stride);
+  format.add(unit * weight, sums + dim, stride);
+}
+
+inline void accumulate(PointsView points, const double* weights, double unit,
+                       std::span<const Move> moves, const FixedPoint& format,
+                       Matrix<double>& sums) {
+  std::visit(
+      [&](const auto* x) HWY_ATTR {
+        const Index dim = points.dim;
+        const Index last = std::ssize(moves) - 1;
+        for (Index i = 0; i <= last; ++i) {
+          prefetch_row(x + moves[std::min(i + 4, last)].row * dim, dim);
+          const Move move = moves[i];
+          const double weight = weights != nullptr ? weights[move.row] : 1;
+          const auto* row = x + move.row * dim;
+          // Rounding is symmetric, so the negated row cuts into the negated limbs.
+          if (move.from >= 0) add_row(row, dim, -weight, unit, format, &sums(move.from, 0));
+          add_row(row, dim, weight, unit, format, &sums(move.to, 0));
+        }
+      },
+      points.data);
+}
+
+}  // namespace rowflock::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

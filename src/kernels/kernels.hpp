@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/fixed_point.hpp"
+#include "kernels/grid.hpp"
+
+namespace rowflock::kernels {
+
+/// A row and a point of another set: a panel slot, a centre or a second row.
+struct Match {
+  Local row;
+  Local other;
+};
+
+/// Bounds in grid units, one entry for each listed row. Kernels write whole blocks.
+struct Screening {
+  explicit Screening(Index rows)
+      : slot(rows + block), lower(rows + block), upper(rows + block), rest(rows + block) {}
+
+  /// The slot that is nearest on the grid.
+  Buffer<Local> slot;
+  /// The true distance to that slot lies between these, unless one of the two is clipped.
+  Buffer<float> lower;
+  Buffer<float> upper;
+  /// Every other slot is at least this far.
+  Buffer<float> rest;
+};
+
+/// A row that changes cluster; `from` is negative for a row that had none.
+struct Move {
+  Local row;
+  Label from;
+  Label to;
+};
+
+/// The vector code, compiled once for each instruction set.
+///
+/// "Exact" distances are squared, formed from direct differences in double, and summed in one
+/// fixed order, so that they have the same bits everywhere.
+struct Kernels {
+  /// Empty-set digits for no values; an infinite `largest` if one is not finite.
+  Digits (*digits)(PointsView points);
+
+  /// Puts `points` on the grid as the rows of `out` from `first` on.
+  void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first);
+
+  /// Exact distance of each row to one point.
+  void (*distances_to_point)(PointsView points, const double* point, double* squares);
+
+  /// Exact distance of row i to row `labels[i]` of `centers`.
+  void (*distances_to_own)(PointsView points, const Matrix<double>& centers, const Label* labels,
+                           double* squares);
+
+  /// Exact distance of each match.
+  void (*distances)(PointsView points, PointsView others, std::span<const Match> matches,
+                    double* squares);
+
+  /// Fused distance and minimum: the nearest of `slots` to each listed row. The range starts on
+  /// a block, and ends on one or at the panel's end.
+  void (*screen_nearest)(const GridRows& rows, std::span<const Local> list, const Panel& panel,
+                         Range slots, Screening& out);
+
+  /// Appends each (i, slot) for which half the squared grid distance between row `list[i]` and
+  /// the slot may be at most `limits[i]`.
+  void (*screen_within)(const GridRows& rows, std::span<const Local> list,
+                        const std::int32_t* limits, const Panel& panel, Range slots,
+                        std::vector<Match>& out);
+
+  /// Fills `lower` and `upper` for each listed row and its own centre, `labels[row]`.
+  void (*screen_own)(const GridRows& rows, std::span<const Local> list, const GridRows& centers,
+                     const Label* labels, Screening& out);
+
+  /// Widens the bounds of `rows` rows (whole blocks) after the centres moved. `lower` has one
+  /// stretch of `rows` for each group.
+  void (*loosen)(Index rows, const Label* labels, const float* center_drift,
+                 std::span<const float> group_drift, float* upper, float* lower);
+
+  /// Lists `first + i` for each row i that has a group whose bound is not above `upper[i]`, and
+  /// returns how many. `list` has a block to spare.
+  Index (*list_open)(Index rows, Index groups, const float* upper, const float* lower, Local first,
+                     Local* list);
+
+  /// Takes each moved row, times its weight, out of one cluster's sums and adds it to another's.
+  /// A row of `sums` holds each limb in turn, as d + 1 numbers; the last sums weight × `unit`.
+  /// `weights` may be null.
+  void (*accumulate)(PointsView points, const double* weights, double unit,
+                     std::span<const Move> moves, const FixedPoint& format, Matrix<double>& sums);
+};
+
+/// The kernels of the instruction set in use.
+const Kernels& active();
+
+}  // namespace rowflock::kernels

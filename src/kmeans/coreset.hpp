@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "kmeans/dataset.hpp"
+
+namespace rowflock::clustering {
+
+/// Some of this rank's rows, weighted to stand for all of them.
+struct Sample {
+  std::vector<Local> rows;
+  Buffer<double> weights;
+};
+
+/// Draws about `size` rows over all ranks. Half of the chance goes by a row's cost under `rough`
+/// and half evenly to its clusters, so that neither far rows nor small clusters are missed. If
+/// there are no more rows than that, it takes each one that has weight. Needs no communication.
+Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random random);
+
+}  // namespace rowflock::clustering

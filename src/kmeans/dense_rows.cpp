@@ -1,0 +1,91 @@
+#include "kmeans/dense_rows.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "comm/exchange.hpp"
+#include "core/rows.hpp"
+#include "kmeans/bounded_assigner.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock::clustering {
+
+using kernels::active;
+
+DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
+  check_shape(comm, points);
+  grid_ = shared_grid(comm, points);
+  comm.agree([&] {
+    on_grid_ = kernels::GridRows(points.rows, points.dim);
+    // Both kernels see a chunk while it is in cache, so X is read from memory once.
+    const Index chunk = ceil_div(4096, points.dim);
+    for (Index first = 0; first < points.rows; first += chunk) {
+      const PointsView rows = slice(points, {first, std::min(first + chunk, points.rows)});
+      const Digits seen = active().digits(rows);
+      digits_ = {std::max(digits_.largest, seen.largest), std::min(digits_.finest, seen.finest)};
+      if (std::isinf(seen.largest)) break;
+      active().quantize(rows, grid_, on_grid_, first);
+    }
+  });
+  digits_ = check_values(comm, points, digits_);
+}
+
+DenseRows::DenseRows(Points points, const DenseRows& parent)
+    : owned_(std::move(points)),
+      points_(owned_),
+      grid_(parent.grid_),
+      on_grid_(points_, grid_),
+      digits_(parent.digits_) {}
+
+Index DenseRows::row_bytes() const {
+  return dim() * std::visit([](const auto* x) -> Index { return sizeof(*x); }, points_.data);
+}
+
+void DenseRows::copy_row(Index row, std::span<double> out) const {
+  rowflock::copy_row(points_, row, out);
+}
+
+Buffer<double> DenseRows::distances(const Centers& centers, std::span<const Label> labels) const {
+  Buffer<double> squares(size());
+  active().distances_to_own(points_, centers, labels.data(), squares.data());
+  return squares;
+}
+
+std::vector<Approach> DenseRows::closer(const Centers& candidates,
+                                        std::span<const double> squares) const {
+  const kernels::Panel panel(kernels::GridRows(candidates, grid_));
+  const float margin = kernels::slack(on_grid_.rounding, panel.rounding);
+  Buffer<std::int32_t> limits(size());
+  for (Index i = 0; i < size(); ++i) {
+    limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * grid_.scale, margin);
+  }
+  std::vector<kernels::Match> matches;
+  active().screen_within(on_grid_, iota(size()), limits.data(), panel, {0, panel.count}, matches);
+  Buffer<double> exact(matches.size());
+  active().distances(points_, candidates, matches, exact.data());
+
+  std::vector<Approach> approaches;
+  approaches.reserve(matches.size());
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    const auto [row, candidate] = matches[i];
+    if (exact[i] < squares[row]) approaches.push_back({row, candidate, exact[i]});
+  }
+  return approaches;
+}
+
+void DenseRows::accumulate(const double* weights, double unit, std::span<const Move> moves,
+                           const FixedPoint& format, Matrix<double>& sums) const {
+  active().accumulate(points_, weights, unit, moves, format, sums);
+}
+
+std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
+  return std::make_unique<BoundedAssigner>(points_, grid_, on_grid_, start);
+}
+
+std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows) const {
+  Points taken = take_rows(points_, rows);
+  if (comm.size() > 1) taken = concatenate_rows(comm, taken);
+  return std::make_unique<DenseRows>(std::move(taken), *this);
+}
+
+}  // namespace rowflock::clustering

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kmeans/rows.hpp"
+
+namespace rowflock::clustering {
+
+/// Dense rows, with a copy on the screening grid.
+class DenseRows final : public Rows {
+ public:
+  /// Borrows `points`. Collective; throws InputError if their shape or a value is bad.
+  DenseRows(const Comm& comm, PointsView points);
+  /// Owns `points`, which are among `parent`'s rows on some rank.
+  DenseRows(Points points, const DenseRows& parent);
+
+  Index size() const override { return points_.rows; }
+  Index dim() const override { return points_.dim; }
+  Digits digits() const override { return digits_; }
+  Index row_bytes() const override;
+  void copy_row(Index row, std::span<double> out) const override;
+  Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
+  std::vector<Approach> closer(const Centers& candidates,
+                               std::span<const double> squares) const override;
+  void accumulate(const double* weights, double unit, std::span<const Move> moves,
+                  const FixedPoint& format, Matrix<double>& sums) const override;
+  std::unique_ptr<Assigner> assigner(const Centers& start) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const override;
+
+ private:
+  Points owned_;
+  PointsView points_;
+  kernels::Grid grid_;
+  kernels::GridRows on_grid_;
+  Digits digits_;
+};
+
+}  // namespace rowflock::clustering

@@ -1,0 +1,92 @@
+#include "kmeans/lloyd.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "comm/sums.hpp"
+#include "kmeans/cluster_sums.hpp"
+
+namespace rowflock::clustering {
+namespace {
+
+/// Up to `count` rows of positive cost, dearest first. Their costs differ, so that copies of one
+/// row are not all chosen.
+std::vector<Index> dearest_rows(const Dataset& data, std::span<const double> costs,
+                                std::size_t count) {
+  struct Entry {
+    double cost;
+    Index row;
+  };
+  std::map<double, Index> dearest;
+  const auto consider = [&](Entry entry) {
+    if (entry.cost <= (dearest.size() < count ? 0 : dearest.begin()->first)) return;
+    dearest.emplace(entry.cost, entry.row);
+    if (dearest.size() > count) dearest.erase(dearest.begin());
+  };
+  for (Index i = 0; i < std::ssize(costs); ++i) consider({costs[i], data.mine().begin + i});
+  std::vector<Entry> mine;
+  for (const auto& [cost, row] : dearest) mine.push_back({cost, row});
+  dearest.clear();
+  for (const Entry entry : data.comm().concatenate(mine)) consider(entry);
+
+  std::vector<Index> rows;
+  for (auto entry = dearest.rbegin(); entry != dearest.rend(); ++entry)
+    rows.push_back(entry->second);
+  return rows;
+}
+
+/// Puts the centres of empty clusters on the rows that cost most. Returns whether any moved.
+bool relocate_empty(const Dataset& data, const ClusterSums& sums, std::span<const Label> labels,
+                    Centers& centers) {
+  std::vector<Index> empty;
+  for (Index cluster = 0; cluster < centers.rows; ++cluster) {
+    if (sums.mass(cluster) <= 0) empty.push_back(cluster);
+  }
+  if (empty.empty()) return false;
+  const Centers places =
+      data.rows_at(dearest_rows(data, data.costs(centers, labels), empty.size()));
+  for (Index i = 0; i < places.rows; ++i) std::ranges::copy(places.row(i), &centers(empty[i], 0));
+  return places.rows > 0;
+}
+
+/// The Z step. Returns whether any row moved.
+bool assign(const Dataset& data, Assigner& assigner, ClusterSums& sums, Centers& centers) {
+  const auto pass = [&] {
+    assigner.reassign(centers, [&](std::span<const Move> moves) { sums.apply(moves); });
+    return sums.allreduce();
+  };
+  const bool moved = pass();
+  while (relocate_empty(data, sums, assigner.labels(), centers) && pass()) {
+  }
+  return moved;
+}
+
+}  // namespace
+
+Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
+  Fit fit;
+  std::unique_ptr<Assigner> assigner;
+  data.comm().agree([&] { assigner = data.rows().assigner(centers); });
+  ClusterSums sums(data, centers.rows);
+
+  bool moved = assign(data, *assigner, sums, centers);
+  const std::vector<double> masses = sums.masses();
+  // With too few distinct rows, each already sits on a centre.
+  fit.converged = std::ranges::min(masses) <= 0;
+  while (!fit.converged && fit.iterations < stop.max_iter) {
+    ++fit.iterations;
+    fit.converged = sums.update(centers) <= stop.shift;
+    if (moved) moved = assign(data, *assigner, sums, centers);
+  }
+  fit.converged = fit.converged || !moved;
+
+  fit.labels.assign(assigner->labels().begin(), assigner->labels().end());
+  assigner.reset();
+  fit.masses = sums.masses();
+  fit.costs = data.costs(centers, fit.labels);
+  fit.inertia = sum_all(data.comm(), fit.costs);
+  fit.centers = std::move(centers);
+  return fit;
+}
+
+}  // namespace rowflock::clustering

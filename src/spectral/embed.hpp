@@ -1,0 +1,34 @@
+#pragma once
+
+#include "graph/components.hpp"
+#include "rowflock/spectral.hpp"
+
+namespace rowflock {
+
+struct EmbedRequest {
+  /// Eigenvectors wanted, those of eigenvalue 0 included.
+  Index count;
+  Laplacian laplacian;
+  const EigenOptions& eigen;
+  std::uint64_t seed;
+};
+
+struct Embedding {
+  /// Unit eigenvectors as columns, each with its first clearly non-zero entry positive.
+  Matrix<double> vectors;
+  Spectrum spectrum;
+};
+
+/// The Laplacian's first eigenvectors, with their residuals checked. Collective.
+///
+/// `pieces` puts each own vertex into one of `n_pieces` unions of whole components, which give as
+/// many eigenvectors of eigenvalue 0. If more are wanted, each piece must be one component.
+Embedding embed(const LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
+                const EmbedRequest& request);
+
+/// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
+void standardize_columns(const Comm& comm, Matrix<double>& vectors);
+
+GraphFacts facts_of(const LocalGraph& graph, const Components& components);
+
+}  // namespace rowflock
