@@ -1,0 +1,135 @@
+#include <cmath>
+
+#include "graph/components.hpp"
+#include "graph/renumbering.hpp"
+#include "support.hpp"
+
+namespace rowflock::test {
+
+BOOST_AUTO_TEST_SUITE(graph_tests)
+
+namespace {
+
+Matrix<Index> plain_neighbors(const Matrix<double>& points, Index count) {
+  Matrix<Index> nearest(points.rows, count);
+  for (Index i = 0; i < points.rows; ++i) {
+    std::vector<std::pair<double, Index>> others;
+    for (Index j = 0; j < points.rows; ++j) {
+      if (j != i) others.emplace_back(plain_distance(points.row(i), points.row(j)), j);
+    }
+    std::ranges::partial_sort(others, others.begin() + count);
+    for (Index j = 0; j < count; ++j) nearest(i, j) = others[j].second;
+  }
+  return nearest;
+}
+
+Matrix<double> random_sparse_graph(Index n, Index n_edges, Random random) {
+  std::vector<Edge> edges;
+  for (Index e = 0; e < n_edges; ++e) {
+    const Index from = random.below(2 * e, n);
+    edges.push_back({from, (from + 1 + random.below(2 * e + 1, n - 1)) % n, 1.0 + e % 3});
+  }
+  return undirected(n, edges);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(neighbours_equal_brute_force) {
+  for (const Index dim : {1, 2, 6, 40}) {
+    for (const bool ties : {false, true}) {
+      Matrix<double> points = blobs(700, dim, 4, 4);
+      for (double& value : points.values) value = ties ? std::round(value) : value;
+      points(5, 0) = 1e4;
+      const NeighborGraph found = neighbor_graph(MPI_COMM_WORLD, share(points), {.n_neighbors = 7});
+      const Matrix<Index> expected = plain_neighbors(points, 7);
+      BOOST_CHECK(gathered(found.neighbors).values == expected.values);
+
+      Matrix<double> listed(points.rows, points.rows, 0.0);
+      for (Index i = 0; i < points.rows; ++i) {
+        for (const Index j : expected.row(i)) listed(i, j) = listed(j, i) = 1;
+      }
+      const Matrix<double> w = gathered(found.graph);
+      bool matches = true;
+      for (Index i = 0; i < w.rows; ++i) {
+        for (Index j = 0; j < w.rows; ++j) {
+          matches =
+              matches && w(i, j) == w(j, i) && w(i, j) <= 1 && std::ceil(w(i, j)) == listed(i, j);
+        }
+      }
+      BOOST_CHECK(matches);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(cosine_ignores_lengths) {
+  Matrix<double> points = blobs(200, 5, 3, 2);
+  const NeighborOptions cosine{.n_neighbors = 4, .metric = Metric::cosine};
+  const Matrix<Index> before = neighbor_graph(MPI_COMM_WORLD, share(points), cosine).neighbors;
+  for (Index i = 0; i < 1000; ++i) points.values[i] *= 1 + i / 5 % 7;
+  BOOST_CHECK(neighbor_graph(MPI_COMM_WORLD, share(points), cosine).neighbors.values ==
+              before.values);
+  std::ranges::fill(points.row(199), 0.0);
+  check_refused([&] { neighbor_graph(MPI_COMM_WORLD, share(points), cosine); },
+                {"row 199", "zero"});
+}
+
+BOOST_AUTO_TEST_CASE(components_equal_those_of_label_spreading) {
+  const Comm comm(MPI_COMM_WORLD);
+  for (Index trial = 0; trial < 12; ++trial) {
+    const Matrix<double> w = random_sparse_graph(200, 25 * trial, Random(trial));
+    Buffer<Index> roots = iota<Index>(200);
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (Index e = 0; e < std::ssize(w.values); ++e) {
+        if (w.values[e] == 0 || roots[e / 200] <= roots[e % 200]) continue;
+        roots[e / 200] = roots[e % 200];
+        changed = true;
+      }
+    }
+    const LocalGraph graph = LocalGraph::checked(comm, share_of_graph(w));
+    const Components found = find_components(graph, 3);
+    BOOST_CHECK(gathered(found.roots) == roots);
+    for (const auto [root, size] : found.largest)
+      BOOST_CHECK_EQUAL(size, std::ranges::count(roots, root));
+    const Buffer<Label> bins = gathered(pack_components(graph, found, 2));
+    for (Index v = 0; v < 200; ++v) BOOST_CHECK_EQUAL(bins[v], bins[roots[v]]);
+    if (found.largest[0].size < 10) BOOST_CHECK_LE(std::abs(std::ranges::count(bins, 0) - 100), 10);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(renumbering_keeps_the_graph_among_the_kept_vertices) {
+  const Comm comm(MPI_COMM_WORLD);
+  const Matrix<double> w = random_sparse_graph(90, 300, Random(0));
+  const Buffer<Local> shuffled = Random(1).permutation(90);
+  Buffer<Index> numbers;
+  for (Index v = share(90).begin; v < share(90).end; ++v) numbers.push_back(shuffled[v] - 10);
+  const Renumbering renumbering(comm, numbers);
+  const LocalGraph moved = renumbering.apply(LocalGraph::checked(comm, share_of_graph(w)));
+  Graph rows{moved.offsets, {}, moved.weights, {}};
+  for (const Local target : moved.targets) rows.neighbors.push_back(moved.halo.global(target));
+  const Matrix<double> result = gathered(rows);
+  for (Index e = 0; e < std::ssize(w.values); ++e) {
+    const Index from = shuffled[e / 90] - 10;
+    const Index to = shuffled[e % 90] - 10;
+    if (from >= 0 && to >= 0) BOOST_CHECK_EQUAL(result(from, to), w.values[e]);
+  }
+  const Buffer<Index> back = renumbering.backward(renumbering.forward(numbers), 1, Index{-1});
+  for (std::size_t v = 0; v < back.size(); ++v)
+    BOOST_CHECK_EQUAL(back[v], std::max<Index>(numbers[v], -1));
+}
+
+BOOST_AUTO_TEST_CASE(generated_data_do_not_depend_on_the_ranks) {
+  for (const auto make : {make_moons, make_circles}) {
+    BOOST_CHECK(gathered(make(MPI_COMM_WORLD, {.n = 101}).points).values ==
+                make(MPI_COMM_SELF, {.n = 101}).points.values);
+  }
+  const LabelledGraph blocks = make_block_model(MPI_COMM_WORLD, {.n = 900});
+  const Buffer<Index> neighbors = gathered(blocks.graph.neighbors);
+  BOOST_CHECK(neighbors == make_block_model(MPI_COMM_SELF, {.n = 900}).graph.neighbors);
+  BOOST_CHECK_CLOSE(static_cast<double>(neighbors.size()) / 900, 16, 5);
+  BOOST_CHECK_EQUAL(gathered(make_grid(MPI_COMM_WORLD, 50).graph.neighbors).size(),
+                    2 * (4 * 10 + 5 * 9));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace rowflock::test

@@ -1,0 +1,138 @@
+#include <cmath>
+#include <set>
+
+#include "kernels/kernels.hpp"
+#include "support.hpp"
+
+namespace rowflock::test {
+
+BOOST_AUTO_TEST_SUITE(kernel_tests)
+
+using namespace kernels;
+
+namespace {
+
+/// Rows and centres on a grid, with their true distances in its units.
+struct Scene {
+  Matrix<double> points;
+  Matrix<double> centers;
+  Grid grid;
+  GridRows rows;
+  GridRows centers_on_grid;
+  Panel panel;
+
+  Scene(Index dim, Index k)
+      : points(blobs(77, dim, 5, 3, dim)),
+        centers(blobs(k, dim, 5, 3, dim + 1)),
+        grid(Grid::around(points)),
+        rows(points, grid),
+        centers_on_grid(centers, grid),
+        panel(centers_on_grid) {}
+
+  double distance(Index row, Index center) const {
+    return std::sqrt(plain_distance(points.row(row), centers.row(center))) * grid.scale;
+  }
+};
+
+void on_each_scene(const std::function<void(const Scene&)>& work) {
+  on_each_instruction_set([&] {
+    for (const Index dim : {1, 2, 7, 32, 33, 300}) {
+      for (const Index k : {1, 2, 16, 37, 130}) work(Scene(dim, k));
+    }
+  });
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(screens_bound_the_true_distances) {
+  on_each_scene([](const Scene& scene) {
+    const Buffer<Local> list = Random(1).permutation(scene.points.rows);
+    Screening nearest(scene.points.rows);
+    active().screen_nearest(scene.rows, list, scene.panel, {0, scene.panel.count}, nearest);
+    Buffer<Label> labels(list.size());
+    for (std::size_t i = 0; i < list.size(); ++i) labels[list[i]] = nearest.slot[i];
+    Screening own(scene.points.rows);
+    active().screen_own(scene.rows, list, scene.centers_on_grid, labels.data(), own);
+
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      const double distance = scene.distance(list[i], nearest.slot[i]);
+      const bool clipped = scene.centers_on_grid.clipped[nearest.slot[i]] != 0;
+      for (const Screening* bounds : {&nearest, &own}) {
+        BOOST_CHECK_LE(bounds->lower[i], distance);
+        BOOST_CHECK(clipped || distance <= bounds->upper[i]);
+        BOOST_CHECK_LT(bounds->upper[i] - bounds->lower[i], Grid::radius / 500);
+      }
+      for (Index c = 0; c < scene.centers.rows; ++c) {
+        BOOST_CHECK(c == nearest.slot[i] || nearest.rest[i] <= scene.distance(list[i], c));
+      }
+      BOOST_CHECK_LE(nearest.lower[i], nearest.rest[i]);
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(screen_within_misses_no_pair_and_adds_only_close_calls) {
+  on_each_scene([](const Scene& scene) {
+    const float margin = slack(scene.rows.rounding, scene.panel.rounding);
+    std::vector<std::int32_t> limits(scene.points.rows);
+    for (Index i = 0; i < scene.points.rows; ++i)
+      limits[i] = half_square_limit(scene.distance(i, 0), margin);
+    std::vector<Match> matches;
+    active().screen_within(scene.rows, iota(scene.points.rows), limits.data(), scene.panel,
+                           {0, scene.panel.count}, matches);
+    std::set<std::pair<Index, Index>> found;
+    for (const auto [row, slot] : matches) found.emplace(row, slot);
+    for (Index i = 0; i < scene.points.rows; ++i) {
+      for (Index c = 0; c < scene.centers.rows; ++c) {
+        const double excess = scene.distance(i, c) - scene.distance(i, 0);
+        if (excess <= 0) BOOST_CHECK(found.contains({i, c}));
+        if (excess > 50 && scene.centers_on_grid.clipped[c] == 0)
+          BOOST_CHECK(!found.contains({i, c}));
+      }
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(exact_distances_have_the_same_bits_everywhere) {
+  for (const Index dim : {1, 3, 8, 13, 300}) {
+    const Matrix<double> points = blobs(50, dim, 3, 10);
+    std::vector<double> first;
+    on_each_instruction_set([&] {
+      std::vector<double> squares(points.rows);
+      active().distances_to_point(points, points.row(0).data(), squares.data());
+      if (first.empty()) first = squares;
+      BOOST_CHECK(squares == first);
+      BOOST_CHECK_CLOSE(squares[49], plain_distance(points.row(49), points.row(0)), 1e-11);
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(digits_span_the_values) {
+  on_each_instruction_set([] {
+    const Digits digits = active().digits(to_floats(matrix(1, {0, 3, -40.125, 64, 7})));
+    BOOST_CHECK_EQUAL(digits.largest, 64);
+    BOOST_CHECK_EQUAL(digits.finest, 0.125);
+    BOOST_CHECK(std::isinf(active().digits(matrix(1, {1, std::nan(""), 2})).largest));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(offsets_of_a_huge_input_do_not_overflow) {
+  const Index rows = 12'500'000;
+  const Partition layout = Partition::even(rows * 256 * 8, 7);
+  BOOST_CHECK_EQUAL(layout.of(6).end, 25'600'000'000);
+  BOOST_CHECK_EQUAL(layout.owner(25'599'999'999), 6);
+  BOOST_CHECK_EQUAL(even_share(Index{1} << 62, 1023, 1024).size(), Index{1} << 52);
+  check_refused([&] { narrow<int>(rows * 256, "the count"); }, {"3200000000"});
+
+  // The last rows lie beyond 2³¹ values. Pages that are never touched take no memory.
+  Matrix<float> huge(rows, 256);
+  std::ranges::fill(huge.row(rows - 1), 2.0F);
+  const Matrix<double> center(1, 256, 0.0);
+  const std::vector<Match> last{{static_cast<Local>(rows - 1), 0}};
+  double square = 0;
+  active().distances(huge, center, last, &square);
+  BOOST_CHECK_EQUAL(square, 1024);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace rowflock::test

@@ -1,0 +1,211 @@
+#include <cmath>
+#include <csignal>
+#include <numbers>
+
+#include "support.hpp"
+
+namespace rowflock::test {
+
+BOOST_AUTO_TEST_SUITE(spectral_tests)
+
+namespace {
+
+using std::numbers::pi;
+
+void add_path(std::vector<Edge>& edges, Index first, Index count) {
+  for (Index v = first + 1; v < first + count; ++v) edges.push_back({v - 1, v, 1});
+}
+
+void add_clique(std::vector<Edge>& edges, Index first, Index count) {
+  for (Index v = first; v < first + count; ++v) {
+    for (Index u = first; u < v; ++u) edges.push_back({u, v, 1});
+  }
+}
+
+Matrix<double> path(Index n) {
+  std::vector<Edge> edges;
+  add_path(edges, 0, n);
+  return undirected(n, edges);
+}
+
+/// Connected, with random weights.
+Matrix<double> random_graph(Index n, double density, Random random) {
+  std::vector<Edge> edges;
+  for (Index v = 1; v < n; ++v) {
+    for (Index u = 0; u < v; ++u) {
+      const bool present = u == random.below(-v, v) || random.uniform(v * n + u) < density;
+      if (present) edges.push_back({u, v, 0.1 + random.uniform(u * n + v)});
+    }
+  }
+  return undirected(n, edges);
+}
+
+/// ¼ Σ (qᵢ − qⱼ)² Wᵢⱼ and ½ qᵀ(D − W)q.
+std::pair<double, double> cut_size_both_ways(const Matrix<double>& w, const Buffer<Label>& labels) {
+  double differences = 0;
+  double form = 0;
+  for (Index i = 0; i < w.rows; ++i) {
+    for (Index j = 0; j < w.rows; ++j) {
+      const double qi = 1 - 2 * labels[i];
+      const double qj = 1 - 2 * labels[j];
+      differences += (qi - qj) * (qi - qj) * w(i, j) / 4;
+      form += (qi * qi - qi * qj) * w(i, j) / 2;
+    }
+  }
+  return {differences, form};
+}
+
+SpectralResult cluster(const Matrix<double>& w, Label k) {
+  return spectral(MPI_COMM_WORLD, share_of_graph(w), {.n_clusters = k});
+}
+
+Buffer<Label> cluster_points(const Matrix<double>& points, Label k) {
+  const Graph graph = neighbor_graph(MPI_COMM_WORLD, share(points)).graph;
+  return gathered(spectral(MPI_COMM_WORLD, graph, {.n_clusters = k}).labels);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(a_path_splits_in_the_middle) {
+  for (const Index n : {2, 3, 4, 7, 8, 30, 400}) {
+    const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(path(n)));
+    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(pi / n), 1e-5);
+    BOOST_CHECK_EQUAL(result.spectrum.eigensolver, "krylovschur");
+    BOOST_CHECK_EQUAL(result.cut_weight, 1);
+    BOOST_CHECK_LE(std::abs(result.sizes[0] - result.sizes[1]), 1);
+    const Buffer<double> fiedler = gathered(result.fiedler);
+    for (Index v = 0; v < n; ++v) {
+      BOOST_CHECK_SMALL(fiedler[v] - std::sqrt(2.0 / n) * std::cos(pi * (v + 0.5) / n), 1e-4);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(cut_size_is_the_quadratic_form_and_every_split_obeys_the_bound) {
+  for (Index n = 2; n <= 14; n += 2) {
+    const Matrix<double> w = random_graph(n, 0.3, Random(n));
+    const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(w));
+    BOOST_CHECK_CLOSE(result.cut_size, cut_size_both_ways(w, gathered(result.labels)).second,
+                      1e-10);
+    BOOST_CHECK_LE(result.lower_bound.value_or(NAN), result.cut_weight * (1 + 1e-12));
+    for (Index split = 1; split < 1 << (n - 1); ++split) {
+      Buffer<Label> labels(n);
+      for (Index v = 0; v < n; ++v) labels[v] = static_cast<Label>(split >> v & 1);
+      const auto [differences, form] = cut_size_both_ways(w, labels);
+      BOOST_CHECK_CLOSE(differences, form, 1e-10);
+      const auto side = static_cast<double>(std::ranges::count(labels, 1));
+      BOOST_CHECK_GE(form / 2 + 1e-9, result.spectrum.eigenvalues[1] * side * (n - side) / n);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(repeated_eigenvalues_are_all_found) {
+  Matrix<double> cycle = path(20);
+  cycle(0, 19) = cycle(19, 0) = 1;
+  const std::vector<double> of_cycle = cluster(cycle, 5).spectrum.eigenvalues;
+  for (Index j = 0; j < 5; ++j)
+    BOOST_CHECK_SMALL(of_cycle[j] - (1 - std::cos((j + 1) / 2 * pi / 10)), 1e-6);
+
+  Matrix<double> cube(64, 64, 0.0);
+  for (Index e = 0; e < 384; ++e) cube(e / 6, e / 6 ^ 1 << e % 6) = 1;
+  const std::vector<double> of_cube =
+      spectral(MPI_COMM_WORLD, share_of_graph(cube),
+               {.n_clusters = 8, .laplacian = Laplacian::unnormalized})
+          .spectrum.eigenvalues;
+  for (Index j = 0; j < 8; ++j) BOOST_CHECK_SMALL(of_cube[j] - (j == 0 ? 0 : j < 7 ? 2 : 4), 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(a_disconnected_graph_is_split_between_components) {
+  std::vector<Edge> edges;
+  for (const auto& [first, count] : {std::pair(0, 5), {5, 9}, {14, 3}})
+    add_path(edges, first, count);
+  for (const Laplacian laplacian :
+       {Laplacian::unnormalized, Laplacian::symmetric, Laplacian::random_walk}) {
+    const BisectResult result =
+        bisect(MPI_COMM_WORLD, share_of_graph(undirected(18, edges)), {.laplacian = laplacian});
+    BOOST_CHECK_EQUAL(result.spectrum.eigenvalues[1], 0);
+    BOOST_CHECK_EQUAL(result.cut_weight, 0);
+    BOOST_CHECK_EQUAL(result.sizes[0], 9);
+    BOOST_CHECK_EQUAL(result.graph.components, 4);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(components_stay_whole_while_there_are_enough) {
+  std::vector<Edge> edges;
+  for (const Index first : {0, 3, 6}) add_clique(edges, first, 3);
+  for (const Label k : {2, 4, 5}) {
+    const SpectralResult result = cluster(undirected(10, edges), k);
+    BOOST_CHECK((result.graph.component_sizes == std::vector<Index>{3, 3, 3, 1}));
+    BOOST_CHECK_GT(std::ranges::min(result.sizes), 0);
+    const Buffer<Label> labels = gathered(result.labels);
+    for (const Edge& e : edges) BOOST_CHECK(k == 5 || labels[e.from] == labels[e.to]);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(strays_use_up_no_cluster) {
+  for (const bool bridged : {false, true}) {
+    std::vector<Edge> edges;
+    for (const Index first : {0, 2, 64}) add_clique(edges, first, 2);
+    for (const Index first : {4, 34}) add_clique(edges, first, 30);
+    if (bridged) edges.push_back({4, 34, 1});
+    const Buffer<Label> labels = gathered(cluster(undirected(66, edges), 2).labels);
+    for (Index v = 4; v < 64; ++v) BOOST_CHECK_EQUAL(labels[v] == labels[4], v < 34);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_scale_of_the_points_changes_nothing) {
+  const Matrix<double> points = blobs(300, 2, 2, 2.5, 4);
+  const Buffer<Label> labels = cluster_points(points, 2);
+  for (const double scale : {1e6, 1e-6}) {
+    Matrix<double> scaled = points;
+    for (double& value : scaled.values) value *= scale;
+    BOOST_CHECK(cluster_points(scaled, 2) == labels);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(duplicates_share_a_label) {
+  const Matrix<double> distinct = blobs(12, 2, 2, 30);
+  Buffer<Local> copies = iota(600);
+  for (Local& row : copies) row %= 12;
+  const Buffer<Label> labels = cluster_points(take_rows(distinct, copies), 2);
+  for (Index i = 0; i < 600; ++i) BOOST_CHECK_EQUAL(labels[i], labels[i % 12]);
+}
+
+BOOST_AUTO_TEST_CASE(spectral_separates_moons_that_kmeans_cannot) {
+  const LabelledPoints moons = make_moons(MPI_COMM_SELF, {.n = 3000, .noise = 0.08});
+  BOOST_CHECK_GT(adjusted_rand(cluster_points(moons.points, 2), moons.labels), 0.98);
+  BOOST_CHECK_LT(
+      adjusted_rand(kmeans(MPI_COMM_SELF, moons.points, {.n_clusters = 2}).labels, moons.labels),
+      0.4);
+}
+
+BOOST_AUTO_TEST_CASE(bad_graphs_are_refused) {
+  Matrix<double> w = path(6);
+  w(4, 5) = w(5, 4) = -1;
+  check_refused([&] { cluster(w, 2); }, {"(4, 5)", "negative"});
+  w(4, 5) = 1;
+  w(5, 4) = 2;
+  check_refused([&] { cluster(w, 2); }, {"not symmetric", "(5, 4)"});
+  w(5, 4) = 1 + 1e-7;
+  BOOST_CHECK_EQUAL(cluster(w, 2).sizes[0], 3);
+  check_refused([&] { cluster(w, 7); }, {"k = 7"});
+}
+
+BOOST_AUTO_TEST_CASE(a_missed_tolerance_is_an_error) {
+  const BisectOptions options{
+      .eigen = {.petsc_arguments = {"-eps_max_it", "1", "-eps_tol", "1e-14"}}};
+  BOOST_CHECK_THROW(bisect(MPI_COMM_WORLD, share_of_graph(path(500)), options), ConvergenceError);
+}
+
+BOOST_AUTO_TEST_CASE(the_hosts_signal_handlers_and_mpi_are_left_alone) {
+  const auto own = +[](int /*signal*/) {};
+  const auto before = std::signal(SIGTERM, own);
+  bisect(MPI_COMM_WORLD, share_of_graph(path(20)));
+  BOOST_CHECK(std::signal(SIGTERM, before) == own);
+  int finalized = 1;
+  MPI_Finalized(&finalized);
+  BOOST_CHECK_EQUAL(finalized, 0);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace rowflock::test

@@ -1,0 +1,141 @@
+// Runs the program as a user does: through the launcher, in a folder of its own.
+
+#define BOOST_TEST_MODULE program
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <boost/test/unit_test.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string read(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+struct Outcome {
+  int code;
+  std::string out;
+  std::string err;
+};
+
+/// With 0 ranks there is no launcher.
+Outcome run(int ranks, const std::string& arguments) {
+  const std::string launcher = ranks > 0 ? fmt::format("{} {}", ROWFLOCK_LAUNCHER, ranks) : "";
+  const std::string command = fmt::format("{} '{}' {} >out.txt 2>err.txt </dev/null", launcher,
+                                          ROWFLOCK_PROGRAM, arguments);
+  const int status = std::system(command.c_str());
+  return {WEXITSTATUS(status), read("out.txt"), read("err.txt")};
+}
+
+nlohmann::json succeed(int ranks, const std::string& arguments) {
+  const Outcome outcome = run(ranks, arguments + " --json");
+  BOOST_REQUIRE_MESSAGE(outcome.code == 0, arguments << ": " << outcome.err);
+  return nlohmann::json::parse(outcome.out);
+}
+
+void check_fails(int code, const std::string& arguments, const std::string& cause) {
+  const Outcome outcome = run(3, arguments);
+  BOOST_TEST_CONTEXT(arguments << ": " << outcome.err) {
+    BOOST_CHECK_EQUAL(outcome.code, code);
+    BOOST_CHECK(outcome.err.find(cause) != std::string::npos);
+    BOOST_CHECK_EQUAL(outcome.err.find("rowflock: error"), outcome.err.rfind("rowflock: error"));
+    BOOST_CHECK(!fs::exists("rowflock-run-1"));
+  }
+}
+
+struct InScratchFolder {
+  InScratchFolder() {
+    BOOST_REQUIRE(mkdtemp(folder.data()) != nullptr);
+    fs::current_path(folder);
+    std::ofstream("six.csv") << "id,x,y\na,0,0.5\nb,0,1\nc,1,0\nd,9,9\ne,9,8\nf,8,9\n";
+  }
+  InScratchFolder(const InScratchFolder&) = delete;
+  InScratchFolder& operator=(const InScratchFolder&) = delete;
+  ~InScratchFolder() {
+    std::error_code ignored;
+    fs::current_path(fs::temp_directory_path(ignored), ignored);
+    fs::remove_all(folder, ignored);
+  }
+
+  std::string folder = fs::temp_directory_path() / "rowflock-test-XXXXXX";
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(program_tests, InScratchFolder)
+
+BOOST_AUTO_TEST_CASE(kmeans_writes_a_complete_run_folder) {
+  std::ofstream("start.csv") << "0,0\n9,9\n";
+  const auto summary = succeed(2, "kmeans six.csv -k 2 --init start.csv");
+  BOOST_CHECK_EQUAL(read("rowflock-run-1/labels.csv"), "id,label\na,0\nb,0\nc,0\nd,1\ne,1\nf,1\n");
+  BOOST_CHECK(read("rowflock-run-1/centers.csv").starts_with("x,y\n0.3333333333333333,0.5\n"));
+  BOOST_CHECK(summary == nlohmann::json::parse(read("rowflock-run-1/summary.json")));
+  BOOST_CHECK_CLOSE(summary["inertia"].get<double>(), 2.5, 1e-9);
+  BOOST_CHECK_EQUAL(summary["ranks"], 2);
+  BOOST_CHECK_GT(summary["peak_rss_bytes"], 1e6);
+  BOOST_CHECK_GT(summary["seconds"]["total"], summary["seconds"]["read"]);
+  BOOST_CHECK_EQUAL(run(0, "kmeans six.csv -k 2 --quiet").out, "");
+  BOOST_CHECK(fs::exists("rowflock-run-2/summary.json"));
+}
+
+BOOST_AUTO_TEST_CASE(overwriting_replaces_the_earlier_run_and_nothing_else) {
+  succeed(0, "kmeans six.csv -k 2 -o run");
+  std::ofstream("run/fiedler.csv") << "mine";
+  const std::string labels = read("run/labels.csv");
+  check_fails(2, "kmeans six.csv -k 3 -o run", "--overwrite");
+  check_fails(2, "kmeans six.csv -k 7 -o run --overwrite", "k = 7");
+  BOOST_CHECK_EQUAL(read("run/labels.csv"), labels);
+  succeed(2, "kmeans six.csv -k 3 -o run --overwrite --format npy");
+  BOOST_CHECK(!fs::exists("run/labels.csv") && fs::exists("run/labels.npy") &&
+              fs::exists("run/ids.npy"));
+  BOOST_CHECK_EQUAL(read("run/fiedler.csv"), "mine");
+}
+
+BOOST_AUTO_TEST_CASE(a_saved_graph_gives_the_labels_that_its_points_give) {
+  succeed(3, "generate moons -n 1500 -o moons.csv");
+  succeed(0, "generate moons -n 1500 -o alone.csv");
+  BOOST_CHECK(read("moons.csv") == read("alone.csv"));
+  succeed(2, "graph moons.csv -o w");
+  succeed(3, "spectral w/graph.mtx -k 2 -o a");
+  succeed(2, "spectral moons.csv -k 2 -o b");
+  BOOST_CHECK(read("a/labels.csv") == read("moons.labels.csv"));
+  BOOST_CHECK(read("b/labels.csv") == read("moons.labels.csv"));
+}
+
+BOOST_AUTO_TEST_CASE(bisect_halves_a_grid_and_passes_options_to_slepc) {
+  succeed(2, "generate grid -n 200 -o grid.mtx");
+  BOOST_CHECK_EQUAL(succeed(2, "bisect grid.mtx -o cut")["cut_size"], 20);
+  BOOST_CHECK(read("cut/labels.csv") == read("grid.labels.csv"));
+  BOOST_CHECK(run(2, "bisect grid.mtx -o view -- -eps_view").out.find("type: krylovschur") !=
+              std::string::npos);
+  check_fails(3, "bisect grid.mtx -- -eps_max_it 1 -eps_tol 1e-14", "eigensolver");
+  check_fails(2, "bisect grid.mtx -- -eps_type nonsense", "nonsense");
+  check_fails(2, "bisect grid.mtx --neighbors 3", "--neighbors");
+}
+
+BOOST_AUTO_TEST_CASE(bad_input_gets_one_message_and_leaves_nothing) {
+  std::ofstream("nan.csv") << "1,2\n3,4\n5,6\n7,nan\n";
+  std::ofstream("negative.edges") << "1 2 1\n2 3 -1\n";
+  check_fails(2, "kmeans absent.npy -k 2", "absent.npy");
+  check_fails(2, "kmeans nan.csv -k 2", "line 4, column 2");
+  check_fails(2, "bisect negative.edges", "(2, 3)");
+  check_fails(2, "kmeans six.csv -k 2 --colour red", "--colour");
+  check_fails(2, "kmeans six.csv -k two", "'two'");
+  check_fails(2, "kmeans six.csv -k 2 -o six.csv/run", "six.csv/run");
+}
+
+BOOST_AUTO_TEST_CASE(help_and_version) {
+  BOOST_CHECK(run(0, "spectral --help").out.find("Examples:") != std::string::npos);
+  BOOST_CHECK(run(0, "--version").out.find("SLEPc 3.") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
