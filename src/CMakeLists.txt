@@ -14,6 +14,7 @@ target_link_libraries(rowflock
           nlohmann_json::nlohmann_json)
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(rowflock PRIVATE -fno-semantic-interposition)
 # The kernels keep vectors in arrays, which needs a width that is known when they are compiled.
 set_source_files_properties(kernels/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
   "HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -23,7 +24,7 @@ set_target_properties(rowflock_program PROPERTIES
   OUTPUT_NAME rowflock RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock_program
-  PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 install(TARGETS rowflock rowflock_program)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rowflock TYPE INCLUDE)

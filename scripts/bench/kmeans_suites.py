@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import kmeans_peers as peers
 import numpy as np
-from measure import Result, peer, rowflock, rowflock_once
+from measure import Result, peer, race, rowflock, rowflock_once
 from points import Array, cached, points, public_sets, starting_centers
 from table import Comparison, Table
 
@@ -77,15 +78,15 @@ def iterations(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
         ours = rowflock(
             "kmeans", path, "-k", k, "--init", start, *THIRTY_ITERATIONS, output="centers"
         )
-        others = [
-            peer("scikit-learn", peers.scikit_learn, path, k, start, "lloyd"),
-            peer("oneDAL", peers.scikit_learn, path, k, start, "onedal"),
+        others: list[tuple[Any, ...]] = [
+            ("scikit-learn", peers.scikit_learn, path, k, start, "lloyd"),
+            ("oneDAL", peers.scikit_learn, path, k, start, "onedal"),
         ]
         if k <= 256:  # Elkan's bounds take n × k memory
-            others.append(peer("scikit-learn Elkan", peers.scikit_learn, path, k, start, "elkan"))
+            others.append(("scikit-learn Elkan", peers.scikit_learn, path, k, start, "elkan"))
         if name != "float64":
-            others.append(peer("FAISS", peers.faiss_kmeans, path, k, start, 30, False))
-        table.compare(label(name, k), ours, others, partial(shown_inertia, path))
+            others.append(("FAISS", peers.faiss_kmeans, path, k, start, 30, False))
+        table.compare(label(name, k), ours, race(*others), partial(shown_inertia, path))
     table.close()
 
 
@@ -95,10 +96,10 @@ def default_fit(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
         path = points(name)
         ours = rowflock("kmeans", path, "-k", k, output="centers")
         others = [
-            peer("scikit-learn", peers.scikit_learn, path, k, None, "lloyd"),
-            peer("oneDAL", peers.scikit_learn, path, k, None, "onedal"),
+            ("scikit-learn", peers.scikit_learn, path, k, None, "lloyd"),
+            ("oneDAL", peers.scikit_learn, path, k, None, "onedal"),
         ]
-        table.compare(label(name, k), ours, others, partial(shown_inertia, path))
+        table.compare(label(name, k), ours, race(*others), partial(shown_inertia, path))
     table.close()
 
 
@@ -137,3 +138,34 @@ def quality(wanted: Wanted) -> None:
             f"{np.median([run.seconds for run in ours]):.2g}",
             f"{breathing.seconds:.2g}, {inertia(path, breathing.output) / reference - 1:.2%}",
         )
+
+
+def equal_inertia(wanted: Wanted) -> None:
+    """Approximate peers set the inertia; rowflock runs the fewest iterations that reach it."""
+    columns = ("Peer", "Its inertia", "Its seconds", "rowflock's iterations", "Seconds", "Speed-up")
+    table = Table("Time to reach a peer's inertia over all rows", "Workload", *columns)
+    for name, k in chosen([("fashion", 256), ("embeddings", 1024)], wanted):
+        path = points(name)
+        ladder = [
+            (count, rowflock_once("kmeans", path, "-k", k, "--no-refine", "--max-iter", count))
+            for count in (1, 2, 3, 4, 6, 8, 12, 16, 24, 48)
+        ]
+        rungs = [*ladder, ("default fit", rowflock("kmeans", path, "-k", k))]
+        others = [
+            peer("FAISS, defaults", peers.faiss_kmeans, path, k, None, 25, True),
+            peer("SuperKMeans, defaults", peers.super_kmeans, path, k, 10, {}),
+        ]
+        for quantizer in ("f32", "sq8", "lvq4", "rabitq"):
+            options = {"quantizer": quantizer, "hierarchical": False, "sampling_fraction": 1.0}
+            options["max_points_per_cluster"] = 1 << 20
+            title = f"SuperKMeans {quantizer}, flat, all rows"
+            others.append(peer(title, peers.super_kmeans, path, k, 10, options))
+        for other in others:
+            if other.output is None:
+                continue
+            goal = inertia(path, other.output)
+            reached = [rung for rung in rungs if rung[1].summary["inertia"] <= goal]
+            count, ours = reached[0] if reached else ("not reached", rungs[-1][1])
+            times = (f"{other.seconds:.3g}", count, f"{ours.seconds:.3g}")
+            ratio = f"{other.seconds / ours.seconds:.1f}×"
+            table.row(label(name, k), other.name, f"{goal:.6g}", *times, ratio)

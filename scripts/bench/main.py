@@ -13,6 +13,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "iterations-further": partial(kmeans.iterations, kmeans.FURTHER),
     "fit": partial(kmeans.default_fit, kmeans.STANDARD),
     "fit-further": partial(kmeans.default_fit, kmeans.FURTHER),
+    "equal-inertia": kmeans.equal_inertia,
     "quality": kmeans.quality,
     "scaling": kmeans.scaling,
     "neighbors": spectral.neighbors,

@@ -32,10 +32,10 @@ class Result:
 
 
 def fastest(run: Callable[[], Result]) -> Result:
-    """The best of up to five runs, or of as many as start within five seconds."""
+    """The best of up to five runs, or of as many as start within three seconds."""
     start = time.perf_counter()
     results = [run()]
-    while len(results) < 5 and time.perf_counter() - start < 5:
+    while len(results) < 5 and time.perf_counter() - start < 3:
         results.append(run())
     return min(results, key=lambda result: result.seconds)
 
@@ -84,6 +84,15 @@ def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = TIM
             return Result(f"{name} (failed)", float("inf"))
         seconds, peak_bytes = json.loads(done.stdout.splitlines()[-1])
         return Result(name, seconds, peak_bytes, np.load(output))
+
+
+def race(*entries: tuple[Any, ...]) -> list[Result]:
+    """Runs peer(*entry) for each, and stops those that fall far behind the fastest so far."""
+    results: list[Result] = []
+    for entry in entries:
+        best = min((result.seconds for result in results), default=TIME_LIMIT)
+        results.append(peer(*entry, limit=int(min(TIME_LIMIT, 12 + 1.2 * best))))
+    return results
 
 
 def serve(module: str, function: str, args: list[Any], output: str) -> None:

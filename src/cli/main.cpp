@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -35,6 +36,13 @@ ExitCode run(std::vector<std::string> words) {
   }
 }
 
+/// Ranks already fill the cores. Other BLAS libraries start no threads unless told to.
+void use_one_blas_thread() {
+  using SetThreads = void (*)(int);
+  if (void* set = dlsym(RTLD_DEFAULT, "openblas_set_num_threads"))
+    reinterpret_cast<SetThreads>(set)(1);
+}
+
 /// For a failure that the other ranks may know nothing of. It runs before the stack unwinds:
 /// destructors that communicate would wait for those ranks for ever.
 [[noreturn]] void abort_job() {
@@ -55,6 +63,7 @@ ExitCode run(std::vector<std::string> words) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
   // Without a launcher, Open MPI would start a daemon that one rank has no use for.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  use_one_blas_thread();
   MPI_Init(&argc, &argv);
   std::set_terminate(abort_job);
   const ExitCode code = run({argv + 1, argv + argc});

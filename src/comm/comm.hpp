@@ -61,7 +61,8 @@ class Comm {
   void allreduce(Container& values, MPI_Op op = MPI_SUM) const {
     using T = typename Container::value_type;
     const Index count = std::ssize(values);
-    constexpr Index chunk = max_transfer_bytes / sizeof(T);
+    // MPI reduces through a buffer of its own, which pieces keep small.
+    constexpr Index chunk = (Index{2} << 20) / sizeof(T);
     for (Index done = 0; done < count; done += chunk) {
       MPI_Allreduce(MPI_IN_PLACE, values.data() + done,
                     static_cast<int>(std::min(chunk, count - done)), datatype<T>(), op, comm_);

@@ -7,22 +7,14 @@
 namespace rowflock {
 namespace {
 
-template <class LabelOf>
-std::vector<double> sum_into_bins(const Comm& comm, std::span<const double> values, Label n_bins,
-                                  LabelOf bin_of) {
+FixedPoint format_for(const Comm& comm, std::span<const double> values) {
   double largest = 0;
 #pragma omp simd reduction(max : largest)
-  for (std::size_t i = 0; i < values.size(); ++i) largest = std::max(largest, std::abs(values[i]));
+  for (std::size_t i = 0; i < values.size(); ++i) {  // NOLINT(modernize-loop-convert): for omp simd
+    largest = largest > std::abs(values[i]) ? largest : std::abs(values[i]);
+  }
   largest = comm.max(largest);
-  const FixedPoint format({largest, largest * 0x1p-80}, comm.sum(std::ssize(values)));
-
-  Matrix<double> limbs(n_bins, format.limbs(), 0.0);
-  for (std::size_t i = 0; i < values.size(); ++i) format.add(values[i], &limbs(bin_of(i), 0));
-  comm.allreduce(limbs.values);
-
-  std::vector<double> sums(n_bins);
-  for (Label bin = 0; bin < n_bins; ++bin) sums[bin] = format.value(&limbs(bin, 0));
-  return sums;
+  return {{largest, largest * 0x1p-80}, comm.sum(std::ssize(values))};
 }
 
 }  // namespace
@@ -35,11 +27,36 @@ Digits combine(const Comm& comm, Digits mine) {
 
 std::vector<double> sum_by_label(const Comm& comm, std::span<const double> values,
                                  std::span<const Label> labels, Label n_labels) {
-  return sum_into_bins(comm, values, n_labels, [&](std::size_t i) { return labels[i]; });
+  const FixedPoint format = format_for(comm, values);
+  Matrix<double> limbs(n_labels, format.limbs(), 0.0);
+  for (std::size_t i = 0; i < values.size(); ++i) format.add(values[i], &limbs(labels[i], 0));
+  comm.allreduce(limbs.values);
+  std::vector<double> sums(n_labels);
+  for (Label label = 0; label < n_labels; ++label) sums[label] = format.value(&limbs(label, 0));
+  return sums;
 }
 
 double sum_all(const Comm& comm, std::span<const double> values) {
-  return sum_into_bins(comm, values, 1, [](std::size_t) { return 0; })[0];
+  const FixedPoint format = format_for(comm, values);
+  // Many partial sums side by side vectorise; being exact, they add up to the same.
+  constexpr Index strands = 64;
+  Matrix<double> partial(format.limbs(), strands, 0.0);
+  for (Index first = 0; first < std::ssize(values); first += strands) {
+    std::array<double, strands> rest{};
+    std::copy_n(&values[first], std::min(strands, std::ssize(values) - first), rest.begin());
+    for (int limb = 0; limb < format.limbs(); ++limb) {
+      const double shifter = format.shifters()[limb];
+      for (Index i = 0; i < strands; ++i) {
+        const double piece = (rest[i] + shifter) - shifter;
+        partial(limb, i) += piece;
+        rest[i] -= piece;
+      }
+    }
+  }
+  std::vector<double> limbs(format.limbs(), 0.0);
+  for (Index i = 0; i < std::ssize(partial.values); ++i) limbs[i / strands] += partial.values[i];
+  comm.allreduce(limbs);
+  return format.value(limbs.data());
 }
 
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "core/partition.hpp"
@@ -44,8 +45,8 @@ class FixedPoint {
 
   int limbs() const { return static_cast<int>(shifters_.size()); }
 
-  /// (x + shifter) − shifter rounds x to the limb's unit.
-  double shifter(int limb) const { return shifters_[limb]; }
+  /// (x + shifter) − shifter rounds x to a limb's unit. Highest limb first.
+  std::span<const double> shifters() const { return shifters_; }
 
   /// Adds `value` to the sum whose limbs lie `stride` apart.
   void add(double value, double* sum, Index stride = 1) const {

@@ -12,7 +12,7 @@ namespace rowflock::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-inline void loosen(Index rows, const Label* labels, const float* center_drift,
+inline void loosen(Index rows, const Label* labels, std::span<const float> center_drift,
                    std::span<const float> group_drift, float* upper, float* lower) {
   const hn::ScalableTag<float> df;
   const hn::RebindToSigned<decltype(df)> di;
@@ -20,8 +20,14 @@ inline void loosen(Index rows, const Label* labels, const float* center_drift,
   // These outweigh the rounding of the sum and of the product itself.
   const auto up = hn::Set(df, 1 + 0x1p-22F);
   const auto down = hn::Set(df, 1 - 0x1p-22F);
+  HWY_ALIGN float few[block] = {};
+  const bool fits_vector = std::ssize(center_drift) <= lanes;
+  if (fits_vector) std::ranges::copy(center_drift, few);
   for (Index i = 0; i < rows; i += lanes) {
-    const auto drift = hn::GatherIndex(df, center_drift, hn::Load(di, labels + i));
+    const auto own = hn::Load(di, labels + i);
+    const auto drift = fits_vector
+                           ? hn::TableLookupLanes(hn::Load(df, few), hn::IndicesFromVec(df, own))
+                           : hn::GatherIndex(df, center_drift.data(), own);
     hn::Store(hn::Mul(hn::Add(hn::Load(df, upper + i), drift), up), df, upper + i);
   }
   for (const float drift : group_drift) {

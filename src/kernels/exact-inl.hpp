@@ -163,7 +163,8 @@ HWY_INLINE double round_row(const T* x, const double* origin, double factor, Ind
   return norm;
 }
 
-inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index first) {
+inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index first,
+                     double* squares) {
   const double edge = Grid::radius / grid.scale;
   const double* origin = grid.origin.data();
   const Index dim = points.dim;
@@ -178,32 +179,56 @@ inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index f
           const double norm = round_row(x + i * dim, origin, factor, dim, row, worst);
           out.half_norms[first + i] = static_cast<std::int32_t>(norm / 2);
           out.clipped[first + i] = clipped ? 1 : 0;
+          squares[i] = square;
         }
       },
       points.data);
   out.rounding = std::max(out.rounding, static_cast<float>(std::sqrt(worst)));
 }
 
-/// Adds weight·x to one cluster's limbs.
-template <class T>
-HWY_INLINE void add_row(const T* x, Index dim, double weight, double unit, const FixedPoint& format,
-                        double* sums) {
+/// Cuts `value` into limbs, and moves them from one cluster's sums to another's.
+HWY_INLINE void move_limbs(DoubleVec value, std::span<const double> shifters, Index stride,
+                           double* from, double* to) {
   const Doubles dd;
-  const Index stride = dim + 1;
-  const int limbs = format.limbs();
-  Index j = 0;
-  for (; j + double_lanes <= dim; j += double_lanes) {
-    DoubleVec value = hn::Mul(load_doubles(x + j), hn::Set(dd, weight));
-    for (int limb = 0; limb < limbs; ++limb) {
-      const DoubleVec shifter = hn::Set(dd, format.shifter(limb));
-      const DoubleVec piece = hn::Sub(hn::Add(value, shifter), shifter);
-      double* sum = sums + limb * stride + j;
-      hn::StoreU(hn::Add(hn::LoadU(dd, sum), piece), dd, sum);
-      value = hn::Sub(value, piece);
+  Index at = 0;
+  for (const double shifter : shifters) {
+    const DoubleVec piece = hn::Sub(hn::Add(value, hn::Set(dd, shifter)), hn::Set(dd, shifter));
+    value = hn::Sub(value, piece);
+    hn::Store(hn::Add(hn::Load(dd, to + at), piece), dd, to + at);
+    if (from != nullptr) hn::Store(hn::Sub(hn::Load(dd, from + at), piece), dd, from + at);
+    at += stride;
+  }
+}
+
+template <class T>
+void accumulate_rows(const T* x, Index n_rows, Index dim, const double* weights, double unit,
+                     std::span<const Move> moves, const FixedPoint& format, Matrix<double>& sums) {
+  const Doubles dd;
+  const std::span<const double> shifters = format.shifters();
+  const Index stride = limb_stride(dim);
+  // The last vector of a row holds its remaining columns, then `unit`, then zeros.
+  const Index tail = dim / double_lanes * double_lanes;
+  const auto in_row = hn::FirstN(dd, dim - tail);
+  const DoubleVec after_row = hn::IfThenElseZero(hn::FirstN(dd, dim - tail + 1), hn::Set(dd, unit));
+  const Index last = std::ssize(moves) - 1;
+  for (Index i = 0; i <= last; ++i) {
+    prefetch_row(x + moves[std::min(i + 6, last)].row * dim, dim);
+    const Move move = moves[i];
+    const DoubleVec weight = hn::Set(dd, weights != nullptr ? weights[move.row] : 1);
+    const T* row = x + move.row * dim;
+    const auto add = [&](DoubleVec values, Index j) HWY_ATTR {
+      move_limbs(hn::Mul(values, weight), shifters, stride,
+                 move.from >= 0 ? &sums(move.from, j) : nullptr, &sums(move.to, j));
+    };
+    for (Index j = 0; j < tail; j += double_lanes) add(load_doubles(row + j), j);
+    if (HWY_LIKELY(move.row * dim + tail + double_lanes <= n_rows * dim)) {
+      add(hn::IfThenElse(in_row, load_doubles(row + tail), after_row), tail);
+    } else {
+      T padded[double_lanes] = {};
+      std::copy(row + tail, row + dim, padded);
+      add(hn::IfThenElse(in_row, load_doubles(padded), after_row), tail);
     }
   }
-  for (; j < dim; ++j) format.add(x[j] * weight, sums + j, stride);
-  format.add(unit * weight, sums + dim, stride);
 }
 
 inline void accumulate(PointsView points, const double* weights, double unit,
@@ -211,17 +236,7 @@ inline void accumulate(PointsView points, const double* weights, double unit,
                        Matrix<double>& sums) {
   std::visit(
       [&](const auto* x) HWY_ATTR {
-        const Index dim = points.dim;
-        const Index last = std::ssize(moves) - 1;
-        for (Index i = 0; i <= last; ++i) {
-          prefetch_row(x + moves[std::min(i + 4, last)].row * dim, dim);
-          const Move move = moves[i];
-          const double weight = weights != nullptr ? weights[move.row] : 1;
-          const auto* row = x + move.row * dim;
-          // Rounding is symmetric, so the negated row cuts into the negated limbs.
-          if (move.from >= 0) add_row(row, dim, -weight, unit, format, &sums(move.from, 0));
-          add_row(row, dim, weight, unit, format, &sums(move.to, 0));
-        }
+        accumulate_rows(x, points.rows, points.dim, weights, unit, moves, format, sums);
       },
       points.data);
 }

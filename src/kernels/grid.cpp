@@ -65,7 +65,7 @@ GridRows::GridRows(Index n_rows, Index dim)
 }
 
 GridRows::GridRows(PointsView points, const Grid& grid) : GridRows(points.rows, points.dim) {
-  active().quantize(points, grid, *this, 0);
+  active().quantize(points, grid, *this, 0, Buffer<double>(points.rows).data());
 }
 
 Panel::Panel(const GridRows& rows, std::span<const Local> order)

@@ -36,6 +36,11 @@ struct Move {
   Label to;
 };
 
+/// Room for d columns and the weight, in whole vectors.
+constexpr Index limb_stride(Index dim) {
+  return round_up(dim + 1, block / 2);
+}
+
 /// The vector code, compiled once for each instruction set.
 ///
 /// "Exact" distances are squared, formed from direct differences in double, and summed in one
@@ -44,8 +49,10 @@ struct Kernels {
   /// Empty-set digits for no values; an infinite `largest` if one is not finite.
   Digits (*digits)(PointsView points);
 
-  /// Puts `points` on the grid as the rows of `out` from `first` on.
-  void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first);
+  /// Puts `points` on the grid as the rows of `out` from `first` on, and gives their exact
+  /// distances to its origin.
+  void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first,
+                   double* squares);
 
   /// Exact distance of each row to one point.
   void (*distances_to_point)(PointsView points, const double* point, double* squares);
@@ -75,7 +82,7 @@ struct Kernels {
 
   /// Widens the bounds of `rows` rows (whole blocks) after the centres moved. `lower` has one
   /// stretch of `rows` for each group.
-  void (*loosen)(Index rows, const Label* labels, const float* center_drift,
+  void (*loosen)(Index rows, const Label* labels, std::span<const float> center_drift,
                  std::span<const float> group_drift, float* upper, float* lower);
 
   /// Lists `first + i` for each row i that has a group whose bound is not above `upper[i]`, and
@@ -84,7 +91,7 @@ struct Kernels {
                      Local* list);
 
   /// Takes each moved row, times its weight, out of one cluster's sums and adds it to another's.
-  /// A row of `sums` holds each limb in turn, as d + 1 numbers; the last sums weight × `unit`.
+  /// A row of `sums` holds each limb in turn, limb_stride(d) apart; number d sums weight × `unit`.
   /// `weights` may be null.
   void (*accumulate)(PointsView points, const double* weights, double unit,
                      std::span<const Move> moves, const FixedPoint& format, Matrix<double>& sums);
@@ -92,5 +99,11 @@ struct Kernels {
 
 /// The kernels of the instruction set in use.
 const Kernels& active();
+
+inline double exact_distance(std::span<const double> a, std::span<const double> b) {
+  double square = 0;
+  active().distances_to_point({a.data(), 1, std::ssize(a)}, b.data(), &square);
+  return square;
+}
 
 }  // namespace rowflock::kernels

@@ -53,20 +53,26 @@ BoundedAssigner::BoundedAssigner(PointsView points, const kernels::Grid& grid,
 void BoundedAssigner::reassign(const Centers& centers, const MoveSink& report) {
   const bool first_time = centers_.rows == 0;
   const Range all_groups{0, groups_.count()};
+  // Then a distance to all centres costs little more than one to the row's own.
+  const bool search_is_cheap = ceil_div(centers.rows, block) * (on_grid_.pairs + 4) <= 24;
   follow(centers);
   for (first_ = 0; first_ < points_.rows; first_ += chunk_rows_) {
     if (first_time) {
       open_all();
     } else {
-      kernel_.loosen(chunk_rows_, &labels_[first_], center_drift_.data(), group_drift_,
-                     &upper_[first_], lower(0) + first_);
+      kernel_.loosen(chunk_rows_, &labels_[first_], center_drift_, group_drift_, &upper_[first_],
+                     lower(0) + first_);
     }
     const std::span<const Local> open = list_open(all_groups, open_);
     if (open.empty()) continue;
     for (std::size_t i = 0; i < open.size(); ++i) previous_[i] = labels_[open[i]];
 
-    if (!first_time) tighten(open);
-    for (Index group = 0; group < groups_.count(); ++group) search(group);
+    if (groups_.count() == 1 && (first_time || search_is_cheap)) {
+      search_all(open);
+    } else {
+      if (!first_time) tighten(open);
+      for (Index group = 0; group < groups_.count(); ++group) search(group);
+    }
     constexpr std::size_t at_once = 128;  // bounds the matches held when all centres are close
     for (auto close = list_open(all_groups, still_open_); !close.empty();) {
       settle(close.first(std::min(at_once, close.size())));
@@ -114,6 +120,17 @@ void BoundedAssigner::tighten(std::span<const Local> open) {
     const Local row = open[i];
     upper_[row] = std::min(upper_[row], upper_bound(row, labels_[row], screening_.upper[i]));
     own_lower_[row - first_] = screening_.lower[i];
+  }
+}
+
+void BoundedAssigner::search_all(std::span<const Local> open) {
+  kernel_.screen_nearest(on_grid_, open, *panel_, groups_.slots(0), screening_);
+  float* const bounds = lower(0);
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const Local row = open[i];
+    labels_[row] = screening_.slot[i];
+    upper_[row] = upper_bound(row, screening_.slot[i], screening_.upper[i]);
+    bounds[row] = screening_.rest[i];
   }
 }
 
@@ -190,10 +207,6 @@ std::span<const Local> BoundedAssigner::list_open(Range groups, Buffer<Local>& l
       kernel_.list_open(chunk_rows_, groups.size(), &upper_[first_], lower(groups.begin) + first_,
                         static_cast<Local>(first_), list.data());
   return std::span(list).first(count);
-}
-
-float BoundedAssigner::upper_bound(Local row, Label center, float on_grid) const {
-  return (on_grid_.clipped[row] | centers_on_grid_.clipped[center]) != 0 ? infinity : on_grid;
 }
 
 void BoundedAssigner::leave_center(Local row, float lower_bound) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "kmeans/center_groups.hpp"
@@ -29,6 +30,8 @@ class BoundedAssigner final : public Assigner {
   void open_all();
   void tighten(std::span<const Local> open);
   void search(Index group);
+  /// For a single group, whose slots are the centres in order.
+  void search_all(std::span<const Local> open);
   void settle(std::span<const Local> open);
 
   /// The open rows of the current chunk, judging by `groups` only.
@@ -37,7 +40,10 @@ class BoundedAssigner final : public Assigner {
   float* lower(Index group) {
     return lower_.data() + first_ * (groups_.count() - 1) + group * chunk_rows_;
   }
-  float upper_bound(Local row, Label center, float on_grid) const;
+  float upper_bound(Local row, Label center, float on_grid) const {
+    const bool clipped = (on_grid_.clipped[row] | centers_on_grid_.clipped[center]) != 0;
+    return clipped ? std::numeric_limits<float>::infinity() : on_grid;
+  }
   void leave_center(Local row, float lower_bound);
 
   const kernels::Kernels& kernel_;

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "comm/sums.hpp"
-
 namespace rowflock::clustering {
 namespace {
 
@@ -19,7 +17,7 @@ ClusterSums::ClusterSums(const Dataset& data, Index k)
     : data_(data),
       unit_(std::ldexp(1.0, std::ilogb(at_least_one_digit(data.rows().digits()).largest))),
       format_(at_least_one_digit(data.rows().digits()) * data.weight_digits(), data.total_rows()),
-      changes_(k, format_.limbs() * (data.rows().dim() + 1), 0.0),
+      changes_(k, format_.limbs() * kernels::limb_stride(data.rows().dim()), 0.0),
       totals_(changes_),
       touched_(k, 0),
       outdated_(k, false) {}
@@ -54,7 +52,7 @@ bool ClusterSums::allreduce() {
 
 double ClusterSums::mass(Index cluster) const {
   const Index dim = data_.rows().dim();
-  return format_.value(&totals_(cluster, dim), dim + 1) / unit_;
+  return format_.value(&totals_(cluster, dim), kernels::limb_stride(dim)) / unit_;
 }
 
 std::vector<double> ClusterSums::masses() const {
@@ -63,49 +61,37 @@ std::vector<double> ClusterSums::masses() const {
   return all;
 }
 
+void ClusterSums::add_sum(Index cluster, std::span<double> to) const {
+  for (int limb = 0; limb < format_.limbs(); ++limb) {
+    const double* sum = &totals_(cluster, limb * kernels::limb_stride(std::ssize(to)));
+    for (double& value : to) value += *sum++;
+  }
+}
+
+double ClusterSums::mean_variance() const {
+  std::vector<double> mean(data_.rows().dim(), 0.0);
+  for (Index cluster = 0; cluster < totals_.rows; ++cluster) add_sum(cluster, mean);
+  for (double& value : mean) value /= data_.total_weight();
+  const double about_origin = data_.cost_about_origin() / data_.total_weight();
+  return std::max(0.0, about_origin - kernels::exact_distance(mean, data_.rows().origin())) /
+         static_cast<double>(mean.size());
+}
+
 double ClusterSums::update(Centers& centers) {
-  const Index dim = centers.cols;
-  const std::vector<double> zero(dim, 0.0);
-  Centers mean(1, dim);
-  const auto square_from = [&](const double* point) {
-    double square = 0;
-    kernels::active().distances_to_point(mean, point, &square);
-    return square;
-  };
+  std::vector<double> mean(centers.cols);
   double shift = 0;
   for (Index cluster = 0; cluster < centers.rows; ++cluster) {
     if (!outdated_[cluster] || mass(cluster) <= 0) continue;
     outdated_[cluster] = false;
-    std::ranges::fill(mean.values, 0.0);
-    for (int limb = 0; limb < format_.limbs(); ++limb) {
-      const double* sum = &totals_(cluster, limb * (dim + 1));
-      for (Index j = 0; j < dim; ++j) mean.values[j] += sum[j];
-    }
-    const double divisor = data_.spherical() ? std::sqrt(square_from(zero.data())) : mass(cluster);
-    if (divisor == 0) continue;  // directions that cancel have no mean
-    for (double& value : mean.values) value /= divisor;
-    shift += square_from(&centers(cluster, 0));
-    std::ranges::copy(mean.values, &centers(cluster, 0));
+    std::ranges::fill(mean, 0.0);
+    add_sum(cluster, mean);
+    const double total = mass(cluster);
+    for (double& value : mean) value /= total;
+    if (!data_.project(mean)) continue;
+    shift += kernels::exact_distance(mean, centers.row(cluster));
+    std::ranges::copy(mean, &centers(cluster, 0));
   }
   return shift;
-}
-
-Fit fit_labels(const Dataset& data, Buffer<Label> labels, Index k) {
-  ClusterSums sums(data, k);
-  std::vector<Move> moves;
-  for (Local row = 0; row < std::ssize(labels); ++row) {
-    moves.push_back({row, -1, labels[row]});
-    if (moves.size() == 1024 || row + 1 == std::ssize(labels)) {
-      sums.apply(moves);
-      moves.clear();
-    }
-  }
-  sums.allreduce();
-  Fit fit{Centers(k, data.rows().dim(), 0.0), std::move(labels), {}, sums.masses()};
-  sums.update(fit.centers);
-  fit.costs = data.costs(fit.centers, fit.labels);
-  fit.inertia = sum_all(data.comm(), fit.costs);
-  return fit;
 }
 
 }  // namespace rowflock::clustering

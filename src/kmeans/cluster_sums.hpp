@@ -22,7 +22,12 @@ class ClusterSums {
   /// The C step, C = (ZZᵀ)⁻¹ZX; an empty cluster's centre stays. Returns ‖ΔC‖².
   double update(Centers& centers);
 
+  /// The mean of the columns' variances, once every row has a cluster.
+  double mean_variance() const;
+
  private:
+  void add_sum(Index cluster, std::span<double> to) const;
+
   const Dataset& data_;
   /// Weights are summed times this power of two, so that they fit the same limbs as the values.
   double unit_;
@@ -32,8 +37,5 @@ class ClusterSums {
   std::vector<std::int32_t> touched_;
   std::vector<bool> outdated_;
 };
-
-/// The sums and costs of rows with given labels: the mean of each cluster, for example. Collective.
-Fit fit_labels(const Dataset& data, Buffer<Label> labels, Index k);
 
 }  // namespace rowflock::clustering

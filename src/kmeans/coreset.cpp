@@ -4,22 +4,25 @@
 
 namespace rowflock::clustering {
 
-Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random random) {
+Sample draw_sample(const Dataset& data, const Fit* rough, Index size, Random random) {
   const double half = static_cast<double>(size) / 2;
-  const double per_cost = rough.inertia > 0 ? half / rough.inertia : 0;
-  std::vector<double> per_weight;
-  for (const double mass : rough.masses) {
-    per_weight.push_back(mass > 0 ? half / (mass * static_cast<double>(rough.centers.rows)) : 0);
-  }
+  const double inertia = rough != nullptr ? rough->inertia : data.cost_about_origin();
+  const double per_cost = inertia > 0 ? half / inertia : 0;
+  std::vector<double> per_weight =
+      rough != nullptr ? rough->masses : std::vector{data.total_weight()};
+  for (double& mass : per_weight) mass = mass > 0 ? half / (mass * std::ssize(per_weight)) : 0;
   const bool take_all = data.total_rows() <= size;
+  const std::span<const double> squares = data.rows().squares_from_origin();
 
+  const Index first = data.mine().begin;
   Sample sample;
-  for (Local row = 0; row < data.rows().size(); ++row) {
+  for (Local row = 0; row < std::ssize(squares); ++row) {
     const double weight = data.weight(row);
     if (weight == 0) continue;
-    const double chance =
-        take_all ? 1 : rough.costs[row] * per_cost + weight * per_weight[rough.labels[row]];
-    const double draw = random.uniform(data.mine().begin + row);
+    const double cost = rough != nullptr ? rough->costs[row] : weight * squares[row];
+    const Label cluster = rough != nullptr ? rough->labels[row] : 0;
+    const double chance = take_all ? 1 : cost * per_cost + weight * per_weight[cluster];
+    const double draw = random.uniform(first + row);
     if (draw >= 2 * chance) continue;
     // A whole number of rows to stand for keeps the weighted sums short.
     const double stands_for = std::max(1.0, std::round(1 / chance));

@@ -12,8 +12,9 @@ struct Sample {
 };
 
 /// Draws about `size` rows over all ranks. Half of the chance goes by a row's cost under `rough`
-/// and half evenly to its clusters, so that neither far rows nor small clusters are missed. If
-/// there are no more rows than that, it takes each one that has weight. Needs no communication.
-Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random random);
+/// and half evenly to its clusters, so that neither far rows nor small clusters are missed. Without
+/// `rough`, all rows are one cluster about the origin. If there are no more than `size` rows, it
+/// takes each one that has weight. Needs no communication.
+Sample draw_sample(const Dataset& data, const Fit* rough, Index size, Random random);
 
 }  // namespace rowflock::clustering

@@ -1,5 +1,6 @@
 #include "kmeans/dataset.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "comm/sums.hpp"
@@ -15,7 +16,22 @@ Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> we
   if (comm.any(!weights_.empty())) {
     const PointsView column(weights_.data(), std::ssize(weights_), 1);
     weight_digits_ = combine(comm, kernels::active().digits(column));
+    total_weight_ = sum_all(comm, weights_);
+    Buffer<double> costs = weights_;
+    for (std::size_t i = 0; i < costs.size(); ++i) costs[i] *= rows_->squares_from_origin()[i];
+    cost_about_origin_ = sum_all(comm, costs);
+  } else {
+    total_weight_ = static_cast<double>(total_rows_);
+    cost_about_origin_ = sum_all(comm, rows_->squares_from_origin());
   }
+}
+
+bool Dataset::project(std::span<double> point) const {
+  if (!spherical_) return true;
+  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
+  if (length == 0) return false;
+  for (double& value : point) value /= length;
+  return true;
 }
 
 Buffer<double> Dataset::costs(const Centers& centers, std::span<const Label> labels) const {

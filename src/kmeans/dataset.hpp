@@ -26,6 +26,13 @@ class Dataset {
   /// Of all ranks' weights.
   Digits weight_digits() const { return weight_digits_; }
 
+  double total_weight() const { return total_weight_; }
+  /// The inertia of one centre at rows().origin().
+  double cost_about_origin() const { return cost_about_origin_; }
+
+  /// Makes a point fit to be a centre. Returns false for a zero that should have unit length.
+  bool project(std::span<double> point) const;
+
   /// Each local row's share of the inertia: its weight times its squared distance.
   Buffer<double> costs(const Centers& centers, std::span<const Label> labels) const;
 
@@ -40,6 +47,8 @@ class Dataset {
   Range mine_;
   Index total_rows_;
   Digits weight_digits_{1, 1};
+  double total_weight_;
+  double cost_about_origin_;
 };
 
 /// Centres, with what they make of a dataset.

@@ -17,6 +17,7 @@ DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
   grid_ = shared_grid(comm, points);
   comm.agree([&] {
     on_grid_ = kernels::GridRows(points.rows, points.dim);
+    squares_.resize(points.rows);
     // Both kernels see a chunk while it is in cache, so X is read from memory once.
     const Index chunk = ceil_div(4096, points.dim);
     for (Index first = 0; first < points.rows; first += chunk) {
@@ -24,7 +25,7 @@ DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
       const Digits seen = active().digits(rows);
       digits_ = {std::max(digits_.largest, seen.largest), std::min(digits_.finest, seen.finest)};
       if (std::isinf(seen.largest)) break;
-      active().quantize(rows, grid_, on_grid_, first);
+      active().quantize(rows, grid_, on_grid_, first, &squares_[first]);
     }
   });
   digits_ = check_values(comm, points, digits_);
@@ -34,8 +35,11 @@ DenseRows::DenseRows(Points points, const DenseRows& parent)
     : owned_(std::move(points)),
       points_(owned_),
       grid_(parent.grid_),
-      on_grid_(points_, grid_),
-      digits_(parent.digits_) {}
+      on_grid_(points_.rows, points_.dim),
+      squares_(points_.rows),
+      digits_(parent.digits_) {
+  active().quantize(points_, grid_, on_grid_, 0, squares_.data());
+}
 
 Index DenseRows::row_bytes() const {
   return dim() * std::visit([](const auto* x) -> Index { return sizeof(*x); }, points_.data);

@@ -16,6 +16,8 @@ class DenseRows final : public Rows {
   Index dim() const override { return points_.dim; }
   Digits digits() const override { return digits_; }
   Index row_bytes() const override;
+  std::span<const double> origin() const override { return grid_.origin; }
+  std::span<const double> squares_from_origin() const override { return squares_; }
   void copy_row(Index row, std::span<double> out) const override;
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
   std::vector<Approach> closer(const Centers& candidates,
@@ -30,6 +32,7 @@ class DenseRows final : public Rows {
   PointsView points_;
   kernels::Grid grid_;
   kernels::GridRows on_grid_;
+  Buffer<double> squares_;
   Digits digits_;
 };
 

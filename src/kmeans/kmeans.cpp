@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "comm/sums.hpp"
-#include "kmeans/cluster_sums.hpp"
 #include "kmeans/coreset.hpp"
 #include "kmeans/dense_rows.hpp"
 #include "kmeans/lloyd.hpp"
@@ -40,29 +39,20 @@ void check_options(const KMeansOptions& options, const Dataset& data) {
 class Solver {
  public:
   Solver(const Dataset& data, const KMeansOptions& options, Stopwatch& watch)
-      : data_(data), options_(options), k_(options.n_clusters), watch_(watch) {
-    stop_ = {options.max_iter, 0};
-    if (options.tol == 0 && options.initial_centers) return;
-    whole_ = fit_labels(data, Buffer<Label>(data.rows().size(), 0), 1);
-    stop_.shift = options.tol * whole_.inertia / whole_.masses[0] / data.rows().dim();
-    watch.lap("prepare");
-  }
+      : data_(data),
+        options_(options),
+        k_(options.n_clusters),
+        watch_(watch),
+        stop_{options.max_iter, options.tol} {}
 
   Fit run(Random random) {
     if (options_.initial_centers) return improve(iterate(*options_.initial_centers), random);
     if (options_.init == Seeding::random) {
       return improve(iterate(seed_randomly(data_, k_, random.stream(0))), random);
     }
-    // A first, cheap seeding shows which rows a sample must not miss.
-    std::optional<Fit> rough;
-    if (!seeding_sees_all_rows(data_, k_)) {
-      rough = lloyd(data_, seed_plus_plus(data_, whole_, k_, 1, random.stream(1)), {0, 0});
-    }
-    const Fit& guide = rough ? *rough : whole_;
-    const int trials = std::min(2 + std::ilogb(k_), 6);
-    Centers centers = seed_plus_plus(data_, guide, k_, trials, random.stream(2));
+    auto [centers, rough] = seed_plus_plus(data_, k_, random.stream(1));
     watch_.lap("seed");
-    if (refines()) centers = refined(std::move(centers), guide, random);
+    if (refines()) centers = refined(std::move(centers), rough.get(), random);
     rough.reset();
     return iterate(std::move(centers));
   }
@@ -78,13 +68,13 @@ class Solver {
 
   Fit improve(Fit fit, Random random) {
     if (!refines()) return fit;
-    Fit other = iterate(refined(fit.centers, fit, random));
+    Fit other = iterate(refined(fit.centers, &fit, random));
     return other.inertia < fit.inertia ? std::move(other) : std::move(fit);
   }
 
   /// Where the centres belong shows in a sample as well as in all rows.
-  Centers refined(Centers centers, const Fit& guide, Random random) {
-    const Index size = std::min(std::max<Index>(128 * k_, 4096), data_.total_rows() / 4);
+  Centers refined(Centers centers, const Fit* guide, Random random) {
+    const Index size = std::min(2048 * k_, data_.total_rows() / 4);
     if (size < std::max<Index>(32 * k_, 4096)) {
       centers = refine(data_, std::move(centers), stop_, random.stream(3));
     } else {
@@ -101,9 +91,7 @@ class Solver {
   const KMeansOptions& options_;
   Index k_;
   Stopwatch& watch_;
-  Stop stop_{};
-  /// All rows as one cluster.
-  Fit whole_;
+  Stop stop_;
 };
 
 }  // namespace
@@ -127,7 +115,7 @@ KMeansResult kmeans(MPI_Comm caller, PointsView points, const KMeansOptions& opt
     fit.costs = {};
     if (start == 0 || fit.inertia < best.inertia) best = std::move(fit);
   }
-  std::vector<Index> sizes = count_by_label(comm, best.labels, options.n_clusters);
+  std::vector<Index> sizes(best.masses.begin(), best.masses.end());
   watch.lap("iterate");
   return {.labels = std::move(best.labels),
           .centers = std::move(best.centers),

@@ -70,12 +70,12 @@ Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
   ClusterSums sums(data, centers.rows);
 
   bool moved = assign(data, *assigner, sums, centers);
-  const std::vector<double> masses = sums.masses();
+  const double least_shift = stop.tol * sums.mean_variance();
   // With too few distinct rows, each already sits on a centre.
-  fit.converged = std::ranges::min(masses) <= 0;
+  fit.converged = std::ranges::min(sums.masses()) <= 0;
   while (!fit.converged && fit.iterations < stop.max_iter) {
     ++fit.iterations;
-    fit.converged = sums.update(centers) <= stop.shift;
+    fit.converged = sums.update(centers) <= least_shift;
     if (moved) moved = assign(data, *assigner, sums, centers);
   }
   fit.converged = fit.converged || !moved;

@@ -6,8 +6,8 @@ namespace rowflock::clustering {
 
 struct Stop {
   int max_iter;
-  /// On ‖ΔC‖².
-  double shift;
+  /// The least ‖ΔC‖² to go on with, as a fraction of the columns' mean variance.
+  double tol;
 };
 
 /// Alternating least squares from `centers`. However it stops, each label is its row's nearest

@@ -13,8 +13,13 @@ namespace rowflock::clustering {
 namespace {
 
 /// A breath that lowers the inertia by less than this fraction does not pay.
-constexpr double worthwhile_gain = 1e-3;
-constexpr int settling_iterations = 8;
+constexpr double worthwhile_gain = 5e-4;
+constexpr int settling_iterations = 10;
+
+/// Shallow breaths are cheap and chancy, so they get more tries.
+Index shallower(Index depth) {
+  return depth > 8 ? depth / 2 : depth - 1;
+}
 
 /// For each listed cluster, one of its rows, drawn with odds that grow with the row's cost.
 std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
@@ -119,19 +124,19 @@ void merge_cheapest(const Comm& comm, Fit& fit, Index k) {
 
 Centers refine(const Dataset& data, Centers centers, Stop stop, Random random) {
   const Index k = centers.rows;
-  const Stop briefly{std::min(stop.max_iter, settling_iterations), stop.shift};
+  const Stop briefly{std::min(stop.max_iter, settling_iterations), stop.tol};
   Fit best = lloyd(data, std::move(centers), briefly);
 
   const Index deepest = std::max(std::min<Index>(k, 6), k / 8);
   for (Index depth = deepest, breath = 0; depth > deepest / 8 && best.inertia > 0; ++breath) {
     Fit trial = lloyd(data, split_costliest(data, best, depth, random.stream(breath)), briefly);
     if (std::ranges::min(trial.masses) <= 0) {
-      depth /= 2;
+      depth = shallower(depth);
       continue;
     }
     while (trial.centers.rows > k) merge_cheapest(data.comm(), trial, k);
     trial = lloyd(data, std::move(trial.centers), briefly);
-    if (trial.inertia > best.inertia * (1 - worthwhile_gain)) depth /= 2;
+    if (trial.inertia > best.inertia * (1 - worthwhile_gain)) depth = shallower(depth);
     if (trial.inertia < best.inertia) best = std::move(trial);
   }
   return std::move(best.centers);

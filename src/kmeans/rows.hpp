@@ -44,6 +44,10 @@ class Rows {
   /// The memory that a typical row takes, the same on every rank.
   virtual Index row_bytes() const = 0;
 
+  /// A point amid the data, and the exact squared distance of each row to it.
+  virtual std::span<const double> origin() const = 0;
+  virtual std::span<const double> squares_from_origin() const = 0;
+
   virtual void copy_row(Index row, std::span<double> out) const = 0;
 
   /// The exact squared distance of each row to centre `labels[row]`.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kmeans/coreset.hpp"
+#include "kmeans/lloyd.hpp"
 
 namespace rowflock::clustering {
 namespace {
@@ -33,6 +34,10 @@ class PoolSeeder {
     }
     chosen_.resize(k, chosen_[0]);
     return chosen_;
+  }
+
+  double inertia() const {
+    return std::inner_product(squares_.begin(), squares_.end(), weights_.begin(), 0.0);
   }
 
   Centers rows(std::span<const Local> list) const {
@@ -88,18 +93,28 @@ class PoolSeeder {
   std::vector<Local> chosen_;
 };
 
-}  // namespace
-
-bool seeding_sees_all_rows(const Dataset& data, Index k) {
-  return data.total_rows() <= pool_size(data, k);
-}
-
-Centers seed_plus_plus(const Dataset& data, const Fit& guide, Index k, int trials, Random random) {
-  const Sample sample = draw_sample(data, guide, pool_size(data, k), random.stream(0));
+/// The centres, and their inertia as the sample has it.
+std::pair<Centers, double> seed_from_sample(const Dataset& data, const Fit* rough, Index k,
+                                            Random random) {
+  const Sample sample = draw_sample(data, rough, pool_size(data, k), random.stream(0));
   const std::unique_ptr<Rows> pool = data.rows().gather(data.comm(), sample.rows);
   const Buffer<double> weights = data.comm().concatenate(sample.weights);
   PoolSeeder seeder(*pool, weights, random.stream(1));
-  return seeder.rows(seeder.choose(k, trials));
+  const std::vector<Local> chosen = seeder.choose(k, k <= 128 ? 6 : 3);
+  return {seeder.rows(chosen), seeder.inertia()};
+}
+
+}  // namespace
+
+Seeds seed_plus_plus(const Dataset& data, Index k, Random random) {
+  auto [centers, inertia] = seed_from_sample(data, nullptr, k, random.stream(0));
+  // The first sample is good to a small part of the cost about the origin. If the centres leave
+  // little of that, what it missed may matter, and a second sample is drawn by what they leave.
+  if (inertia > data.cost_about_origin() / 8 || data.total_rows() <= pool_size(data, k)) {
+    return {std::move(centers), nullptr};
+  }
+  auto rough = std::make_unique<Fit>(lloyd(data, std::move(centers), {0, 0}));
+  return {seed_from_sample(data, rough.get(), k, random.stream(1)).first, std::move(rough)};
 }
 
 Centers seed_randomly(const Dataset& data, Index k, Random random) {

@@ -8,11 +8,14 @@
 
 namespace rowflock::clustering {
 
-/// Greedy k-means++ on a weighted sample drawn by `guide`, trying `trials` rows for each centre.
-Centers seed_plus_plus(const Dataset& data, const Fit& guide, Index k, int trials, Random random);
+struct Seeds {
+  Centers centers;
+  /// A fit that shows which rows a sample must not miss, if one was needed.
+  std::unique_ptr<Fit> rough;
+};
 
-/// Whether that sample is all of the data, so that the guide does not matter.
-bool seeding_sees_all_rows(const Dataset& data, Index k);
+/// Greedy k-means++ on a weighted sample.
+Seeds seed_plus_plus(const Dataset& data, Index k, Random random);
 
 /// k different rows, drawn by weight.
 Centers seed_randomly(const Dataset& data, Index k, Random random);
