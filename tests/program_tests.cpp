@@ -133,6 +133,27 @@ BOOST_AUTO_TEST_CASE(bad_input_gets_one_message_and_leaves_nothing) {
   check_fails(2, "kmeans six.csv -k 2 -o six.csv/run", "six.csv/run");
 }
 
+BOOST_AUTO_TEST_CASE(predict_and_score_work_from_a_run_folder) {
+  std::ofstream("weights.txt") << "weight\n1\n1\n1\n2\n2\n2\n";
+  std::ofstream("truth.txt")
+      << "kind\nsmall one\nsmall one\nsmall one\nbig one\nbig one\nbig one\n";
+  BOOST_CHECK_EQUAL(succeed(3, "kmeans six.csv -k 2:4 --weights weights.txt -o run")["k"], 2);
+  succeed(2, "predict run six.csv -o again");
+  BOOST_CHECK_EQUAL(read("again/labels.csv"), read("run/labels.csv"));
+  const auto scores = succeed(3, "score run/labels.csv --truth truth.txt --points six.csv -o s");
+  BOOST_CHECK_EQUAL(scores["ari"], 1);
+  BOOST_CHECK_CLOSE(scores["inertia"].get<double>(), 2.5, 1e-9);
+
+  std::ofstream("swapped.csv") << "y,x\n0.5,0\n";
+  BOOST_CHECK_CLOSE(succeed(0, "predict run swapped.csv -o p")["inertia"].get<double>(), 1. / 9,
+                    1e-9);
+  std::ofstream("other.csv") << "x,z\n0.5,0\n";
+  check_fails(2, "predict run other.csv", "x, z");
+  check_fails(2, "predict run six.csv -o run --overwrite", "would replace");
+  check_fails(2, "kmeans six.csv -k 2 --memberships", "--solver gd");
+  check_fails(2, "kmeans six.csv -k 2 --weights weights.txt --max-size 4", "--weights");
+}
+
 BOOST_AUTO_TEST_CASE(help_and_version) {
   BOOST_CHECK(run(0, "spectral --help").out.find("Examples:") != std::string::npos);
   BOOST_CHECK(run(0, "--version").out.find("SLEPc 3.") != std::string::npos);

@@ -33,11 +33,13 @@ struct ReadOptions {
   std::optional<char> decimal{};
   /// Replace an asymmetric W by (W + Wᵀ)/2 instead of refusing it.
   bool symmetrize = false;
+  /// Return points from a sparse file as SparsePoints, instead of making them dense.
+  bool keep_sparse = false;
 };
 
 /// This rank's rows of an input.
 struct Input {
-  std::variant<Points, Graph> data;
+  std::variant<Points, SparsePoints, Graph> data;
   RowIds ids;
   /// The result format that is closest to the input's own.
   Format format = Format::npy;
@@ -49,6 +51,11 @@ struct Input {
   Timings seconds;
 
   const Points& points() const { return std::get<Points>(data); }
+  /// Dense or sparse.
+  DataView rows() const {
+    const auto* sparse = std::get_if<SparsePoints>(&data);
+    return sparse != nullptr ? DataView(*sparse) : DataView(points());
+  }
   const Graph& graph() const { return std::get<Graph>(data); }
 };
 
@@ -59,7 +66,15 @@ Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& opti
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = {});
 
 /// Reads a small file of points whole on every rank: centres, for example.
-Matrix<double> read_replicated(MPI_Comm comm, const std::string& path);
+Matrix<double> read_replicated(MPI_Comm comm, const std::string& path,
+                               const ReadOptions& options = {});
+
+/// Reads one number a row, and returns those of this rank's `n_rows` rows.
+Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows);
+
+/// Reads integers from .npy, or the last field of each line of text; different names become
+/// different integers. Returns those of this rank's `n_rows` rows, or else any share.
+Buffer<Index> read_labels(MPI_Comm comm, const std::string& path, std::optional<Index> n_rows = {});
 
 /// This rank's rows of an array to write.
 struct ArrayView {

@@ -15,8 +15,26 @@ namespace rowflock {
 /// How starting centres are drawn.
 enum class Seeding { kmeans_plus_plus, random };
 
+enum class Solver {
+  /// Alternating least squares: Lloyd's method.
+  als,
+  /// Gradient descent on C and on Z, relaxed to the simplex, from a random start. Z takes
+  /// 4·n·k bytes. `init` and `refine` play no part.
+  gradient_descent,
+  /// Stochastic gradient steps on C. `max_iter` counts passes over the data, and `tol` is unused.
+  minibatch,
+};
+
 struct KMeansOptions {
   Label n_clusters = 8;
+  Solver solver = Solver::als;
+  /// With `cosine`, rows and centres are scaled to unit length: spherical k-means.
+  Metric metric = Metric::euclidean;
+  /// One for each of this rank's rows, or none on any rank.
+  std::span<const double> weights{};
+  /// Bounds on the rows in each cluster. For `als` without weights.
+  std::optional<Index> min_size{};
+  std::optional<Index> max_size{};
   Seeding init = Seeding::kmeans_plus_plus;
   /// Starting centres, the same on every rank, in place of `init`. Cluster i starts at row i.
   std::optional<Matrix<double>> initial_centers{};
@@ -32,21 +50,44 @@ struct KMeansOptions {
 };
 
 struct KMeansResult {
-  /// The nearest centre of each of this rank's rows.
+  /// The nearest centre of each of this rank's rows, size bounds aside.
   Buffer<Label> labels;
+  /// This rank's part of the relaxed Zᵀ just before it was rounded. Gradient descent only.
+  Matrix<float> memberships;
   /// C, the same on every rank, as are the members below.
   Matrix<double> centers;
   std::vector<Index> sizes;
-  /// ‖X − ZᵀC‖² over every row.
+  /// ‖X − ZᵀC‖² over every row, each times its weight.
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+  /// The loss at each step of gradient descent or minibatch, and then the inertia.
+  std::vector<double> loss_curve;
   Timings seconds;
 };
 
 /// Factorizes X ≈ ZᵀC. Collective; `points` holds this rank's rows and may be empty. The result
 /// has the same bits on any number of ranks and any instruction set.
 /// Throws InputError on every rank if a value is not finite or k exceeds the distinct rows.
-KMeansResult kmeans(MPI_Comm comm, PointsView points, const KMeansOptions& options);
+KMeansResult kmeans(MPI_Comm comm, DataView points, const KMeansOptions& options);
+
+struct KMeansChoice {
+  struct Trial {
+    Label k;
+    double inertia;
+    double silhouette;
+  };
+
+  KMeansResult best;
+  std::vector<Trial> trials;
+};
+
+/// Runs kmeans() for each k from `options.n_clusters` to `most`, and keeps the fit with the best
+/// silhouette, taken on a sample. Collective.
+KMeansChoice choose_k(MPI_Comm comm, DataView points, KMeansOptions options, Label most);
+
+/// Gives each row its nearest centre. Fills in the labels, sizes and inertia. Collective.
+KMeansResult predict(MPI_Comm comm, DataView points, const Matrix<double>& centers,
+                     Metric metric = Metric::euclidean);
 
 }  // namespace rowflock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <span>
 #include <variant>
 
@@ -47,6 +48,48 @@ struct PointsView {
       : PointsView(matrix.values.data(), matrix.rows, matrix.cols) {}
   PointsView(const Points& points)
       : PointsView(std::visit([](const auto& matrix) { return PointsView(matrix); }, points)) {}
+};
+
+/// One rank's rows of a sparse X in compressed sparse row form, borrowed.
+struct SparseView {
+  /// Row i's entries are those from `offsets[i]` up to `offsets[i + 1]`; `offsets[0]` is 0.
+  std::span<const Index> offsets;
+  /// From 0, and ascending within a row.
+  std::span<const std::int32_t> columns;
+  std::span<const double> values;
+  Index dim = 0;
+
+  Index rows() const { return std::ssize(offsets) - 1; }
+};
+
+/// The same, owned.
+struct SparsePoints {
+  Buffer<Index> offsets{0};
+  Buffer<std::int32_t> columns;
+  Buffer<double> values;
+  Index dim = 0;
+
+  operator SparseView() const { return {offsets, columns, values, dim}; }
+};
+
+/// Dense or sparse rows; the same kind on every rank.
+struct DataView {
+  std::variant<PointsView, SparseView> view;
+
+  DataView(const std::convertible_to<PointsView> auto& dense) : view(PointsView(dense)) {}
+  DataView(SparseView sparse) : view(sparse) {}
+  DataView(const SparsePoints& sparse) : view(SparseView(sparse)) {}
+  template <class T>
+  DataView(const T* values, Index n_rows, Index n_cols)
+      : view(PointsView(values, n_rows, n_cols)) {}
+
+  Index rows() const {
+    const auto* dense = std::get_if<PointsView>(&view);
+    return dense != nullptr ? dense->rows : std::get<SparseView>(view).rows();
+  }
+  Index dim() const {
+    return std::visit([](const auto& points) { return points.dim; }, view);
+  }
 };
 
 /// How far apart two points are. `cosine` compares directions only.

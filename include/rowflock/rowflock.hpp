@@ -6,5 +6,6 @@
 #include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
 #include "rowflock/run_folder.hpp"
+#include "rowflock/score.hpp"
 #include "rowflock/spectral.hpp"
 #include "rowflock/version.hpp"

@@ -6,7 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "rowflock/points.hpp"
+
 namespace rowflock {
+
+/// The `format_version` in the summary.json of a new run.
+constexpr int run_format_version = 1;
 
 /// Files that appear in a folder together or not at all. They are written into a hidden folder
 /// inside it, which goes when this object does. Everything but the destructor is collective.
@@ -67,5 +72,16 @@ class RunFolder {
   Folder folder_;
   StagedFiles files_;
 };
+
+/// What predict() needs of a finished run. The same on every rank.
+struct SavedRun {
+  Matrix<double> centers;
+  Metric metric = Metric::euclidean;
+  /// The names of the columns, if the input had any.
+  std::vector<std::string> columns;
+};
+
+/// Collective. Throws InputError if the folder holds no complete run that can predict.
+SavedRun read_run(MPI_Comm comm, const std::filesystem::path& folder);
 
 }  // namespace rowflock

@@ -8,7 +8,7 @@ from typing import Any
 import kmeans_peers as peers
 import numpy as np
 from measure import Result, peer, race, rowflock, rowflock_once
-from points import Array, cached, points, public_sets, starting_centers
+from points import Array, points, public_points, starting_centers
 from table import Comparison, Table
 
 Wanted = Callable[[str], bool]
@@ -126,8 +126,8 @@ def quality(wanted: Wanted) -> None:
     for name, (k, reference) in REFERENCE_INERTIA.items():
         if not wanted(name):
             continue
-        x = np.loadtxt(public_sets() / "points" / f"{name}.txt")
-        path = cached(f"{name}.npy", partial(np.save, arr=x))
+        path = public_points(name)
+        x = np.load(path)
         ours = [rowflock_once("kmeans", path, "-k", k, "--seed", seed) for seed in range(20)]
         theirs = [KMeans(k, random_state=seed).fit(x).inertia_ for seed in range(20)]
         breathing = peer("bkmeans", peers.breathing, path, k)
@@ -159,9 +159,10 @@ def equal_inertia(wanted: Wanted) -> None:
             options = {"quantizer": quantizer, "hierarchical": False, "sampling_fraction": 1.0}
             options["max_points_per_cluster"] = 1 << 20
             title = f"SuperKMeans {quantizer}, flat, all rows"
-            others.append(peer(title, peers.super_kmeans, path, k, 10, options))
+            others.append(peer(title, peers.super_kmeans, path, k, 10, options, limit=30))
         for other in others:
             if other.output is None:
+                table.row(label(name, k), other.name, *[""] * 5)
                 continue
             goal = inertia(path, other.output)
             reached = [rung for rung in rungs if rung[1].summary["inertia"] <= goal]

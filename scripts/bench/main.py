@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+import feature_suites as features
 import kmeans_suites as kmeans
 import spectral_suites as spectral
 
@@ -16,6 +17,9 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "equal-inertia": kmeans.equal_inertia,
     "quality": kmeans.quality,
     "scaling": kmeans.scaling,
+    "features": features.speed,
+    "gd": features.gradient_descent,
+    "scores": features.scores,
     "neighbors": spectral.neighbors,
     "fiedler": partial(spectral.eigenvectors, spectral.STANDARD, 2),
     "spectral": spectral.whole_job,

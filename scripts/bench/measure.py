@@ -45,18 +45,18 @@ def mpirun(ranks: int, *words: object, limit: float = TIME_LIMIT) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def rowflock_once(*words: object, ranks: int = CORES, output: str = "labels") -> Result:
+def rowflock_once(*words: object, ranks: int = CORES, output: str | None = "labels") -> Result:
     """Compute time, which is the total less reading and writing; the largest rank's memory."""
     with tempfile.TemporaryDirectory() as folder:
         options = ["-o", folder, "--json", "--format", "npy"]
         summary = json.loads(mpirun(ranks, BUILD / "rowflock", *words, *options))
         times = summary["seconds"]
         seconds = times["total"] - times["read"] - times["write"]
-        array = np.load(Path(folder) / f"{output}.npy")
+        array = np.load(Path(folder) / f"{output}.npy") if output else None
     return Result("rowflock", seconds, summary["peak_rss_bytes"], array, summary)
 
 
-def rowflock(*words: object, ranks: int = CORES, output: str = "labels") -> Result:
+def rowflock(*words: object, ranks: int = CORES, output: str | None = "labels") -> Result:
     return fastest(lambda: rowflock_once(*words, ranks=ranks, output=output))
 
 

@@ -80,6 +80,8 @@ MAKERS: dict[str, Callable[[], Array]] = {
     "fashion-labels": lambda: idx("labels-idx1", 8),
     "moons": lambda: moons()[0],
     "moons-labels": lambda: moons()[1],
+    "stores": lambda: np.exp(0.5 * mixture(50_000, 2, 6, 1.5, np.float64)),
+    "million": lambda: np.exp(0.3 * mixture(1_000_000, 8, 6, 1.5)),
     "line": lambda: mixture(2_000_000, 1, 20, 8),
     "float64": lambda: mixture(600_000, 13, 50, 1.2, np.float64),
     "skewed": lambda: np.exp(mixture(400_000, 13, 30, 0.7)),
@@ -90,6 +92,11 @@ MAKERS: dict[str, Callable[[], Array]] = {
 
 def points(name: str) -> Path:
     return cached(f"{name}.npy", lambda path: np.save(path, MAKERS[name]()))
+
+
+def public_points(name: str) -> Path:
+    text = public_sets() / "points" / f"{name}.txt"
+    return cached(f"{name}.npy", lambda path: np.save(path, np.loadtxt(text)))
 
 
 def starting_centers(name: str, k: int) -> Path:

@@ -34,7 +34,7 @@ class Comparison(Table):
             return f"{result.seconds:.3g} s, {result.peak_bytes / 1e6:.0f} MB, {quality(result)}"
 
         ranked = sorted(peers, key=lambda result: result.seconds)
-        ratio = ranked[0].seconds / ours.seconds
+        ratio = ranked[0].seconds / ours.seconds if ranked else math.inf
         if math.isfinite(ratio):
             self.ratios.append(ratio)
         others = "<br>".join(f"{result.name} {cell(result)}".strip() for result in ranked)

@@ -19,8 +19,7 @@ class NeighborsOnly final : public Command {
 
   void run(const Invocation& invocation) override {
     Run run(invocation, output_);
-    Input input = read_points(MPI_COMM_WORLD, input_.file.path, input_.file.read);
-    run.adopt(input_.file.path, input);
+    const Input input = input_.file.load_points(run, false);
     const NeighborGraph result = input_.connect(input, run);
 
     run.write_graph(result.graph);

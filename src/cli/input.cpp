@@ -20,6 +20,26 @@ void declare_neighbors(Options& options, NeighborOptions& neighbors) {
 void InputOptions::declare(Options& options, const std::string& help) {
   options.section("Input");
   options.required("input", path, help);
+  declare_table(options);
+}
+
+Input InputOptions::load_points(Run& run, bool keep_sparse) const {
+  ReadOptions options = read;
+  options.keep_sparse = keep_sparse;
+  Input input = read_points(MPI_COMM_WORLD, path, options);
+  run.adopt(path, input);
+  return input;
+}
+
+void InputOptions::declare_graph(Options& options) {
+  options.choice<Content>(
+      "--as", read.as,
+      {{"points", Content::points}, {"similarity", Content::similarity}, {"edges", Content::edges}},
+      "What the file holds (default: by its extension)");
+  options.flag("--symmetrize", read.symmetrize, "Take (W + Wᵀ)/2 of an asymmetric matrix");
+}
+
+void InputOptions::declare_table(Options& options) {
   options.choice<bool>("--header", read.header, {{"yes", true}, {"no", false}},
                        "Whether a table's first row names the columns (default: as it looks)");
   options.choice<char>("--decimal", read.decimal, {{".", '.'}, {",", ','}},
@@ -39,11 +59,7 @@ void GraphInput::declare_points(Options& options) {
 
 void GraphInput::declare_points_or_graph(Options& options) {
   file.declare(options, "A graph (.mtx, .graph, .petsc, .edges, .el) or points (.npy, text)");
-  options.choice<Content>(
-      "--as", file.read.as,
-      {{"points", Content::points}, {"similarity", Content::similarity}, {"edges", Content::edges}},
-      "What the file holds (default: by its extension)");
-  options.flag("--symmetrize", file.read.symmetrize, "Take (W + Wᵀ)/2 of an asymmetric matrix");
+  file.declare_graph(options);
   declare_neighbors(options, neighbors);
 }
 

@@ -10,6 +10,10 @@ struct InputOptions {
   ReadOptions read;
 
   void declare(Options& options, const std::string& help);
+  void declare_table(Options& options);
+  void declare_graph(Options& options);
+
+  Input load_points(Run& run, bool keep_sparse) const;
 
   /// Runs work on the input's content, and puts the file's name in front of what it refuses.
   template <class Work>

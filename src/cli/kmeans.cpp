@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
@@ -11,42 +11,63 @@ class KMeans final : public Command {
   About about() const override {
     return {"kmeans", "Cluster points by k-means, the factorization X ≈ ZᵀC",
             "  mpirun -np 4 rowflock kmeans points.npy -k 100 -o run\n"
-            "  rowflock kmeans table.csv -k 3 --init centers.csv --no-refine"};
+            "  rowflock kmeans table.csv -k 2:20\n"
+            "  rowflock kmeans stores.csv -k 8 --min-size 40 --max-size 60\n"
+            "  rowflock kmeans words.mtx -k 50 --metric cosine"};
   }
 
   void declare(Options& options) override {
-    options.required("-k", fit_.n_clusters, "Number of clusters");
-    options.value("--init", init_, "Starting centres: kmeans++, random, or a file of k rows");
+    options.required("-k", k_, "Number of clusters, or A:B to keep the best by silhouette");
+    options.choice<Solver>(
+        "--solver", fit_.solver,
+        {{"als", Solver::als}, {"gd", Solver::gradient_descent}, {"minibatch", Solver::minibatch}},
+        "Lloyd's method; gradient descent on C and Z; stochastic steps on C");
+    declare_metric(options, fit_.metric);
+    options.value("--weights", weights_, "File with a weight for each row");
+    options.value("--min-size", fit_.min_size, "Fewest rows in a cluster");
+    options.value("--max-size", fit_.max_size, "Most rows in a cluster");
+    options.value("--init", init_, "Starting centres: kmeans++ (gd: random), random, or a file");
     options.value("--n-init", fit_.n_init, "Independent starts, of which the best is kept");
     options.value("--max-iter", fit_.max_iter, "Most iterations");
     options.value("--tol", fit_.tol, "Stop at this shift of the centres; 0 waits for fixed labels");
     options.flag("--no-refine", no_refine_, "Do not search for better places for the centres");
+    options.flag("--memberships", memberships_, "With gd, also write the relaxed Z");
     input_.declare(options, "Points: .npy, delimited text or .mtx");
     output_.declare(options);
   }
 
   void run(const Invocation& invocation) override {
-    Run run(invocation, output_);
+    const auto [least, most] = parse_range("-k", k_);
+    fit_.n_clusters = least;
     fit_.seed = output_.seed;
     fit_.refine = !no_refine_;
+    refuse_for_solver(invocation.options);
+    Run run(invocation, output_);
     if (init_ == "random") {
       fit_.init = Seeding::random;
-    } else if (init_ != "kmeans++" && init_ != "k-means++") {
-      fit_.initial_centers = read_replicated(MPI_COMM_WORLD, init_);
+    } else if (!seeds_well()) {
+      fit_.initial_centers =
+          read_replicated(MPI_COMM_WORLD, init_, {.decimal = input_.read.decimal});
       run.watch().lap("read");
     }
-    Input input = read_points(MPI_COMM_WORLD, input_.path, input_.read);
-    run.adopt(input_.path, input);
+    const Input input = input_.load_points(run, true);
+    Buffer<double> weights;
+    if (!weights_.empty())
+      fit_.weights = weights = read_weights(MPI_COMM_WORLD, weights_, input.rows().rows());
+    run.watch().lap("read");
 
-    const KMeansResult result =
-        input_.naming_file([&] { return kmeans(MPI_COMM_WORLD, input.points(), fit_); });
+    const KMeansResult result = input_.naming_file([&, most = most] {
+      return most ? choose(input, *most, run) : kmeans(MPI_COMM_WORLD, input.rows(), fit_);
+    });
     run.watch().lap(result.seconds);
 
     run.write_labels(result.labels, result.sizes);
     run.write_shared("centers", result.centers, "x", input.columns);
+    if (memberships_) run.write_rows("memberships", result.memberships, "cluster");
     run["inertia"] = result.inertia;
     run["iterations"] = result.iterations;
     run["converged"] = result.converged;
+    if (!result.loss_curve.empty()) run["loss_curve"] = result.loss_curve;
     run.show("inertia", fmt::format("{:.9g}", result.inertia));
     run.show("iterations", fmt::format("{} ({})", result.iterations,
                                        result.converged ? "converged" : "stopped by --max-iter"));
@@ -54,11 +75,37 @@ class KMeans final : public Command {
   }
 
  private:
+  bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
+
+  void refuse_for_solver(const Options& options) {
+    if (fit_.solver == Solver::minibatch) options.refuse_any({"--tol"}, "to --solver minibatch");
+    if (fit_.solver != Solver::gradient_descent) {
+      options.refuse_any({"--memberships"}, "without --solver gd");
+    } else if (seeds_well()) {
+      options.refuse_any({"--init"}, "as kmeans++ to --solver gd, which starts at random");
+      init_ = "random";
+    }
+  }
+
+  KMeansResult choose(const Input& input, Label most, Run& run) const {
+    KMeansChoice choice = choose_k(MPI_COMM_WORLD, input.rows(), fit_, most);
+    for (const auto [k, inertia, silhouette] : choice.trials) {
+      run["trials"].push_back({{"k", k}, {"inertia", inertia}, {"silhouette", silhouette}});
+      run.show(fmt::format("k = {}", k),
+               fmt::format("inertia {:<14.7g}silhouette {:.4f}{}", inertia, silhouette,
+                           k == choice.best.centers.rows ? "  (kept)" : ""));
+    }
+    return std::move(choice.best);
+  }
+
   InputOptions input_;
   OutputOptions output_;
   KMeansOptions fit_;
+  std::string k_;
   std::string init_ = "kmeans++";
+  std::string weights_;
   bool no_refine_ = false;
+  bool memberships_ = false;
 };
 
 }  // namespace

@@ -21,8 +21,9 @@ ExitCode run(std::vector<std::string> words) {
   try {
     if (const char* wanted = std::getenv("ROWFLOCK_INSTRUCTION_SET")) use_instruction_set(wanted);
     std::vector<std::unique_ptr<cli::Command>> commands;
-    for (const auto make : {cli::kmeans_command, cli::spectral_command, cli::bisect_command,
-                            cli::graph_command, cli::generate_command}) {
+    for (const auto make :
+         {cli::kmeans_command, cli::spectral_command, cli::bisect_command, cli::graph_command,
+          cli::predict_command, cli::score_command, cli::generate_command}) {
       commands.push_back(make());
     }
     cli::dispatch(commands, std::move(words));

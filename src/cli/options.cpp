@@ -132,6 +132,14 @@ Json Options::values() const {
   return all;
 }
 
+std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text) {
+  std::pair<int, std::optional<int>> range;
+  const std::size_t colon = text.find(':');
+  parse(name, text.substr(0, colon), range.first);
+  if (colon != std::string::npos) parse(name, text.substr(colon + 1), range.second);
+  return range;
+}
+
 void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
               std::vector<std::string> words) {
   const auto dashes = std::ranges::find(words, "--");

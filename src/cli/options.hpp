@@ -77,6 +77,9 @@ class Options {
   std::vector<std::pair<CLI::Option*, std::function<Json()>>> recorded_;
 };
 
+/// Reads "K" or "A:B". Throws InputError, naming the option.
+std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text);
+
 /// What the program was asked to do.
 struct Invocation {
   std::string command;

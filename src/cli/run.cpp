@@ -9,8 +9,6 @@
 namespace rowflock::cli {
 namespace {
 
-constexpr int format_version = 1;
-
 /// The kernel's high-water mark. getrusage() would also count what the parent held at the fork.
 Index peak_rss_bytes() {
   std::ifstream status("/proc/self/status");
@@ -70,7 +68,7 @@ void OutputOptions::declare(Options& options, const std::string& path_help) {
 Report::Report(const Invocation& invocation, const ReportOptions& options) : options_(options) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  facts_ = {{"format_version", format_version},
+  facts_ = {{"format_version", run_format_version},
             {"version", version()},
             {"command", invocation.command},
             {"options", invocation.options.values()},
@@ -84,7 +82,7 @@ Report::Report(const Invocation& invocation, const ReportOptions& options) : opt
 }
 
 void Report::show(std::string_view label, const std::string& text) {
-  lines_ += fmt::format("\n  {:<13}{}", label, text);
+  lines_ += fmt::format("\n  {:<16}{}", label, text);
 }
 
 void Report::note(const std::string& text) {
@@ -141,11 +139,11 @@ void Run::adopt(const std::string& path, Input& input) {
     show("input", path);
     return;
   }
-  const PointsView points = input.points();
-  const Index n = total(points.rows);
+  const DataView points = input.rows();
+  const Index n = total(points.rows());
   (*this)["n"] = n;
-  (*this)["d"] = points.dim;
-  show("input", fmt::format("{}, {} × {}", path, n, points.dim));
+  (*this)["d"] = points.dim();
+  show("input", fmt::format("{}, {} × {}", path, n, points.dim()));
 }
 
 void Run::write(const std::string& name, const ArrayView& array, const std::string& prefix,
@@ -181,7 +179,8 @@ void Run::write_graph(const Graph& graph) {
 }
 
 void Run::finish() {
-  if (!std::holds_alternative<std::monostate>(ids_)) {
+  const bool has_rows = !folder_.files().names().empty();
+  if (has_rows && !std::holds_alternative<std::monostate>(ids_)) {
     write_npy(MPI_COMM_WORLD, folder_.files().add("ids.npy"), ids_);
   }
   (*this)["files"] = folder_.files().names();

@@ -46,6 +46,12 @@ void Comm::broadcast(std::string& text, int root) const {
   MPI_Bcast(text.data(), narrow<int>(length, "a text's length"), MPI_CHAR, root, comm_);
 }
 
+void Comm::sum_before(std::span<Index> values) const {
+  MPI_Exscan(MPI_IN_PLACE, values.data(), narrow<int>(values.size(), "a count"), MPI_INT64_T,
+             MPI_SUM, comm_);
+  if (is_root()) std::ranges::fill(values, 0);
+}
+
 std::vector<Index> Comm::transpose(std::span<const Index> per_rank) const {
   std::vector<Index> received(size_);
   MPI_Alltoall(per_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, comm_);

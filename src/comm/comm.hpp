@@ -77,6 +77,9 @@ class Comm {
     return is_root() ? T{} : before;
   }
 
+  /// The same for each element, in place.
+  void sum_before(std::span<Index> values) const;
+
   /// One value from each rank.
   template <class T>
   std::vector<T> allgather(const T& value) const {

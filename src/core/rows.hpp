@@ -23,6 +23,17 @@ inline void copy_row(PointsView points, Index row, std::span<double> out) {
       points.data);
 }
 
+inline void copy_row(SparseView points, Index row, std::span<double> out) {
+  std::ranges::fill(out, 0.0);
+  for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e) {
+    out[points.columns[e]] = points.values[e];
+  }
+}
+
+inline void copy_row(DataView points, Index row, std::span<double> out) {
+  std::visit([&](const auto& rows) { copy_row(rows, row, out); }, points.view);
+}
+
 template <class T>
 Matrix<T> take_rows(const T* data, Index dim, std::span<const Local> rows) {
   Matrix<T> taken(std::ssize(rows), dim);
@@ -39,6 +50,21 @@ Matrix<T> take_rows(const Matrix<T>& matrix, std::span<const Local> rows) {
 inline Points take_rows(PointsView points, std::span<const Local> rows) {
   return std::visit([&](const auto* data) -> Points { return take_rows(data, points.dim, rows); },
                     points.data);
+}
+
+/// The transpose times `scale`, with zero columns up to a multiple of `multiple`.
+template <class T>
+Matrix<T> transposed(const Matrix<double>& matrix, Index multiple, double scale = 1) {
+  Matrix<T> result(matrix.cols, round_up(matrix.rows, multiple), 0);
+  constexpr Index tile = 64;
+  for (Index first = 0; first < matrix.cols; first += tile) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+      for (Index j = first; j < std::min(first + tile, matrix.cols); ++j) {
+        result(j, i) = static_cast<T>(matrix(i, j) * scale);
+      }
+    }
+  }
+  return result;
 }
 
 inline Matrix<double> to_doubles(PointsView points) {

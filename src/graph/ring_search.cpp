@@ -11,7 +11,7 @@ namespace rowflock {
 Matrix<kernels::Neighbor> ring_search(const Comm& comm, PointsView points, Index n_neighbors) {
   const Partition layout = comm.partition(points.rows);
   const Index first = layout.of(comm.rank()).begin;
-  const kernels::Grid grid = shared_grid(comm, points);
+  const kernels::Grid grid = survey(comm, points).grid;
   std::optional<kernels::NeighborSearch> search;
   comm.agree([&] {
     search.emplace(points, first, grid, n_neighbors);

@@ -92,7 +92,10 @@ Input read_matrix_market(const Source& source) {
     refuse("{} is {} × {}, and a similarity matrix is square; for points, pass --as points",
            source.path, header.rows, header.cols);
   }
-  check_fits_memory(source, 8.0 * header.rows * (as_graph ? 8 : header.cols), "the matrix");
+  const bool stays_sparse = as_graph || (source.options.keep_sparse && !header.dense);
+  check_fits_memory(comm, 8.0 * header.rows * (stays_sparse ? 8 : header.cols), source.path);
+  if (!as_graph)
+    source.naming_file([&] { narrow<std::int32_t>(header.cols, "the number of columns"); });
 
   Buffer<Edge> entries;
   file.scan(body, [&](std::string_view line) {
@@ -136,6 +139,11 @@ Input read_matrix_market(const Source& source) {
   input.format = Format::csv;
   if (as_graph) {
     input.data = accept_similarity(source, std::move(rows), 1);
+  } else if (stays_sparse) {
+    input.data = SparsePoints{std::move(rows.offsets),
+                              {rows.neighbors.begin(), rows.neighbors.end()},
+                              std::move(rows.weights),
+                              header.cols};
   } else {
     comm.agree([&] { input.data = Points(to_dense(rows, header.cols)); });
   }

@@ -70,7 +70,7 @@ Input read_metis(const Source& source) {
     return header.vertices < 0;
   });
   if (header.vertices < 0) refuse("{} has no header line", source.path);
-  check_fits_memory(source, 64.0 * header.vertices, "the graph");
+  check_fits_memory(source.comm, 64.0 * header.vertices, source.path);
 
   Graph graph;
   file.scan(body, [&](std::string_view line) {

@@ -92,9 +92,9 @@ Input read_npy(const Source& source) {
            source.path, fmt::join(shape, ", "));
   }
   const Index cols = shape.size() == 2 ? shape[1] : 1;
-  check_fits_memory(source,
+  check_fits_memory(comm,
                     static_cast<double>(shape[0] * cols * std::max<Index>(header.item_bytes, 4)),
-                    "the array");
+                    source.path);
   Input input;
   source.watch.lap("read");
   comm.agree([&] {

@@ -1,7 +1,5 @@
 // Picks the reader for a file, and decides whether a table holds points or a graph.
 
-#include <unistd.h>
-
 #include <cmath>
 #include <filesystem>
 
@@ -116,15 +114,6 @@ Graph accept_similarity(const Source& source, Graph graph, Index base) {
   });
 }
 
-void check_fits_memory(const Source& source, double bytes, std::string_view what) {
-  const double node_bytes = source.comm.min(static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
-                                            static_cast<double>(sysconf(_SC_PAGESIZE)));
-  if (bytes / source.comm.size() <= node_bytes) return;
-  refuse(
-      "{}: {} needs {:.3g} GB, too much for {} rank(s); that takes at least {:.0f} nodes like this",
-      source.path, what, bytes / 1e9, source.comm.size(), std::ceil(bytes / node_bytes));
-}
-
 }  // namespace io
 
 Input read_input(MPI_Comm caller, const std::string& path, const ReadOptions& options) {
@@ -140,9 +129,10 @@ Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options) {
   return read_input(comm, path, options);
 }
 
-Matrix<double> read_replicated(MPI_Comm caller, const std::string& path) {
+Matrix<double> read_replicated(MPI_Comm caller, const std::string& path,
+                               const ReadOptions& options) {
   const Comm comm(caller);
-  return concatenate_rows(comm, to_doubles(read_points(caller, path).points()));
+  return concatenate_rows(comm, to_doubles(read_points(caller, path, options).points()));
 }
 
 }  // namespace rowflock

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/comm.hpp"
+#include "comm/memory.hpp"
 #include "core/index_map.hpp"
 #include "rowflock/io.hpp"
 
@@ -49,8 +49,5 @@ struct EdgeList {
 
 /// Checks rows of W as they were read, whose messages number vertices from `base`.
 Graph accept_similarity(const Source& source, Graph graph, Index base);
-
-/// Refuses at once a size that a header claims, if the ranks' memory cannot hold it.
-void check_fits_memory(const Source& source, double bytes, std::string_view what);
 
 }  // namespace rowflock::io

@@ -39,6 +39,7 @@ class TextFile {
 
   const std::string& path() const { return file_.path(); }
   Index size() const { return end_; }
+  Position start() const { return {start_, 1}; }
 
   /// Shows `visit` the first lines, with their starts, until it returns false. Returns the start
   /// of the line after that. Collective.

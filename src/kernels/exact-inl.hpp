@@ -98,6 +98,44 @@ inline void distances(PointsView points, PointsView others, std::span<const Matc
       points.data, others.data);
 }
 
+/// squared_distance() with a centre in each lane, and its strands in separate vectors.
+template <class T>
+HWY_INLINE DoubleVec squared_distances(const T* x, const double* centers, Index dim, Index stride) {
+  const Doubles dd;
+  const auto term = [&](Index j) HWY_ATTR {
+    const DoubleVec difference = hn::Sub(hn::Set(dd, x[j]), hn::Load(dd, centers + j * stride));
+    return hn::Mul(difference, difference);
+  };
+  DoubleVec total = hn::Zero(dd);
+  Index j = 0;
+  if (dim >= 8) {
+    DoubleVec s[8];
+    for (DoubleVec& sum : s) sum = hn::Zero(dd);
+    for (; j + 8 <= dim; j += 8) {
+#pragma GCC unroll 8
+      for (Index strand = 0; strand < 8; ++strand) s[strand] = hn::Add(s[strand], term(j + strand));
+    }
+    total = hn::Add(hn::Add(hn::Add(s[0], s[4]), hn::Add(s[2], s[6])),
+                    hn::Add(hn::Add(s[1], s[5]), hn::Add(s[3], s[7])));
+  }
+  for (; j < dim; ++j) total = hn::Add(total, term(j));
+  return total;
+}
+
+inline void distance_table(PointsView points, const Matrix<double>& by_column, double* squares) {
+  const Index width = by_column.cols;
+  std::visit(
+      [&](const auto* x) HWY_ATTR {
+        for (Index c = 0; c < width; c += double_lanes) {
+          for (Index i = 0; i < points.rows; ++i) {
+            hn::StoreU(squared_distances(x + i * points.dim, &by_column(0, c), points.dim, width),
+                       Doubles(), squares + i * width + c);
+          }
+        }
+      },
+      points.data);
+}
+
 template <class T>
 Digits digits_of(const T* values, Index count) {
   // Magnitudes order as their bit patterns do, with NaN above infinity.
@@ -214,7 +252,7 @@ void accumulate_rows(const T* x, Index n_rows, Index dim, const double* weights,
   for (Index i = 0; i <= last; ++i) {
     prefetch_row(x + moves[std::min(i + 6, last)].row * dim, dim);
     const Move move = moves[i];
-    const DoubleVec weight = hn::Set(dd, weights != nullptr ? weights[move.row] : 1);
+    const DoubleVec weight = hn::Set(dd, weights != nullptr ? weights[i] : 1);
     const T* row = x + move.row * dim;
     const auto add = [&](DoubleVec values, Index j) HWY_ATTR {
       move_limbs(hn::Mul(values, weight), shifters, stride,

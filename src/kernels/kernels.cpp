@@ -24,6 +24,7 @@
 #include "kernels/bounds-inl.hpp"
 #include "kernels/exact-inl.hpp"
 #include "kernels/screen-inl.hpp"
+#include "kernels/sparse-inl.hpp"
 
 namespace rowflock::kernels::HWY_NAMESPACE {
 
@@ -34,6 +35,8 @@ const Kernels* table() {
       .distances_to_point = distances_to_point,
       .distances_to_own = distances_to_own,
       .distances = distances,
+      .distance_table = distance_table,
+      .sparse_dots = sparse_dots,
       .screen_nearest = screen_nearest,
       .screen_within = screen_within,
       .screen_own = screen_own,

@@ -65,6 +65,14 @@ struct Kernels {
   void (*distances)(PointsView points, PointsView others, std::span<const Match> matches,
                     double* squares);
 
+  /// Exact distance of each row to each centre, in rows of `by_column.cols`. `by_column` is Cᵀ,
+  /// padded to a multiple of eight.
+  void (*distance_table)(PointsView points, const Matrix<double>& by_column, double* squares);
+
+  /// Fills a row of `dots` with the products of a sparse row, times `scale`, and each centre.
+  void (*sparse_dots)(std::span<const std::int32_t> columns, const double* values, double scale,
+                      const Matrix<float>& by_column, float* dots);
+
   /// Fused distance and minimum: the nearest of `slots` to each listed row. The range starts on
   /// a block, and ends on one or at the panel's end.
   void (*screen_nearest)(const GridRows& rows, std::span<const Local> list, const Panel& panel,
@@ -92,7 +100,7 @@ struct Kernels {
 
   /// Takes each moved row, times its weight, out of one cluster's sums and adds it to another's.
   /// A row of `sums` holds each limb in turn, limb_stride(d) apart; number d sums weight × `unit`.
-  /// `weights` may be null.
+  /// `weights` has an entry for each move, or is null.
   void (*accumulate)(PointsView points, const double* weights, double unit,
                      std::span<const Move> moves, const FixedPoint& format, Matrix<double>& sums);
 };

@@ -54,7 +54,7 @@ void BoundedAssigner::reassign(const Centers& centers, const MoveSink& report) {
   const bool first_time = centers_.rows == 0;
   const Range all_groups{0, groups_.count()};
   // Then a distance to all centres costs little more than one to the row's own.
-  const bool search_is_cheap = ceil_div(centers.rows, block) * (on_grid_.pairs + 4) <= 24;
+  const bool search_is_cheap = ceil_div(centers.rows, block) * (on_grid_.pairs + 4) <= 48;
   follow(centers);
   for (first_ = 0; first_ < points_.rows; first_ += chunk_rows_) {
     if (first_time) {

@@ -24,6 +24,10 @@ class BoundedAssigner final : public Assigner {
 
   void reassign(const Centers& centers, const MoveSink& report) override;
   std::span<const Label> labels() const override { return std::span(labels_).first(points_.rows); }
+  Buffer<Label> release_labels() override {
+    labels_.resize(points_.rows);
+    return std::move(labels_);
+  }
 
  private:
   void follow(const Centers& centers);

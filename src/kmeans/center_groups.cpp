@@ -6,13 +6,13 @@ namespace rowflock::clustering {
 namespace {
 
 Index choose_group_size(Index k, Index dim, Index n_rows) {
-  // A group must cost several times more to search than its bound costs to keep.
+  // A group must cost more to search than its bound costs to keep.
   constexpr Index tile = 2 * kernels::block;
-  const Index worth_a_bound = tile * ceil_div(64, dim / 2 + 4);
+  const Index worth_a_bound = tile * ceil_div(16, dim / 2 + 4);
   // Bounds take at most a quarter of the memory of float32 rows, or a fixed allowance.
-  constexpr Index allowance = Index{32} << 20;
+  constexpr Index allowance = Index{48} << 20;
   const Index affordable = std::max({Index{1}, dim / 4, allowance / (4 * n_rows + 1)});
-  const Index groups = std::clamp((k + worth_a_bound / 2) / worth_a_bound, Index{1}, affordable);
+  const Index groups = std::clamp(k / worth_a_bound, Index{1}, affordable);
   return round_up(ceil_div(k, groups), tile);
 }
 

@@ -13,17 +13,39 @@ Digits at_least_one_digit(Digits digits) {
 
 }  // namespace
 
-ClusterSums::ClusterSums(const Dataset& data, Index k)
+ClusterSums::ClusterSums(const Dataset& data, Index k, Digits shares)
     : data_(data),
       unit_(std::ldexp(1.0, std::ilogb(at_least_one_digit(data.rows().digits()).largest))),
-      format_(at_least_one_digit(data.rows().digits()) * data.weight_digits(), data.total_rows()),
+      format_(at_least_one_digit(data.rows().digits()) * data.weight_digits() * shares,
+              data.total_rows()),
       changes_(k, format_.limbs() * kernels::limb_stride(data.rows().dim()), 0.0),
-      totals_(changes_),
+      totals_(k, changes_.cols, 0.0),
       touched_(k, 0),
       outdated_(k, false) {}
 
-void ClusterSums::apply(std::span<const Move> moves) {
-  data_.rows().accumulate(data_.weights(), unit_, moves, format_, changes_);
+void ClusterSums::apply(std::span<const Label> labels) {
+  constexpr std::size_t chunk = 1024;
+  std::vector<Move> moves;
+  for (Local row = 0; row < std::ssize(labels); ++row) {
+    moves.push_back({row, -1, labels[row]});
+    if (moves.size() < chunk && row + 1 < std::ssize(labels)) continue;
+    apply(moves);
+    moves.clear();
+  }
+}
+
+void ClusterSums::clear() {
+  std::ranges::fill(totals_.values, 0.0);
+}
+
+void ClusterSums::apply(std::span<const Move> moves, std::span<const double> shares) {
+  move_weights_.assign(shares.begin(), shares.end());
+  if (data_.is_weighted()) {
+    move_weights_.resize(moves.size(), 1);
+    for (std::size_t i = 0; i < moves.size(); ++i) move_weights_[i] *= data_.weight(moves[i].row);
+  }
+  const double* weights = move_weights_.empty() ? nullptr : move_weights_.data();
+  data_.rows().accumulate(weights, unit_, moves, format_, changes_);
   for (const Move& move : moves) {
     if (move.from >= 0) touched_[move.from] = 1;
     touched_[move.to] = 1;

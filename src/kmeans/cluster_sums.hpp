@@ -7,10 +7,16 @@ namespace rowflock::clustering {
 /// ZX and the diagonal of ZZᵀ, held exactly, and updated by the rows that move.
 class ClusterSums {
  public:
-  ClusterSums(const Dataset& data, Index k);
+  /// `shares` spans the fractions in which rows may belong to clusters.
+  ClusterSums(const Dataset& data, Index k, Digits shares = {1, 1});
 
-  /// Records local moves.
-  void apply(std::span<const Move> moves);
+  /// Records local moves: of whole rows, or of the given share of each.
+  void apply(std::span<const Move> moves, std::span<const double> shares = {});
+
+  /// Gives local rows, which had none, these clusters.
+  void apply(std::span<const Label> labels);
+
+  void clear();
 
   /// Adds all ranks' recorded moves to the totals, and returns whether there were any. Only the
   /// clusters that changed are sent. Collective.
@@ -25,9 +31,10 @@ class ClusterSums {
   /// The mean of the columns' variances, once every row has a cluster.
   double mean_variance() const;
 
- private:
+  /// Adds the cluster's row of ZX to `to`.
   void add_sum(Index cluster, std::span<double> to) const;
 
+ private:
   const Dataset& data_;
   /// Weights are summed times this power of two, so that they fit the same limbs as the values.
   double unit_;
@@ -36,6 +43,7 @@ class ClusterSums {
   Matrix<double> totals_;
   std::vector<std::int32_t> touched_;
   std::vector<bool> outdated_;
+  std::vector<double> move_weights_;
 };
 
 }  // namespace rowflock::clustering

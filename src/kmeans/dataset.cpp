@@ -4,8 +4,46 @@
 #include <utility>
 
 #include "comm/sums.hpp"
+#include "kmeans/dense_rows.hpp"
+#include "kmeans/sparse_rows.hpp"
 
 namespace rowflock::clustering {
+namespace {
+
+void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
+  if (!comm.any(!weights.empty())) return;
+  const Index first = comm.sum_before(n_rows);
+  comm.agree([&] {
+    if (std::ssize(weights) != n_rows)
+      refuse("a rank has {} weights for {} rows", weights.size(), n_rows);
+    for (Index i = 0; i < n_rows; ++i) {
+      // The limits keep weighted sums within a double, and every weight within the exact sums.
+      if (weights[i] == 0 || (weights[i] >= 1e-18 && weights[i] <= 1e18)) continue;
+      refuse("row {} (counting from 0) has the {}weight {}; a weight is 0, or from 1e-18 to 1e18",
+             first + i, weights[i] < 0 ? "negative " : "", weights[i]);
+    }
+  });
+  if (sum_all(comm, weights) == 0) refuse("all weights are 0");
+}
+
+}  // namespace
+
+Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
+                    std::span<const double> weights) {
+  check_shape(comm, points);
+  check_weights(comm, weights, points.rows());
+  std::unique_ptr<Rows> rows;
+  if (const auto* dense = std::get_if<PointsView>(&points.view)) {
+    rows = std::make_unique<DenseRows>(comm, *dense, metric);
+  } else {
+    rows = std::make_unique<SparseRows>(comm, std::get<SparseView>(points.view), metric);
+  }
+  return {comm, std::move(rows), {weights.begin(), weights.end()}, metric == Metric::cosine};
+}
+
+Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {
+  return {*comm_, rows_->gather(Comm(MPI_COMM_SELF), rows), std::move(weights), spherical_};
+}
 
 Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights,
                  bool spherical)
@@ -40,6 +78,12 @@ Buffer<double> Dataset::costs(const Centers& centers, std::span<const Label> lab
   return squares;
 }
 
+std::vector<double> Dataset::masses(std::span<const Label> labels, Label k) const {
+  if (comm_->any(is_weighted())) return sum_by_label(*comm_, weights_, labels, k);
+  const std::vector<Index> counts = count_by_label(*comm_, labels, k);
+  return {counts.begin(), counts.end()};
+}
+
 Centers Dataset::rows_at(std::span<const Index> rows) const {
   Centers found(std::ssize(rows), rows_->dim(), 0.0);
   for (Index i = 0; i < found.rows; ++i) {
@@ -49,6 +93,28 @@ Centers Dataset::rows_at(std::span<const Index> rows) const {
   // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
   for (double& value : found.values) value += 0.0;
   return found;
+}
+
+Fit evaluate(const Dataset& data, Centers centers, Buffer<Label> labels,
+             std::vector<double> masses) {
+  Fit fit;
+  fit.costs = data.costs(centers, labels);
+  fit.inertia = sum_all(data.comm(), fit.costs);
+  fit.centers = std::move(centers);
+  fit.labels = std::move(labels);
+  fit.masses = std::move(masses);
+  return fit;
+}
+
+Fit assign_nearest(const Dataset& data, Centers centers) {
+  Buffer<Label> labels;
+  data.comm().agree([&] {
+    const std::unique_ptr<Assigner> assigner = data.rows().assigner(centers);
+    assigner->reassign(centers, [](std::span<const Move> /*moves*/) {});
+    labels = assigner->release_labels();
+  });
+  std::vector<double> masses = data.masses(labels, static_cast<Label>(centers.rows));
+  return evaluate(data, std::move(centers), std::move(labels), std::move(masses));
 }
 
 }  // namespace rowflock::clustering

@@ -13,6 +13,13 @@ class Dataset {
   /// centres are kept so.
   Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights, bool spherical);
 
+  /// The caller's points. Collective; throws InputError if they or the weights are bad.
+  static Dataset of(const Comm& comm, DataView points, Metric metric,
+                    std::span<const double> weights = {});
+
+  /// A copy of some local rows, with the given weights or none. Collective.
+  Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
+
   const Comm& comm() const { return *comm_; }
   const Rows& rows() const { return *rows_; }
   bool spherical() const { return spherical_; }
@@ -21,8 +28,7 @@ class Dataset {
   Index total_rows() const { return total_rows_; }
 
   double weight(Index row) const { return weights_.empty() ? 1 : weights_[row]; }
-  /// Null if each row weighs 1.
-  const double* weights() const { return weights_.empty() ? nullptr : weights_.data(); }
+  bool is_weighted() const { return !weights_.empty(); }
   /// Of all ranks' weights.
   Digits weight_digits() const { return weight_digits_; }
 
@@ -35,6 +41,9 @@ class Dataset {
 
   /// Each local row's share of the inertia: its weight times its squared distance.
   Buffer<double> costs(const Centers& centers, std::span<const Label> labels) const;
+
+  /// The total weight of each cluster. Collective.
+  std::vector<double> masses(std::span<const Label> labels, Label k) const;
 
   /// The rows with these global numbers, on every rank. Collective.
   Centers rows_at(std::span<const Index> rows) const;
@@ -62,6 +71,15 @@ struct Fit {
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+  std::vector<double> loss_curve;
+  Matrix<float> memberships;
 };
+
+/// Fills in all but the last four. Collective.
+Fit evaluate(const Dataset& data, Centers centers, Buffer<Label> labels,
+             std::vector<double> masses);
+
+/// The fit that gives each row its nearest centre. Collective.
+Fit assign_nearest(const Dataset& data, Centers centers);
 
 }  // namespace rowflock::clustering

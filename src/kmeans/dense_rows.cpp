@@ -6,15 +6,16 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "kmeans/bounded_assigner.hpp"
-#include "points/intake.hpp"
 
 namespace rowflock::clustering {
 
 using kernels::active;
 
-DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
+DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric) {
+  if (metric == Metric::cosine) points = owned_ = unit_rows(comm, points);
+  points_ = points;
   check_shape(comm, points);
-  grid_ = shared_grid(comm, points);
+  survey_ = survey(comm, points);
   comm.agree([&] {
     on_grid_ = kernels::GridRows(points.rows, points.dim);
     squares_.resize(points.rows);
@@ -25,7 +26,7 @@ DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
       const Digits seen = active().digits(rows);
       digits_ = {std::max(digits_.largest, seen.largest), std::min(digits_.finest, seen.finest)};
       if (std::isinf(seen.largest)) break;
-      active().quantize(rows, grid_, on_grid_, first, &squares_[first]);
+      active().quantize(rows, survey_.grid, on_grid_, first, &squares_[first]);
     }
   });
   digits_ = check_values(comm, points, digits_);
@@ -34,15 +35,11 @@ DenseRows::DenseRows(const Comm& comm, PointsView points) : points_(points) {
 DenseRows::DenseRows(Points points, const DenseRows& parent)
     : owned_(std::move(points)),
       points_(owned_),
-      grid_(parent.grid_),
+      survey_(parent.survey_),
       on_grid_(points_.rows, points_.dim),
       squares_(points_.rows),
       digits_(parent.digits_) {
-  active().quantize(points_, grid_, on_grid_, 0, squares_.data());
-}
-
-Index DenseRows::row_bytes() const {
-  return dim() * std::visit([](const auto* x) -> Index { return sizeof(*x); }, points_.data);
+  active().quantize(points_, survey_.grid, on_grid_, 0, squares_.data());
 }
 
 void DenseRows::copy_row(Index row, std::span<double> out) const {
@@ -55,13 +52,26 @@ Buffer<double> DenseRows::distances(const Centers& centers, std::span<const Labe
   return squares;
 }
 
+void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
+  constexpr Index chunk = 32;
+  const Matrix<double> by_column = transposed<double>(centers, kernels::block / 2);
+  Matrix<double> table(chunk, by_column.cols);
+  for (Index first = 0; first < size(); first += chunk) {
+    const PointsView rows = slice(points_, {first, std::min(first + chunk, size())});
+    active().distance_table(rows, by_column, table.values.data());
+    for (Index i = 0; i < rows.rows; ++i) {
+      visit(static_cast<Local>(first + i), table.row(i).first(centers.rows));
+    }
+  }
+}
+
 std::vector<Approach> DenseRows::closer(const Centers& candidates,
                                         std::span<const double> squares) const {
-  const kernels::Panel panel(kernels::GridRows(candidates, grid_));
+  const kernels::Panel panel(kernels::GridRows(candidates, survey_.grid));
   const float margin = kernels::slack(on_grid_.rounding, panel.rounding);
   Buffer<std::int32_t> limits(size());
   for (Index i = 0; i < size(); ++i) {
-    limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * grid_.scale, margin);
+    limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * survey_.grid.scale, margin);
   }
   std::vector<kernels::Match> matches;
   active().screen_within(on_grid_, iota(size()), limits.data(), panel, {0, panel.count}, matches);
@@ -83,7 +93,7 @@ void DenseRows::accumulate(const double* weights, double unit, std::span<const M
 }
 
 std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
-  return std::make_unique<BoundedAssigner>(points_, grid_, on_grid_, start);
+  return std::make_unique<BoundedAssigner>(points_, survey_.grid, on_grid_, start);
 }
 
 std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows) const {

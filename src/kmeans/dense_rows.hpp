@@ -1,25 +1,28 @@
 #pragma once
 
 #include "kmeans/rows.hpp"
+#include "points/intake.hpp"
 
 namespace rowflock::clustering {
 
 /// Dense rows, with a copy on the screening grid.
 class DenseRows final : public Rows {
  public:
-  /// Borrows `points`. Collective; throws InputError if their shape or a value is bad.
-  DenseRows(const Comm& comm, PointsView points);
+  /// Borrows `points`, or for `cosine` scales a copy. Collective; throws InputError if their shape
+  /// or a value is bad.
+  DenseRows(const Comm& comm, PointsView points, Metric metric = Metric::euclidean);
   /// Owns `points`, which are among `parent`'s rows on some rank.
   DenseRows(Points points, const DenseRows& parent);
 
   Index size() const override { return points_.rows; }
   Index dim() const override { return points_.dim; }
   Digits digits() const override { return digits_; }
-  Index row_bytes() const override;
-  std::span<const double> origin() const override { return grid_.origin; }
+  Index row_bytes() const override { return survey_.row_bytes; }
+  std::span<const double> origin() const override { return survey_.grid.origin; }
   std::span<const double> squares_from_origin() const override { return squares_; }
   void copy_row(Index row, std::span<double> out) const override;
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
+  void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
   std::vector<Approach> closer(const Centers& candidates,
                                std::span<const double> squares) const override;
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
@@ -30,7 +33,7 @@ class DenseRows final : public Rows {
  private:
   Points owned_;
   PointsView points_;
-  kernels::Grid grid_;
+  Survey survey_;
   kernels::GridRows on_grid_;
   Buffer<double> squares_;
   Digits digits_;

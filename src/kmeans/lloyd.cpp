@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
-#include "comm/sums.hpp"
 #include "kmeans/cluster_sums.hpp"
 
 namespace rowflock::clustering {
@@ -64,29 +64,34 @@ bool assign(const Dataset& data, Assigner& assigner, ClusterSums& sums, Centers&
 }  // namespace
 
 Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
-  Fit fit;
   std::unique_ptr<Assigner> assigner;
-  data.comm().agree([&] { assigner = data.rows().assigner(centers); });
-  ClusterSums sums(data, centers.rows);
+  std::optional<ClusterSums> sums;
+  data.comm().agree([&] {
+    assigner = data.rows().assigner(centers);
+    sums.emplace(data, centers.rows);
+  });
 
-  bool moved = assign(data, *assigner, sums, centers);
-  const double least_shift = stop.tol * sums.mean_variance();
+  bool moved = assign(data, *assigner, *sums, centers);
+  const double least_shift = stop.tol * sums->mean_variance();
   // With too few distinct rows, each already sits on a centre.
-  fit.converged = std::ranges::min(sums.masses()) <= 0;
-  while (!fit.converged && fit.iterations < stop.max_iter) {
-    ++fit.iterations;
-    fit.converged = sums.update(centers) <= least_shift;
-    if (moved) moved = assign(data, *assigner, sums, centers);
+  bool converged = std::ranges::min(sums->masses()) <= 0;
+  int iterations = 0;
+  for (; !converged && iterations < stop.max_iter; ++iterations) {
+    converged = sums->update(centers) <= least_shift;
+    if (moved) moved = assign(data, *assigner, *sums, centers);
   }
-  fit.converged = fit.converged || !moved;
 
-  fit.labels.assign(assigner->labels().begin(), assigner->labels().end());
+  Buffer<Label> labels = assigner->release_labels();
   assigner.reset();
-  fit.masses = sums.masses();
-  fit.costs = data.costs(centers, fit.labels);
-  fit.inertia = sum_all(data.comm(), fit.costs);
-  fit.centers = std::move(centers);
+  Fit fit = evaluate(data, std::move(centers), std::move(labels), sums->masses());
+  fit.iterations = iterations;
+  fit.converged = converged || !moved;
   return fit;
+}
+
+Fit conclude(const Dataset& data, Centers centers) {
+  Fit fit = assign_nearest(data, std::move(centers));
+  return std::ranges::min(fit.masses) > 0 ? std::move(fit) : lloyd(data, fit.centers, {0, 0});
 }
 
 }  // namespace rowflock::clustering

@@ -15,4 +15,7 @@ struct Stop {
 /// Collective.
 Fit lloyd(const Dataset& data, Centers centers, Stop stop);
 
+/// The same guarantees for another solver's centres, which stay put unless they attract no row.
+Fit conclude(const Dataset& data, Centers centers);
+
 }  // namespace rowflock::clustering

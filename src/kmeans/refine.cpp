@@ -8,6 +8,7 @@
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "kernels/neighbor_search.hpp"
+#include "kmeans/coreset.hpp"
 
 namespace rowflock::clustering {
 namespace {
@@ -62,6 +63,7 @@ Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random
     if (squares[i] > 9 * costs[clusters[i]] / fit.masses[clusters[i]]) continue;
     const auto center = fit.centers.row(clusters[i]);
     for (Index j = 0; j < added.cols; ++j) added(i, j) = center[j] + (added(i, j) - center[j]) / 64;
+    data.project(added.row(i));
   }
   Centers centers = fit.centers;
   centers.values.insert(centers.values.end(), added.values.begin(), added.values.end());
@@ -96,11 +98,11 @@ std::vector<Merge> possible_merges(const Comm& comm, const Fit& fit) {
 }
 
 /// Merges the cheapest disjoint pairs until k centres are left, or no pair is.
-void merge_cheapest(const Comm& comm, Fit& fit, Index k) {
+void merge_cheapest(const Dataset& data, Fit& fit, Index k) {
   Centers& centers = fit.centers;
   std::vector<bool> merged(centers.rows, false);
   std::vector<Index> holes;
-  for (const auto [cost, kept, dropped] : possible_merges(comm, fit)) {
+  for (const auto [cost, kept, dropped] : possible_merges(data.comm(), fit)) {
     if (centers.rows - std::ssize(holes) == k) break;
     if (merged[kept] || merged[dropped]) continue;
     merged[kept] = merged[dropped] = true;
@@ -109,6 +111,7 @@ void merge_cheapest(const Comm& comm, Fit& fit, Index k) {
     for (Index j = 0; j < centers.cols; ++j) {
       centers(kept, j) += pull * (centers(dropped, j) - centers(kept, j));
     }
+    data.project(centers.row(kept));
     holes.push_back(dropped);
   }
   std::ranges::sort(holes, std::greater());
@@ -120,26 +123,42 @@ void merge_cheapest(const Comm& comm, Fit& fit, Index k) {
   centers.values.resize(centers.rows * centers.cols);
 }
 
-}  // namespace
-
-Centers refine(const Dataset& data, Centers centers, Stop stop, Random random) {
+Centers breathe(const Dataset& data, Centers centers, Stop stop, Random random) {
   const Index k = centers.rows;
   const Stop briefly{std::min(stop.max_iter, settling_iterations), stop.tol};
   Fit best = lloyd(data, std::move(centers), briefly);
 
   const Index deepest = std::max(std::min<Index>(k, 6), k / 8);
-  for (Index depth = deepest, breath = 0; depth > deepest / 8 && best.inertia > 0; ++breath) {
+  // Where C outweighs the rows, as with sparse ones, a breath costs as much as a whole fit.
+  const Index center_bytes = 8 * k * best.centers.cols;
+  const Index affordable = (data.total_rows() * data.rows().row_bytes() + (4 << 20)) / center_bytes;
+  for (Index depth = deepest, breath = 0;
+       depth > deepest / 8 && best.inertia > 0 && breath < affordable; ++breath) {
     Fit trial = lloyd(data, split_costliest(data, best, depth, random.stream(breath)), briefly);
     if (std::ranges::min(trial.masses) <= 0) {
       depth = shallower(depth);
       continue;
     }
-    while (trial.centers.rows > k) merge_cheapest(data.comm(), trial, k);
+    while (trial.centers.rows > k) merge_cheapest(data, trial, k);
     trial = lloyd(data, std::move(trial.centers), briefly);
     if (trial.inertia > best.inertia * (1 - worthwhile_gain)) depth = shallower(depth);
     if (trial.inertia < best.inertia) best = std::move(trial);
   }
   return std::move(best.centers);
+}
+
+}  // namespace
+
+Centers refine(const Dataset& data, Centers centers, const Fit* guide, Index rows_per_center,
+               Stop stop, Random random) {
+  constexpr Index fewest = 4096;
+  const Index size =
+      std::min(std::max(rows_per_center * centers.rows, fewest), data.total_rows() / 4);
+  if (size < std::max(32 * centers.rows, fewest))
+    return breathe(data, std::move(centers), stop, random);
+  Sample sample = draw_sample(data, guide, size, random.stream(-1));
+  return breathe(data.subset(sample.rows, std::move(sample.weights)), std::move(centers), stop,
+                 random);
 }
 
 }  // namespace rowflock::clustering

@@ -12,6 +12,7 @@ namespace rowflock::clustering {
 
 using kernels::Move;
 using Centers = Matrix<double>;
+using DistanceSink = std::function<void(Local, std::span<const double>)>;
 using MoveSink = std::function<void(std::span<const Move>)>;
 
 /// The Z step. It keeps each local row's label, and whatever lets it skip work the next time.
@@ -23,6 +24,8 @@ class Assigner {
   virtual void reassign(const Centers& centers, const MoveSink& report) = 0;
 
   virtual std::span<const Label> labels() const = 0;
+  /// Ends the assigner's use.
+  virtual Buffer<Label> release_labels() = 0;
 };
 
 /// A row, a candidate centre, and their exact squared distance.
@@ -41,7 +44,7 @@ class Rows {
   virtual Index dim() const = 0;
   /// Of all ranks' values.
   virtual Digits digits() const = 0;
-  /// The memory that a typical row takes, the same on every rank.
+  /// See Survey.
   virtual Index row_bytes() const = 0;
 
   /// A point amid the data, and the exact squared distance of each row to it.
@@ -52,6 +55,9 @@ class Rows {
 
   /// The exact squared distance of each row to centre `labels[row]`.
   virtual Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const = 0;
+
+  /// Shows `visit` each row in turn, with its exact squared distances to all centres.
+  virtual void for_each_distances(const Centers& centers, const DistanceSink& visit) const = 0;
 
   /// Each case of a candidate nearer to a row than `squares[row]`. For one candidate, rows ascend.
   virtual std::vector<Approach> closer(const Centers& candidates,

@@ -5,13 +5,12 @@
 #include <numeric>
 
 #include "kmeans/coreset.hpp"
-#include "kmeans/lloyd.hpp"
 
 namespace rowflock::clustering {
 namespace {
 
 Index pool_size(const Dataset& data, Index k) {
-  constexpr Index allowance = Index{24} << 20;
+  constexpr Index allowance = Index{16} << 20;
   const Index affordable = allowance / data.rows().row_bytes();
   return std::max({std::min(std::max<Index>(12 * k, 1024), affordable), 2 * k, Index{128}});
 }
@@ -113,7 +112,7 @@ Seeds seed_plus_plus(const Dataset& data, Index k, Random random) {
   if (inertia > data.cost_about_origin() / 8 || data.total_rows() <= pool_size(data, k)) {
     return {std::move(centers), nullptr};
   }
-  auto rough = std::make_unique<Fit>(lloyd(data, std::move(centers), {0, 0}));
+  auto rough = std::make_unique<Fit>(assign_nearest(data, std::move(centers)));
   return {seed_from_sample(data, rough.get(), k, random.stream(1)).first, std::move(rough)};
 }
 

@@ -15,11 +15,11 @@ namespace {
 constexpr double largest_value = 1e140;
 constexpr double smallest_scale = 1e-140;
 
-void refuse_first_bad_value(PointsView points, Index first_row) {
-  std::vector<double> row(points.dim);
-  for (Index i = 0; i < points.rows; ++i) {
+void refuse_first_bad_value(DataView points, Index first_row) {
+  std::vector<double> row(points.dim());
+  for (Index i = 0; i < points.rows(); ++i) {
     copy_row(points, i, row);
-    for (Index j = 0; j < points.dim; ++j) {
+    for (Index j = 0; j < points.dim(); ++j) {
       if (std::abs(row[j]) <= largest_value) continue;
       refuse("row {}, column {} (counting from 0) is {}; values must be finite and at most {:g}",
              first_row + i, j, std::isnan(row[j]) ? "NaN" : fmt::format("{}", row[j]),
@@ -30,13 +30,15 @@ void refuse_first_bad_value(PointsView points, Index first_row) {
 
 }  // namespace
 
-Partition check_shape(const Comm& comm, PointsView points) {
+Partition check_shape(const Comm& comm, DataView points) {
   struct Shape {
     Index rows;
     Index dim;
     std::size_t type;
   };
-  const auto shapes = comm.allgather(Shape{points.rows, points.dim, points.data.index()});
+  const auto* dense = std::get_if<PointsView>(&points.view);
+  const auto shapes = comm.allgather(
+      Shape{points.rows(), points.dim(), dense != nullptr ? dense->data.index() : 2});
   std::vector<Index> counts;
   for (const Shape& shape : shapes) {
     if (shape.dim != shapes[0].dim || shape.type != shapes[0].type || shape.rows < 0) {
@@ -49,18 +51,19 @@ Partition check_shape(const Comm& comm, PointsView points) {
     }
     counts.push_back(shape.rows);
   }
-  if (points.dim < 1 || points.dim > kernels::Grid::max_dim) {
-    refuse("the points have {} columns; 1 to {} are possible", points.dim, kernels::Grid::max_dim);
+  if (points.dim() < 1 || points.dim() > kernels::Grid::max_dim) {
+    refuse("the points have {} columns; 1 to {} are possible", points.dim(),
+           kernels::Grid::max_dim);
   }
   Partition layout(counts);
   if (layout.total() == 0) refuse("there are no points");
   return layout;
 }
 
-Digits check_values(const Comm& comm, PointsView points, Digits mine) {
+Digits check_values(const Comm& comm, DataView points, Digits mine) {
   const Digits all = combine(comm, mine);
   if (all.largest > largest_value) {
-    const Index first_row = comm.sum_before(points.rows);
+    const Index first_row = comm.sum_before(points.rows());
     comm.agree([&] { refuse_first_bad_value(points, first_row); });
   }
   if (all.largest > 0 && all.largest < smallest_scale) {
@@ -75,49 +78,59 @@ Partition check_points(const Comm& comm, PointsView points) {
   return layout;
 }
 
-Points sample_rows(const Comm& comm, PointsView points, Index count) {
-  const Partition layout = comm.partition(points.rows);
+std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random) {
+  const Partition layout = comm.partition(n_rows);
   const Range mine = layout.of(comm.rank());
   count = std::min(count, layout.total());
   std::vector<Local> rows;
   for (Index i = 0; i < count; ++i) {
     const Range stratum = even_share(layout.total(), i, count);
-    const Index row = stratum.begin + Random(0).below(i, stratum.size());
+    const Index row = stratum.begin + random.below(i, stratum.size());
     if (mine.contains(row)) rows.push_back(static_cast<Local>(row - mine.begin));
   }
-  return concatenate_rows(comm, take_rows(points, rows));
+  return rows;
 }
 
-kernels::Grid shared_grid(const Comm& comm, PointsView points) {
-  const Index count = std::clamp<Index>((Index{1} << 19) / points.dim, 16, 1024);
-  const Points sample = sample_rows(comm, points, count);
-  if (kernels::active().digits(sample).largest > largest_value) {
-    check_values(comm, points, kernels::active().digits(points));
+Survey survey(const Comm& comm, DataView points) {
+  const Index count = std::clamp<Index>((Index{1} << 17) / points.dim(), 16, 1024);
+  const std::vector<Local> rows = stratified_rows(comm, points.rows(), count, Random(0));
+  Matrix<double> sample(std::ssize(rows), points.dim());
+  for (Index i = 0; i < sample.rows; ++i) copy_row(points, rows[i], sample.row(i));
+  sample = concatenate_rows(comm, sample);
+  if (const Digits digits = kernels::active().digits(sample); digits.largest > largest_value) {
+    check_values(comm, points, digits);
   }
-  return kernels::Grid::around(sample);
+  const Index nonzeros = std::ssize(sample.values) - std::ranges::count(sample.values, 0.0);
+  return {kernels::Grid::around(sample),
+          4 * std::min(points.dim(), 1 + 3 * nonzeros / sample.rows)};
+}
+
+Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
+  const Index first_row = comm.sum_before(std::ssize(squares));
+  comm.agree([&] {
+    if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end()) {
+      refuse("row {} (counting from 0) is zero, and has no direction for the cosine metric",
+             first_row + (zero - squares.begin()));
+    }
+  });
+  for (double& square : squares) square = 1 / std::sqrt(square);
+  return squares;
 }
 
 Points unit_rows(const Comm& comm, PointsView points) {
-  const Index first_row = check_points(comm, points).of(comm.rank()).begin;
+  check_points(comm, points);
+  Buffer<double> squares(points.rows);
+  kernels::active().distances_to_point(points, std::vector(points.dim, 0.0).data(), squares.data());
+  const Buffer<double> factors = unit_factors(comm, std::move(squares));
   Points result;
-  comm.agree([&] {
-    const std::vector<double> zero(points.dim, 0.0);
-    Buffer<double> squares(points.rows);
-    kernels::active().distances_to_point(points, zero.data(), squares.data());
-    const auto scale = [&]<class T>(const T* x) {
-      Matrix<T> unit(points.rows, points.dim);
-      for (Index i = 0; i < points.rows; ++i, x += points.dim) {
-        if (squares[i] == 0) {
-          refuse("row {} (counting from 0) is zero, and has no direction for the cosine metric",
-                 first_row + i);
-        }
-        const double factor = 1 / std::sqrt(squares[i]);
-        for (Index j = 0; j < points.dim; ++j) unit(i, j) = static_cast<T>(x[j] * factor);
-      }
-      result = std::move(unit);
-    };
-    std::visit(scale, points.data);
-  });
+  const auto scale = [&]<class T>(const T* x) {
+    Matrix<T> unit(points.rows, points.dim);
+    for (Index i = 0; i < points.rows; ++i, x += points.dim) {
+      for (Index j = 0; j < points.dim; ++j) unit(i, j) = static_cast<T>(x[j] * factors[i]);
+    }
+    result = std::move(unit);
+  };
+  comm.agree([&] { std::visit(scale, points.data); });
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "comm/comm.hpp"
 #include "core/fixed_point.hpp"
+#include "core/random.hpp"
 #include "kernels/grid.hpp"
 
 // What every algorithm does with the caller's points first. All of it is collective.
@@ -9,22 +10,31 @@
 namespace rowflock {
 
 /// Checks that the ranks agree on the columns and their type, and that there are rows.
-Partition check_shape(const Comm& comm, PointsView points);
+Partition check_shape(const Comm& comm, DataView points);
 
 /// Throws InputError, naming the first such value, unless all can be squared and summed. `mine`
 /// holds the digits of this rank's values; the result holds everyone's.
-Digits check_values(const Comm& comm, PointsView points, Digits mine);
+Digits check_values(const Comm& comm, DataView points, Digits mine);
 
 /// Both checks, for callers that do not look at the values anyway.
 Partition check_points(const Comm& comm, PointsView points);
 
-/// About `count` rows, the same on every rank and on any number of ranks.
-Points sample_rows(const Comm& comm, PointsView points, Index count);
+/// This rank's part of `count` rows (or all), one from each stretch of the input.
+std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random);
 
-/// One grid for all ranks' rows.
-kernels::Grid shared_grid(const Comm& comm, PointsView points);
+/// What a sample shows of all ranks' rows. It does not depend on how they are stored.
+struct Survey {
+  kernels::Grid grid;
+  /// About what a row takes in the more compact of dense and sparse form.
+  Index row_bytes = 0;
+};
 
-/// The rows scaled to unit length. Throws InputError for a row of zeros.
+Survey survey(const Comm& comm, DataView points);
+
+/// The factors that give unit length to rows of these squared lengths. Throws InputError for a 0.
+Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares);
+
+/// The rows scaled to unit length.
 Points unit_rows(const Comm& comm, PointsView points);
 
 }  // namespace rowflock

@@ -16,7 +16,7 @@ constexpr const char* summary_name = "summary.json";
 std::vector<std::string> result_names() {
   std::vector<std::string> names{summary_name, "graph.mtx"};
   for (const std::string array :
-       {"labels", "ids", "centers", "fiedler", "embedding", "neighbors"}) {
+       {"labels", "ids", "centers", "fiedler", "embedding", "neighbors", "memberships"}) {
     for (const char* extension : {".csv", ".npy"}) names.push_back(array + extension);
   }
   return names;

@@ -53,7 +53,8 @@ BOOST_AUTO_TEST_CASE(labels_and_inertia_match_the_centres_however_a_run_ends) {
   const Matrix<double> points = blobs(1500, 5, 4, 1);
   for (const int max_iter : {0, 1, 3, 300}) {
     const KMeansResult fit =
-        kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 11, .max_iter = max_iter, .refine = max_iter == 300});
+        kmeans(MPI_COMM_WORLD, share(points),
+               {.n_clusters = 11, .max_iter = max_iter, .refine = max_iter == 300});
     const Buffer<Label> labels = plain_nearest(points, fit.centers);
     BOOST_CHECK(gathered(fit.labels) == labels);
     double inertia = 0;

@@ -75,6 +75,24 @@ BOOST_AUTO_TEST_CASE(default_kmeans_reaches_the_reference_inertia_on_every_seed)
   }
 }
 
+BOOST_AUTO_TEST_CASE(gradient_descent_by_itself_nears_the_reference_inertia) {
+  for (const auto& [name, k, reference] :
+       {std::tuple("iris.csv", 3, 78.851441), {"s1.txt", 15, 8.917616e12}}) {
+    for (std::uint64_t seed = 0; seed < 3; ++seed) {
+      const KMeansOptions options{
+          .n_clusters = k, .solver = Solver::gradient_descent, .seed = seed};
+      BOOST_CHECK_LT(kmeans(MPI_COMM_WORLD, public_points(name), options).inertia,
+                     1.01 * reference);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_silhouette_picks_the_true_k) {
+  BOOST_CHECK_EQUAL(
+      choose_k(MPI_COMM_WORLD, public_points("s1.txt"), {.n_clusters = 10}, 20).best.centers.rows,
+      15);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

@@ -1,0 +1,128 @@
+#include "kmeans/sized_assignment.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "comm/exchange.hpp"
+#include "comm/sums.hpp"
+
+namespace rowflock::clustering {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// How many rows of each cluster to gather: enough for what must leave it or pass through.
+std::vector<Index> gather_quotas(std::span<const Index> sizes, std::span<const double> prices,
+                                 SizeBounds bounds) {
+  const Index k = std::ssize(sizes);
+  std::vector<Index> quotas(k);
+  Index imbalance = 0;
+  for (Index c = 0; c < k; ++c) {
+    // A price is due only on a cluster that is at a bound.
+    const Index wanted = prices[c] > 0 ? bounds.most : prices[c] < 0 ? bounds.least : sizes[c];
+    quotas[c] = std::max(std::abs(sizes[c] - wanted), bounds.violation(sizes[c]));
+    imbalance += quotas[c];
+  }
+  double total = 0;
+  for (Index c = 0; c < k; ++c) {
+    total += quotas[c] = std::min(sizes[c], 32 + 4 * quotas[c] + 12 * imbalance / k);
+  }
+  const double affordable = 3e6 / static_cast<double>(k + 8);
+  for (Index& quota : quotas) quota = std::max<Index>(2, quota * std::min(1.0, affordable / total));
+  return quotas;
+}
+
+/// This rank's part of the `quotas[c]` rows of each cluster c with the least regret, to within
+/// a small part of the regret.
+std::vector<Local> least_regret(const Comm& comm, std::span<const Label> labels,
+                                std::span<const double> regrets, std::vector<Index> quotas) {
+  // Bins are four to an octave, below the largest regret.
+  constexpr Index n_bins = 128;
+  const auto level = [](double regret) { return std::bit_cast<Index>(regret) >> 50; };
+  const Index k = std::ssize(quotas);
+  std::vector<Index> top(k, 0);
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    top[labels[i]] = std::max(top[labels[i]], level(regrets[i]));
+  comm.allreduce(top, MPI_MAX);
+  const auto bin = [&](std::size_t i) {
+    return std::max<Index>(0, level(regrets[i]) - top[labels[i]] + n_bins - 1);
+  };
+  Matrix<Index> mine(k, n_bins, 0);
+  for (std::size_t i = 0; i < labels.size(); ++i) ++mine(labels[i], bin(i));
+  Matrix<Index> all = mine;
+  comm.allreduce(all.values);
+
+  // The bin in which a quota runs out gives its first rows, counted over all ranks.
+  std::vector<Index> last_bin(k, 0);
+  std::vector<Index> earlier(k);
+  for (Index c = 0; c < k; ++c) {
+    Index& last = last_bin[c];
+    while (last + 1 < n_bins && all(c, last) < quotas[c]) quotas[c] -= all(c, last++);
+    earlier[c] = mine(c, last);
+  }
+  comm.sum_before(std::span(earlier));
+  std::vector<Local> rows;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    const Label c = labels[i];
+    if (bin(i) < last_bin[c] || (bin(i) == last_bin[c] && earlier[c]++ < quotas[c])) {
+      rows.push_back(static_cast<Local>(i));
+    }
+  }
+  return rows;
+}
+
+/// Lets transport() move the listed rows of all ranks.
+void rebalance(const Dataset& data, const Centers& centers, std::span<const Local> rows,
+               Buffer<Label>& labels, std::span<Index> sizes, std::span<double> prices,
+               SizeBounds bounds) {
+  Matrix<double> costs(std::ssize(rows), centers.rows);
+  Buffer<Label> places(rows.size());
+  const auto note = [&](Local i, std::span<const double> squares) {
+    std::ranges::copy(squares, &costs(i, 0));
+    // After an earlier round a row may no longer be in its cheapest place. Making it so keeps the
+    // row there unless the bounds need it, so that each round gets closer to them.
+    const Label own = places[i] = labels[rows[i]];
+    for (Index c = 0; c < centers.rows; ++c) {
+      if (c != own) costs(i, own) = std::min(costs(i, own), squares[c] + prices[c] - prices[own]);
+    }
+  };
+  data.rows().gather(Comm(MPI_COMM_SELF), rows)->for_each_distances(centers, note);
+
+  const Index first = data.comm().sum_before(std::ssize(rows));
+  places = data.comm().concatenate(places);
+  transport(concatenate_rows(data.comm(), costs), places, sizes, prices, bounds);
+  for (std::size_t i = 0; i < rows.size(); ++i) labels[rows[i]] = places[first + i];
+}
+
+}  // namespace
+
+Buffer<Label> assign_within_bounds(const Dataset& data, const Centers& centers, SizeBounds bounds,
+                                   std::vector<double>& prices) {
+  const auto k = static_cast<Label>(centers.rows);
+  Buffer<Label> labels(data.rows().size(), -1);
+  Buffer<double> regrets(labels.size());
+  std::vector<Index> sizes;
+  do {
+    data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
+      double best = infinity;
+      double second = infinity;
+      Label cheapest = 0;
+      for (Label c = 0; c < k; ++c) {
+        const double cost = squares[c] + prices[c];
+        if (cost >= second) continue;
+        second = std::max(best, cost);
+        if (cost < best) std::tie(best, cheapest) = std::pair(cost, c);
+      }
+      if (labels[row] < 0) labels[row] = cheapest;
+      regrets[row] = labels[row] == cheapest ? second - best : 0;
+    });
+    sizes = count_by_label(data.comm(), labels, k);
+    const auto rows =
+        least_regret(data.comm(), labels, regrets, gather_quotas(sizes, prices, bounds));
+    rebalance(data, centers, rows, labels, sizes, prices, bounds);
+  } while (std::ranges::any_of(sizes, [&](Index size) { return bounds.violation(size) > 0; }));
+  return labels;
+}
+
+}  // namespace rowflock::clustering

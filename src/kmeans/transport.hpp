@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "rowflock/points.hpp"
+
+namespace rowflock::clustering {
+
+struct SizeBounds {
+  Index least;
+  Index most;
+
+  /// How many rows a cluster of this size lacks, or has too many.
+  Index violation(Index size) const { return std::max({least - size, size - most, Index{0}}); }
+};
+
+/// Moves some rows between clusters, at the least cost, until all sizes are within the bounds or
+/// no move of these rows helps: a minimum-cost flow, by successive shortest paths.
+///
+/// Row i of `costs` holds what row i costs in each cluster, and `labels[i]` is where it is. That
+/// must be a cheapest place once `prices` are added, and stays one as they change. `sizes` counts
+/// all rows, not just these.
+void transport(const Matrix<double>& costs, std::span<Label> labels, std::span<Index> sizes,
+               std::span<double> prices, SizeBounds bounds);
+
+}  // namespace rowflock::clustering

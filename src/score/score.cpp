@@ -1,0 +1,154 @@
+#include "rowflock/score.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "comm/sort.hpp"
+#include "comm/sums.hpp"
+#include "graph/local_graph.hpp"
+#include "kmeans/cluster_sums.hpp"
+#include "kmeans/silhouette.hpp"
+
+namespace rowflock {
+namespace {
+
+void check_count(const Comm& comm, std::span<const Index> labels, Index n_rows) {
+  if (comm.any(std::ssize(labels) != n_rows))
+    refuse("a rank's labels are not one for each of its rows");
+  if (comm.sum(n_rows) == 0) refuse("there are no labels");
+}
+
+/// The labels renumbered from 0, and how many there are.
+std::pair<Buffer<Label>, Label> compact(const Comm& comm, std::span<const Index> labels) {
+  std::map<Index, Label> numbers;
+  for (const Index label : labels) numbers.try_emplace(label);
+  Buffer<Index> distinct;
+  for (const auto& entry : numbers) distinct.push_back(entry.first);
+  const Ordering<Index> order = order_keys(comm, distinct);
+  const auto k = narrow<Label>(comm.sum(std::ssize(order.sorted)), "the number of clusters");
+  for (std::size_t i = 0; i < distinct.size(); ++i)
+    numbers[distinct[i]] = static_cast<Label>(order.positions[i]);
+  Buffer<Label> compacted(labels.size());
+  std::ranges::transform(labels, compacted.begin(), [&](Index label) { return numbers[label]; });
+  return {std::move(compacted), k};
+}
+
+struct Grouping {
+  /// Of rows in one group.
+  double pairs;
+  double entropy;
+};
+
+/// Groups the rows by `key(row)`. No rank needs to hold all groups.
+template <class Key>
+Grouping group_by(const Comm& comm, Index n_rows, Key key) {
+  using Name = std::pair<Index, Index>;
+  std::map<Name, Index> sizes;
+  for (Index row = 0; row < n_rows; ++row) ++sizes[key(row)];
+  const Buffer<std::pair<Name, Index>> parts(sizes.begin(), sizes.end());
+  sizes.clear();
+  const auto home = [&](const auto& part) {
+    return Random(part.first.first).below(part.first.second, comm.size());
+  };
+  for (const auto& [name, size] : route(comm, parts, home)) sizes[name] += size;
+
+  const auto n = static_cast<double>(comm.sum(n_rows));
+  std::vector<double> pairs;
+  std::vector<double> entropies;
+  for (const auto& entry : sizes) {
+    const auto size = static_cast<double>(entry.second);
+    pairs.push_back(size * (size - 1) / 2);
+    entropies.push_back(-size / n * std::log(size / n));
+  }
+  return {sum_all(comm, pairs), sum_all(comm, entropies)};
+}
+
+double davies_bouldin(const Comm& comm, const clustering::Fit& fit) {
+  const auto k = static_cast<Label>(fit.centers.rows);
+  Buffer<double> distances = fit.costs;
+  for (double& distance : distances) distance = std::sqrt(distance);
+  std::vector<double> spreads = sum_by_label(comm, distances, fit.labels, k);
+  for (Label c = 0; c < k; ++c) spreads[c] /= fit.masses[c];
+
+  const Range mine = even_share(k, comm.rank(), comm.size());
+  std::vector<double> worst(mine.size(), 0.0);
+  std::vector<double> squares(k);
+  for (Index a = mine.begin; a < mine.end; ++a) {
+    kernels::active().distances_to_point(fit.centers, &fit.centers(a, 0), squares.data());
+    for (Label b = 0; b < k; ++b) {
+      if (squares[b] == 0) continue;
+      double& ratio = worst[a - mine.begin];
+      ratio = std::max(ratio, (spreads[a] + spreads[b]) / std::sqrt(squares[b]));
+    }
+  }
+  return sum_all(comm, worst) / k;
+}
+
+}  // namespace
+
+Agreement compare_labels(MPI_Comm caller, std::span<const Index> labels,
+                         std::span<const Index> truth) {
+  const Comm comm(caller);
+  const Index rows = std::ssize(truth);
+  check_count(comm, labels, rows);
+  const Grouping ours =
+      group_by(comm, rows, [&](Index i) { return std::pair(labels[i], Index{0}); });
+  const Grouping theirs =
+      group_by(comm, rows, [&](Index i) { return std::pair(truth[i], Index{0}); });
+  const Grouping both =
+      group_by(comm, rows, [&](Index i) { return std::pair(labels[i], truth[i]); });
+  if (both.pairs == ours.pairs && both.pairs == theirs.pairs) return {1, 1};
+
+  const auto n = static_cast<double>(comm.sum(rows));
+  const double by_chance = ours.pairs * theirs.pairs / (n * (n - 1) / 2);
+  const double information = std::max(0.0, ours.entropy + theirs.entropy - both.entropy);
+  return {(both.pairs - by_chance) / ((ours.pairs + theirs.pairs) / 2 - by_chance),
+          2 * information / (ours.entropy + theirs.entropy)};
+}
+
+PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index> labels,
+                         const PointScoreOptions& options) {
+  using namespace clustering;
+  const Comm comm(caller);
+  const Dataset data = Dataset::of(comm, points, options.metric);
+  check_count(comm, labels, points.rows());
+  if (options.sample_size < 2) refuse("the silhouette needs a sample of at least 2 rows");
+  auto [clusters, k] = compact(comm, labels);
+
+  ClusterSums sums(data, k);
+  sums.apply(clusters);
+  sums.allreduce();
+  Centers means(k, points.dim(), 0.0);
+  sums.update(means);
+  const Fit fit = evaluate(data, std::move(means), std::move(clusters), sums.masses());
+  return {fit.inertia, silhouette(data, fit.labels, k, options.sample_size, Random(options.seed)),
+          davies_bouldin(comm, fit)};
+}
+
+GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Index> labels) {
+  const Comm comm(caller);
+  const LocalGraph graph = LocalGraph::checked(comm, given);
+  check_count(comm, labels, graph.rows());
+  const auto compacted = compact(comm, labels);
+  const Buffer<Label> clusters = graph.halo.extended(compacted.first);
+  Buffer<double> leaving(graph.rows(), 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    graph.for_each_edge(
+        v, [&](Local u, double weight) { leaving[v] += clusters[u] != clusters[v] ? weight : 0; });
+  }
+  const std::vector<double> cuts = sum_by_label(comm, leaving, clusters, compacted.second);
+  const std::vector<double> volumes =
+      sum_by_label(comm, graph.degrees(), clusters, compacted.second);
+  const double total = std::accumulate(volumes.begin(), volumes.end(), 0.0);
+
+  GraphScores scores;
+  for (std::size_t c = 0; c < cuts.size(); ++c) {
+    if (volumes[c] == 0) continue;
+    scores.cut_weight += cuts[c] / 2;
+    scores.normalized_cut += cuts[c] / volumes[c];
+    scores.modularity += (volumes[c] - cuts[c]) / total - std::pow(volumes[c] / total, 2);
+  }
+  return scores;
+}
+
+}  // namespace rowflock

@@ -1,0 +1,270 @@
+#include <cmath>
+
+#include "kmeans/relaxed_loss.hpp"
+#include "kmeans/transport.hpp"
+#include "support.hpp"
+
+namespace rowflock::test {
+
+BOOST_AUTO_TEST_SUITE(kmeans_features)
+
+namespace {
+
+SparsePoints sparse_share(const Matrix<double>& points) {
+  const Graph rows = share_of_graph(points);
+  return {rows.offsets, {rows.neighbors.begin(), rows.neighbors.end()}, rows.weights, points.cols};
+}
+
+/// About `per_row` entries a row, half of them in columns that the row's topic favours.
+Matrix<double> documents(Index n, Index dim, Index per_row) {
+  Matrix<double> points(n, dim, 0.0);
+  for (Index e = 0; e < n * per_row; ++e) {
+    const Index row = e / per_row;
+    const Index column =
+        e % 2 == 0 ? Random(0).below(e, dim) : row % 4 * 10 + Random(0).below(e, 10);
+    points(row, column) = 0.1 + Random(1).uniform(e);
+  }
+  return points;
+}
+
+template <class T>
+std::span<const T> share_of(const std::vector<T>& all) {
+  return std::span(all).subspan(share(std::ssize(all)).begin, share(std::ssize(all)).size());
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(gradients_match_finite_differences) {
+  const Comm comm(MPI_COMM_WORLD);
+  const Matrix<double> points = blobs(12, 3, 2, 2);
+  const std::vector<double> weights{1, 2, 3, 1, 0.5, 1, 1, 2, 1, 1, 4, 1};
+  const auto data =
+      clustering::Dataset::of(comm, share(points), Metric::euclidean, share_of(weights));
+  clustering::RelaxedLoss loss(data, 3);
+  Matrix<double> centers = blobs(3, 3, 1, 1, 5);
+  const Range mine = share(12);
+  Matrix<float> z(mine.size(), 3);
+  for (Index i = 0; i < 3 * mine.size(); ++i)
+    z.values[i] = Random(2).below(3 * mine.begin + i, 16) / 16.0F;
+
+  Matrix<double> z_gradient(mine.size(), 3);
+  loss.evaluate(z, centers, [&](Local row, std::span<const double> gradient) {
+    for (Index c = 0; c < 3; ++c) z_gradient(row, c) = gradient[c] * data.weight(row);
+  });
+  const Matrix<double> c_gradient = loss.center_gradient(centers);
+  const auto slope = [&](auto* variable) {
+    const auto at = [&](double offset) {
+      if (variable != nullptr) *variable += offset;
+      const double value = loss.evaluate(z, centers, [](Local, std::span<const double>) {});
+      if (variable != nullptr) *variable -= offset;
+      return value;
+    };
+    const double above = at(0x1p-10);
+    return (above - at(-0x1p-10)) / 0x1p-9;
+  };
+  for (Index i = 0; i < 9; ++i)
+    BOOST_CHECK_CLOSE(slope(&centers.values[i]), c_gradient.values[i], 1e-6);
+  z_gradient = gathered(z_gradient);
+  for (Index i = 0; i < 36; ++i) {
+    BOOST_CHECK_CLOSE(slope(mine.contains(i / 3) ? &z.values[i - 3 * mine.begin] : nullptr),
+                      z_gradient.values[i], 1e-6);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(gradient_descent_ignores_scale_and_stays_on_the_simplex) {
+  Matrix<double> points = blobs(600, 2, 6, 15, 1);
+  const KMeansOptions options{.n_clusters = 6, .solver = Solver::gradient_descent};
+  const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points), options);
+  BOOST_CHECK_LT(fit.inertia, 1.01 * kmeans(MPI_COMM_SELF, points, {.n_clusters = 6}).inertia);
+  BOOST_CHECK_GT(fit.loss_curve.front(), 2 * fit.loss_curve.back());
+  for (Index row = 0; row < fit.memberships.rows; ++row) {
+    const auto z = fit.memberships.row(row);
+    BOOST_CHECK_CLOSE(std::accumulate(z.begin(), z.end(), 0.0), 1, 1e-3);
+    BOOST_CHECK_GE(std::ranges::min(z), 0);
+  }
+  for (double& value : points.values) value *= 1e-9;
+  BOOST_CHECK(kmeans(MPI_COMM_WORLD, share(points), options).labels == fit.labels);
+}
+
+BOOST_AUTO_TEST_CASE(every_feature_gives_the_same_bits_on_any_ranks) {
+  const Matrix<double> points = blobs(5000, 10, 5, 1.5);
+  std::vector<double> weights(points.rows);
+  for (Index i = 0; i < points.rows; ++i) weights[i] = i % 5 == 0 ? 0 : Random(0).uniform(i);
+  for (KMeansOptions options : std::vector<KMeansOptions>{
+           {.solver = Solver::gradient_descent, .weights = weights, .max_iter = 30},
+           {.solver = Solver::minibatch, .metric = Metric::cosine},
+           {.solver = Solver::minibatch, .weights = weights},
+           {.metric = Metric::cosine, .weights = weights},
+           {.min_size = 600, .max_size = 640, .max_iter = 8}}) {
+    const KMeansResult alone = kmeans(MPI_COMM_SELF, points, options);
+    if (!options.weights.empty()) options.weights = share_of(weights);
+    use_instruction_set(instruction_sets().back());
+    const KMeansResult together = kmeans(MPI_COMM_WORLD, share(points), options);
+    use_instruction_set(instruction_sets().front());
+    BOOST_CHECK(gathered(together.labels) == alone.labels);
+    BOOST_CHECK(together.centers.values == alone.centers.values);
+    if (options.min_size) continue;
+    BOOST_CHECK(predict(MPI_COMM_WORLD, share(points), together.centers, options.metric).labels ==
+                together.labels);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(minibatch_comes_close_to_the_optimum) {
+  const Matrix<double> points = blobs(30000, 4, 12, 8);
+  const KMeansResult fit =
+      kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 12, .solver = Solver::minibatch});
+  BOOST_CHECK_LT(fit.inertia, 1.02 * 30000 * 4);
+  BOOST_CHECK(gathered(fit.labels) == plain_nearest(points, fit.centers));
+}
+
+BOOST_AUTO_TEST_CASE(integer_weights_equal_repeated_rows) {
+  const Matrix<float> points = to_floats(blobs(400, 3, 4, 2));
+  std::vector<double> weights;
+  std::vector<Local> copies;
+  for (Local row = 0; row < 400; ++row)
+    copies.insert(copies.end(), weights.emplace_back(row % 4), row);
+  KMeansOptions options{.n_clusters = 6, .initial_centers = blobs(6, 3, 4, 2), .refine = false};
+  const KMeansResult repeated = kmeans(MPI_COMM_WORLD, share(take_rows(points, copies)), options);
+  options.weights = share_of(weights);
+  const KMeansResult weighted = kmeans(MPI_COMM_WORLD, share(points), options);
+  for (Index i = 0; i < 18; ++i)
+    BOOST_CHECK_CLOSE(weighted.centers.values[i], repeated.centers.values[i], 1e-13);
+  BOOST_CHECK_CLOSE(weighted.inertia, repeated.inertia, 1e-10);
+}
+
+BOOST_AUTO_TEST_CASE(weights_steer_the_seeding) {
+  const Matrix<double> points = matrix(1, {1, 5, 100});
+  const auto fit = [&](const std::vector<double>& weights, std::uint64_t seed, int max_iter) {
+    return kmeans(
+        MPI_COMM_WORLD, share(points),
+        {.n_clusters = 2, .weights = share_of(weights), .max_iter = max_iter, .seed = seed});
+  };
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    for (const KMeansResult& result : {fit({1e8, 1e8, 1e-8}, seed, 300), fit({1, 1, 0}, seed, 0)}) {
+      BOOST_CHECK_CLOSE(std::ranges::min(result.centers.values), 1, 1e-9);
+      BOOST_CHECK_CLOSE(std::ranges::max(result.centers.values), 5, 1e-9);
+    }
+  }
+  check_refused([&] { fit({1, 1, -1}, 0, 1); }, {"row 2", "negative"});
+  check_refused([&] { fit({1, 0, 0}, 0, 1); }, {"only 1 distinct point with weight"});
+}
+
+BOOST_AUTO_TEST_CASE(cosine_clusters_directions) {
+  Matrix<double> points = blobs(300, 5, 3, 30);
+  for (Index i = 0; i < 1500; ++i) points.values[i] *= std::pow(10, i / 5 % 7);
+  const KMeansOptions options{.n_clusters = 3, .metric = Metric::cosine};
+  const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points), options);
+  const Buffer<Label> labels = gathered(fit.labels);
+  for (Index i = 0; i < 300; ++i) BOOST_CHECK_EQUAL(labels[i], labels[i % 3]);
+  BOOST_CHECK_CLOSE(plain_distance(fit.centers.row(1), std::vector(5, 0.0)), 1, 1e-10);
+  std::ranges::fill(points.row(299), 0.0);
+  check_refused([&] { kmeans(MPI_COMM_WORLD, sparse_share(points), options); },
+                {"row 299", "zero"});
+}
+
+BOOST_AUTO_TEST_CASE(sparse_and_dense_forms_give_the_same_labels) {
+  for (const auto& [n, dim] : {std::pair(3000, 60), {300, 5000}}) {
+    const Matrix<double> points = documents(n, dim, 12);
+    for (const KMeansOptions& options : std::vector<KMeansOptions>{
+             {.n_clusters = 19},
+             {.n_clusters = 4, .metric = Metric::cosine},
+             {.n_clusters = 4, .solver = Solver::gradient_descent, .max_iter = 12},
+             {.n_clusters = 4, .solver = Solver::minibatch}}) {
+      BOOST_CHECK(kmeans(MPI_COMM_WORLD, sparse_share(points), options).labels ==
+                  kmeans(MPI_COMM_WORLD, share(points), options).labels);
+    }
+  }
+  const Matrix<double> points = documents(200, 300, 9);
+  const Matrix<double> centers = take_rows(points, iota(90));
+  on_each_instruction_set([&] {
+    BOOST_CHECK(gathered(predict(MPI_COMM_WORLD, sparse_share(points), centers).labels) ==
+                plain_nearest(points, centers));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
+  for (Index trial = 0; trial < 60; ++trial) {
+    const Random random(trial);
+    const clustering::SizeBounds bounds{random.below(-1, 3), 3 + random.below(-2, 3)};
+    Matrix<double> costs(8, 3);
+    std::vector<double> prices{0, random.normal(50), random.normal(51)};
+    std::vector<Label> labels(8, 0);
+    std::vector<Index> sizes(3, 0);
+    for (Index i = 0; i < 24; ++i) costs.values[i] = random.below(i, 6) * (1 + i % 3);
+    for (Index i = 0; i < 8; ++i) {
+      labels[i] = std::ranges::min({0, 1, 2}, {}, [&](Label c) { return costs(i, c) + prices[c]; });
+      ++sizes[labels[i]];
+    }
+    clustering::transport(costs, labels, sizes, prices, bounds);
+
+    const auto cost_of = [&](const std::vector<Label>& places) {
+      double total = 0;
+      for (Index i = 0; i < 8; ++i) total += costs(i, places[i]);
+      for (Label c = 0; c < 3; ++c) total += 1e6 * bounds.violation(std::ranges::count(places, c));
+      return total;
+    };
+    double cheapest = 1e6 - 1;
+    for (Index code = 0; code < 6561; ++code) {
+      std::vector<Label> places;
+      for (Index rest = code; places.size() < 8; rest /= 3)
+        places.push_back(static_cast<Label>(rest % 3));
+      cheapest = std::min(cheapest, cost_of(places));
+    }
+    BOOST_CHECK_EQUAL(cost_of(labels), cheapest);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(size_bounds_hold_exactly) {
+  for (Index trial = 0; trial < 8; ++trial) {
+    Matrix<double> points = blobs(700, 2, 3, 6, trial);
+    for (double& value : points.values)
+      value = trial % 2 == 0 ? value * value : std::round(value / 2);
+    const Index least = trial < 6 ? 100 - 10 * (trial / 2) : 0;
+    const Index most = trial % 4 < 2 ? 100 + trial : 700;
+    const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points),
+                                    {.n_clusters = 7,
+                                     .min_size = least,
+                                     .max_size = most,
+                                     .max_iter = 10,
+                                     .refine = trial < 2});
+    const Buffer<Label> labels = gathered(fit.labels);
+    for (Label c = 0; c < 7; ++c) {
+      BOOST_CHECK_EQUAL(fit.sizes[c], std::ranges::count(labels, c));
+      BOOST_CHECK(least <= fit.sizes[c] && fit.sizes[c] <= most);
+    }
+  }
+  const Matrix<double> points = blobs(20, 2, 3, 6);
+  const auto fit = [&](const KMeansOptions& options) {
+    kmeans(MPI_COMM_WORLD, share(points), options);
+  };
+  check_refused([&] { fit({.min_size = 3}); }, {"--min-size 3 is impossible"});
+  check_refused([&] { fit({.max_size = 2}); }, {"--max-size 2 is impossible"});
+  check_refused([&] { fit({.solver = Solver::minibatch, .max_size = 9}); }, {"--solver als"});
+}
+
+BOOST_AUTO_TEST_CASE(scores_equal_their_definitions) {
+  const std::vector<Index> labels{7, 7, -2, -2, 9};
+  const Agreement agreement =
+      compare_labels(MPI_COMM_WORLD, share_of(labels), share_of(std::vector<Index>{0, 0, 0, 1, 1}));
+  BOOST_CHECK_CLOSE(agreement.ari, (1 - 0.8) / (3 - 0.8), 1e-10);
+  const double ours = -0.8 * std::log(0.4) - 0.2 * std::log(0.2);
+  const double theirs = -0.6 * std::log(0.6) - 0.4 * std::log(0.4);
+  const double joint = -0.4 * std::log(0.4) - 0.6 * std::log(0.2);
+  BOOST_CHECK_CLOSE(agreement.nmi, 2 * (ours + theirs - joint) / (ours + theirs), 1e-10);
+
+  const PointScores points =
+      score_points(MPI_COMM_WORLD, share(matrix(1, {0, 2, 10, 14, 40})), share_of(labels));
+  BOOST_CHECK_CLOSE(points.inertia, 10, 1e-10);
+  BOOST_CHECK_CLOSE(points.silhouette, (10. / 12 + 8. / 10 + 5. / 9 + 9. / 13) / 5, 1e-10);
+  BOOST_CHECK_CLOSE(points.davies_bouldin, (3. / 11 + 3. / 11 + 2. / 28) / 3, 1e-10);
+
+  const Graph path = share_of_graph(undirected(5, {{0, 1, 3}, {1, 2, 1}, {2, 3, 4}, {3, 4, 2}}));
+  const GraphScores graph = score_graph(MPI_COMM_WORLD, path, share_of(labels));
+  BOOST_CHECK_EQUAL(graph.cut_weight, 3);
+  BOOST_CHECK_CLOSE(graph.normalized_cut, 1. / 7 + 3. / 11 + 1, 1e-10);
+  BOOST_CHECK_CLOSE(graph.modularity, 0.7 - (49 + 121 + 4) / 400., 1e-10);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace rowflock::test
