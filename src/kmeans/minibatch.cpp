@@ -19,7 +19,7 @@ Dataset draw_batch(const Dataset& data, Index size, Random random) {
 
 /// Whether the last few losses are, on the whole, no lower than the few before them.
 bool has_levelled(std::span<const double> curve) {
-  constexpr std::size_t window = 8;
+  constexpr std::size_t window = 6;
   if (curve.size() < 2 * window) return false;
   const double recent = std::accumulate(curve.end() - window, curve.end(), 0.0);
   return recent >= 0.999 * std::accumulate(curve.end() - 2 * window, curve.end() - window, 0.0);

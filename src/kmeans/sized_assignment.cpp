@@ -72,15 +72,33 @@ std::vector<Local> least_regret(const Comm& comm, std::span<const Label> labels,
   return rows;
 }
 
+/// For each two clusters, the least that a row not `listed` would pay to go from one to the other.
+Matrix<double> cheapest_other_moves(const Dataset& data, const Centers& centers,
+                                    std::span<const Label> labels, std::span<const Local> listed) {
+  Matrix<double> cheapest(centers.rows, centers.rows, infinity);
+  data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
+    if (!listed.empty() && listed.front() == row) {
+      listed = listed.subspan(1);
+      return;
+    }
+    double* least = &cheapest(labels[row], 0);
+    const double own = squares[labels[row]];
+    for (std::size_t c = 0; c < squares.size(); ++c)
+      least[c] = std::min(least[c], squares[c] - own);
+  });
+  data.comm().allreduce(cheapest.values, MPI_MIN);
+  return cheapest;
+}
+
 /// Lets transport() move the listed rows of all ranks.
 void rebalance(const Dataset& data, const Centers& centers, std::span<const Local> rows,
-               Buffer<Label>& labels, std::span<Index> sizes, std::span<double> prices,
-               SizeBounds bounds) {
+               const Matrix<double>& other_moves, Buffer<Label>& labels, std::span<Index> sizes,
+               std::span<double> prices, SizeBounds bounds) {
   Matrix<double> costs(std::ssize(rows), centers.rows);
   Buffer<Label> places(rows.size());
   const auto note = [&](Local i, std::span<const double> squares) {
     std::ranges::copy(squares, &costs(i, 0));
-    // After an earlier round a row may no longer be in its cheapest place. Making it so keeps the
+    // After a forced round a row may no longer be in its cheapest place. Making it so keeps the
     // row there unless the bounds need it, so that each round gets closer to them.
     const Label own = places[i] = labels[rows[i]];
     for (Index c = 0; c < centers.rows; ++c) {
@@ -91,7 +109,7 @@ void rebalance(const Dataset& data, const Centers& centers, std::span<const Loca
 
   const Index first = data.comm().sum_before(std::ssize(rows));
   places = data.comm().concatenate(places);
-  transport(concatenate_rows(data.comm(), costs), places, sizes, prices, bounds);
+  transport(concatenate_rows(data.comm(), costs), other_moves, places, sizes, prices, bounds);
   for (std::size_t i = 0; i < rows.size(); ++i) labels[rows[i]] = places[first + i];
 }
 
@@ -103,6 +121,11 @@ Buffer<Label> assign_within_bounds(const Dataset& data, const Centers& centers, 
   Buffer<Label> labels(data.rows().size(), -1);
   Buffer<double> regrets(labels.size());
   std::vector<Index> sizes;
+  // Rounds that keep the assignment optimal can stall, among ties for one. Later rounds force the
+  // gathered rows to move, and what that does to the prices is not carried on.
+  constexpr int optimal_rounds = 16;
+  std::vector<double> sound_prices;
+  int round = 0;
   do {
     data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
       double best = infinity;
@@ -120,8 +143,14 @@ Buffer<Label> assign_within_bounds(const Dataset& data, const Centers& centers, 
     sizes = count_by_label(data.comm(), labels, k);
     const auto rows =
         least_regret(data.comm(), labels, regrets, gather_quotas(sizes, prices, bounds));
-    rebalance(data, centers, rows, labels, sizes, prices, bounds);
+    const bool optimal = round++ < optimal_rounds;
+    rebalance(data, centers, rows,
+              optimal ? cheapest_other_moves(data, centers, labels, rows)
+                      : Matrix<double>(k, k, infinity),
+              labels, sizes, prices, bounds);
+    if (optimal) sound_prices = prices;
   } while (std::ranges::any_of(sizes, [&](Index size) { return bounds.violation(size) > 0; }));
+  prices = std::move(sound_prices);
   return labels;
 }
 

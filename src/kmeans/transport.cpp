@@ -15,9 +15,10 @@ constexpr double unreachable = std::numeric_limits<double>::infinity();
 /// on to the hub; a node's excess is what it takes in and does not pass on.
 class Network {
  public:
-  Network(const Matrix<double>& costs, std::span<Label> labels, std::span<Index> sizes,
-          std::span<const double> prices, SizeBounds bounds)
+  Network(const Matrix<double>& costs, const Matrix<double>& other_moves, std::span<Label> labels,
+          std::span<Index> sizes, std::span<const double> prices, SizeBounds bounds)
       : costs_(costs),
+        other_moves_(other_moves),
         labels_(labels),
         sizes_(sizes),
         bounds_(bounds),
@@ -63,6 +64,10 @@ class Network {
   double arc(Index from, Index to) {
     if (from == hub_) return quotas_[to] > bounds_.least ? 0 : unreachable;
     if (to == hub_) return quotas_[from] < bounds_.most ? 0 : unreachable;
+    return std::min(cheapest_exit(from, to), other_moves_(from, to));
+  }
+
+  double cheapest_exit(Index from, Index to) {
     if (exits_[from].empty()) return unreachable;
     std::vector<Exit>& heap = exits_[from][to];
     while (!heap.empty() && labels_[heap[0].second] != from) {
@@ -101,6 +106,11 @@ class Network {
     for (Index node = 0; node <= hub_; ++node) {
       if (settled_[node] != 0) prices_[node] += distance_[sink] - distance_[node];
     }
+    for (Index to = sink; to != source; to = before_[to]) {
+      const Index from = before_[to];
+      if (from != hub_ && to != hub_ && other_moves_(from, to) < cheapest_exit(from, to))
+        return false;
+    }
     // From the sink backwards, so that a row's arrival does not change an arc still to be taken.
     for (Index to = sink; to != source; to = before_[to]) {
       const Index from = before_[to];
@@ -122,6 +132,7 @@ class Network {
   }
 
   const Matrix<double>& costs_;
+  const Matrix<double>& other_moves_;
   std::span<Label> labels_;
   std::span<Index> sizes_;
   SizeBounds bounds_;
@@ -138,9 +149,10 @@ class Network {
 
 }  // namespace
 
-void transport(const Matrix<double>& costs, std::span<Label> labels, std::span<Index> sizes,
-               std::span<double> prices, SizeBounds bounds) {
-  Network network(costs, labels, sizes, prices, bounds);
+void transport(const Matrix<double>& costs, const Matrix<double>& other_moves,
+               std::span<Label> labels, std::span<Index> sizes, std::span<double> prices,
+               SizeBounds bounds) {
+  Network network(costs, other_moves, labels, sizes, prices, bounds);
   network.drain();
   for (Index c = 0; c < costs.cols; ++c) prices[c] = network.price(c);
 }

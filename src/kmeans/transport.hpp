@@ -22,7 +22,11 @@ struct SizeBounds {
 /// Row i of `costs` holds what row i costs in each cluster, and `labels[i]` is where it is. That
 /// must be a cheapest place once `prices` are added, and stays one as they change. `sizes` counts
 /// all rows, not just these.
-void transport(const Matrix<double>& costs, std::span<Label> labels, std::span<Index> sizes,
-               std::span<double> prices, SizeBounds bounds);
+///
+/// `other_moves(a, b)` is the least that any other row of cluster a would pay to go to b. Flow
+/// stops where such a move would be next, so the prices stay right for the other rows too.
+void transport(const Matrix<double>& costs, const Matrix<double>& other_moves,
+               std::span<Label> labels, std::span<Index> sizes, std::span<double> prices,
+               SizeBounds bounds);
 
 }  // namespace rowflock::clustering

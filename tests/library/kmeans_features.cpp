@@ -195,7 +195,7 @@ BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
       labels[i] = std::ranges::min({0, 1, 2}, {}, [&](Label c) { return costs(i, c) + prices[c]; });
       ++sizes[labels[i]];
     }
-    clustering::transport(costs, labels, sizes, prices, bounds);
+    clustering::transport(costs, Matrix<double>(3, 3, INFINITY), labels, sizes, prices, bounds);
 
     const auto cost_of = [&](const std::vector<Label>& places) {
       double total = 0;
