@@ -24,6 +24,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 # Fusing a·b + c where the processor can would make results depend on the instruction set.
 add_compile_options(-ffp-contract=off -fno-math-errno -fopenmp-simd)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # GCC 12 can vectorise into MMX registers and leave them set, which breaks BLAS's x87 norms.
+  add_compile_options(-mno-mmx)
+endif()
+
 add_subdirectory(src)
 add_subdirectory(scripts/bench)
 

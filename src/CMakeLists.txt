@@ -12,6 +12,7 @@ target_link_libraries(rowflock
   PUBLIC MPI::MPI_CXX
   PRIVATE PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY LAPACK::LAPACK fmt::fmt
           nlohmann_json::nlohmann_json)
+target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(rowflock PRIVATE -fno-semantic-interposition)

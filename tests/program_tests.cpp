@@ -109,6 +109,10 @@ BOOST_AUTO_TEST_CASE(a_saved_graph_gives_the_labels_that_its_points_give) {
   succeed(2, "spectral moons.csv -k 2 -o b");
   BOOST_CHECK(read("a/labels.csv") == read("moons.labels.csv"));
   BOOST_CHECK(read("b/labels.csv") == read("moons.labels.csv"));
+  succeed(0, "generate moons -n 400 --seed 1 -o new.csv");
+  succeed(3, "predict b new.csv -o c");
+  BOOST_CHECK(read("c/labels.csv") == read("new.labels.csv"));
+  check_fails(2, "predict a new.csv", "on points");
 }
 
 BOOST_AUTO_TEST_CASE(bisect_halves_a_grid_and_passes_options_to_slepc) {

@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include <optional>
+
 #include "rowflock/points.hpp"
 #include "rowflock/timings.hpp"
 
@@ -41,11 +43,20 @@ enum class Affinity {
   binary,
 };
 
+enum class Search {
+  /// Exact where that is quick: up to seven columns, or few rows.
+  automatic,
+  exact,
+  approximate,
+};
+
 struct NeighborOptions {
   /// Excludes the point itself. With fewer other points than this, all of them are neighbours.
   int n_neighbors = 10;
   Metric metric = Metric::euclidean;
   Affinity affinity = Affinity::local;
+  Search search = Search::automatic;
+  std::uint64_t seed = 0;
 };
 
 struct NeighborGraph {
@@ -53,6 +64,8 @@ struct NeighborGraph {
   Graph graph;
   /// The global rows of each local point's neighbours, nearest first, lowest row first in a tie.
   Matrix<Index> neighbors;
+  /// After an approximate search, the share of true neighbours found for a sample of the points.
+  std::optional<double> recall;
   Timings seconds;
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rowflock/points.hpp"
+#include "rowflock/kmeans.hpp"
 
 namespace rowflock {
 
@@ -75,7 +75,11 @@ class RunFolder {
 
 /// What predict() needs of a finished run. The same on every rank.
 struct SavedRun {
+  /// The centres of k-means, or the landmarks of spectral clustering.
   Matrix<double> centers;
+  /// The cluster that each stands for.
+  std::vector<Label> clusters;
+  Label n_clusters = 0;
   Metric metric = Metric::euclidean;
   /// The names of the columns, if the input had any.
   std::vector<std::string> columns;
@@ -83,5 +87,8 @@ struct SavedRun {
 
 /// Collective. Throws InputError if the folder holds no complete run that can predict.
 SavedRun read_run(MPI_Comm comm, const std::filesystem::path& folder);
+
+/// Gives each row the cluster of its nearest centre or landmark. Collective.
+KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run);
 
 }  // namespace rowflock

@@ -23,6 +23,8 @@ enum class Laplacian {
 struct EigenOptions {
   /// Each unit eigenvector meets ‖Lv − λv‖ ≤ tol·λ, with a floor at rounding error.
   double tol = 1e-4;
+  /// Run Krylov-Schur alone: from random vectors, on the rows as they are given.
+  bool plain = false;
   /// Command-line words for PETSc and SLEPc, such as "-eps_view".
   std::vector<std::string> petsc_arguments{};
 };
@@ -35,8 +37,13 @@ struct Spectrum {
   std::vector<double> residuals;
   /// As SLEPc names it; "none" if the components alone gave the answer.
   std::string eigensolver = "none";
-  /// Products with L that the solver took.
-  Index applications = 0;
+  /// τ, if the operator was I − (D + τ)^−½ W (D + τ)^−½.
+  double regularization = 0;
+  /// Products of L with a vector, in the warm start and in Krylov-Schur.
+  Index start_applications = 0;
+  Index solver_applications = 0;
+  /// Of the warm start's preconditioner.
+  Index levels = 0;
 };
 
 /// The same on every rank.
@@ -80,8 +87,13 @@ struct BisectResult {
 BisectResult bisect(MPI_Comm comm, const Graph& graph, const BisectOptions& options = {});
 
 struct SpectralOptions {
-  Label n_clusters = 8;
+  /// Unset: from 2 to `max_clusters`, at the widest gap in the spectrum.
+  std::optional<Label> n_clusters = 8;
+  Label max_clusters = 30;
   Laplacian laplacian = Laplacian::symmetric;
+  /// τ, added to the degrees of a normalized Laplacian. Unset: 0, unless that gives an eigenvector
+  /// that lives on a dangling part of the graph; then the mean degree.
+  std::optional<double> regularization{};
   EigenOptions eigen{};
   std::uint64_t seed = 0;
 };
@@ -100,5 +112,14 @@ struct SpectralResult {
 /// Clusters the vertices by k-means on the rows of the Laplacian's first eigenvectors.
 /// Collective. Throws as bisect() does, and InputError if k exceeds the vertices.
 SpectralResult spectral(MPI_Comm comm, const Graph& graph, const SpectralOptions& options);
+
+/// A bounded sample of labelled points, from which new points get their labels.
+struct Landmarks {
+  Points points;
+  Buffer<Label> labels;
+};
+
+/// This rank's part of up to 50,000 rows or 16 million values. Collective.
+Landmarks choose_landmarks(MPI_Comm comm, PointsView points, std::span<const Label> labels);
 
 }  // namespace rowflock

@@ -22,6 +22,10 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "scores": features.scores,
     "neighbors": spectral.neighbors,
     "fiedler": partial(spectral.eigenvectors, spectral.STANDARD, 2),
+    "fiedler-further": partial(spectral.eigenvectors, spectral.FURTHER, 2),
+    "eigenvectors": partial(spectral.eigenvectors, ["copter2", "fashion-10nn", "grid-3d"], 32),
+    "labelled-sets": spectral.labelled_sets,
+    "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,
     "bisection": spectral.bisection,
 }

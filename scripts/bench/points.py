@@ -65,10 +65,10 @@ def embeddings(n: int, d: int) -> Array:
     return result
 
 
-def moons() -> Any:
+def moons(n: int = 500_000) -> Any:
     from sklearn.datasets import make_moons
 
-    return make_moons(500_000, noise=0.08, random_state=0)
+    return make_moons(n, noise=0.08, random_state=0)
 
 
 MAKERS: dict[str, Callable[[], Array]] = {
@@ -80,6 +80,8 @@ MAKERS: dict[str, Callable[[], Array]] = {
     "fashion-labels": lambda: idx("labels-idx1", 8),
     "moons": lambda: moons()[0],
     "moons-labels": lambda: moons()[1],
+    "moons-10m": lambda: moons(10_000_000)[0],
+    "moons-10m-labels": lambda: moons(10_000_000)[1],
     "stores": lambda: np.exp(0.5 * mixture(50_000, 2, 6, 1.5, np.float64)),
     "million": lambda: np.exp(0.3 * mixture(1_000_000, 8, 6, 1.5)),
     "line": lambda: mixture(2_000_000, 1, 20, 8),

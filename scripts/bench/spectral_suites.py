@@ -1,5 +1,6 @@
 """Speed, memory and quality of neighbour search, eigenvectors, spectral clustering and cuts."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 import numpy as np
 import spectral_peers as peers
 from graphs import matrix_file, metis_file, petsc_file
-from measure import Result, peer, rowflock
-from points import Array, points
+from measure import Result, peer, race, rowflock, rowflock_once
+from points import Array, points, public_points, public_sets
 from scipy import sparse
 from sklearn import metrics
-from table import Comparison
+from table import Comparison, Table
 
 Wanted = Callable[[str], bool]
 
@@ -34,7 +35,7 @@ def eigenvectors(names: list[str], count: int, wanted: Wanted) -> None:
         for solver, kind in (("SciPy LOBPCG", "pyamg"), ("PRIMME", "pyamg"), ("PRIMME", "jacobi")):
             call = (matrix_file(name), count - 1, solver, kind, ours.output)
             others.append(
-                peer(f"{solver} + {kind}", peers.preconditioned, *call, limit=patience(ours) + 6)
+                peer(f"{solver} + {kind}", peers.preconditioned, *call, limit=patience(ours) + 3)
             )
         table.compare(name, ours, others, lambda result: f"{result.output:.6g}")
     table.close()
@@ -42,7 +43,7 @@ def eigenvectors(names: list[str], count: int, wanted: Wanted) -> None:
 
 def patience(ours: Result) -> int:
     """How long a peer may take before it is called slower."""
-    return int(10 + 5 * ours.seconds)
+    return int(5 + 3 * ours.seconds)
 
 
 def recall(exact: Array, result: Result) -> str:
@@ -50,15 +51,60 @@ def recall(exact: Array, result: Result) -> str:
 
 
 def neighbors(wanted: Wanted) -> None:
-    table = Comparison("Ten nearest neighbours", "recall")
-    for name, methods in (
-        ("fashion", ["scikit-learn", "FAISS"]),
-        ("moons", ["scikit-learn", "cKDTree"]),
-    ):
+    table = Comparison("Ten nearest neighbours; rowflock also builds W", "recall")
+    exact_peers = {"fashion": ["FAISS", "scikit-learn"], "moons": ["cKDTree", "scikit-learn"]}
+    for name in filter(wanted, exact_peers):
+        words = ["graph", points(name), "--neighbors", 10, "--search"]
+        exact = rowflock(*words, "exact", output="neighbors")
+        others = race(
+            *((method, peers.neighbors, points(name), method) for method in exact_peers[name])
+        )
+        table.compare(f"{name}, exact", exact, others, partial(recall, others[0].output))
+        if name == "fashion":
+            ours = rowflock(*words, "approximate", output="neighbors")
+            others = [peer("PyNNDescent", peers.neighbors, points(name), "PyNNDescent")]
+            table.compare(f"{name}, approximate", ours, others, partial(recall, exact.output))
+
+
+def labelled_sets(wanted: Wanted) -> None:
+    from sklearn.cluster import SpectralClustering
+
+    table = Table(
+        "ARI with the true k and default options", "Data", "rowflock", "scikit-learn, 10-NN"
+    )
+    scores = []
+    for path in sorted((public_sets() / "points").glob("*.labels")):
+        truth = np.loadtxt(path)
+        if len(truth) > 10_000 or not wanted(path.stem):
+            continue
+        known, k = truth > 0, len(set(truth) - {0})
+        x = public_points(path.stem)
+        ours = rowflock_once("spectral", x, "-k", k, "--as", "points").output
+        model = SpectralClustering(k, affinity="nearest_neighbors", random_state=0)
+        with warnings.catch_warnings(action="ignore"):  # that the graph is not connected
+            theirs = model.fit_predict(np.load(x))
+        scores.append(
+            [metrics.adjusted_rand_score(truth[known], labels[known]) for labels in (ours, theirs)]
+        )
+        if min(scores[-1]) < 0.9:
+            table.row(path.stem, *(f"{score:.2f}" for score in scores[-1]))
+    table.row(
+        f"mean of all {len(scores)}", *(f"**{score:.3f}**" for score in np.mean(scores, axis=0))
+    )
+
+
+def scaling(wanted: Wanted) -> None:
+    columns = ("Seconds on two ranks", "Against one rank", "Peak MB of a rank", "ARI / NMI")
+    table = Table("Scaling of spectral clustering", "Workload", *columns)
+    for name, k in (("fashion", 10), ("moons", 2), ("moons-10m", 2)):
         if wanted(name):
-            ours = rowflock("graph", points(name), "--neighbors", 10, output="neighbors")
-            others = [peer(method, peers.neighbors, points(name), method) for method in methods]
-            table.compare(f"{name}, exact", ours, others, partial(recall, others[0].output))
+            one, two = (rowflock("spectral", points(name), "-k", k, ranks=r) for r in (1, 2))
+            cells = (
+                f"{two.seconds:.3g}",
+                f"{one.seconds / two.seconds:.2f}×",
+                f"{two.peak_bytes / 1e6:.0f}",
+            )
+            table.row(name, *cells, agreement(np.load(points(f"{name}-labels")), two))
 
 
 def agreement(truth: Array, result: Result) -> str:

@@ -28,7 +28,7 @@ class Bisect final : public Command {
     Run run(invocation, output_);
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
-    const Graph graph = input_.load(invocation, run);
+    const Graph graph = input_.load(invocation, run).first;
     const BisectResult result =
         input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
     run.watch().lap(result.seconds);

@@ -8,6 +8,10 @@ namespace {
 void declare_neighbors(Options& options, NeighborOptions& neighbors) {
   options.section("Neighbours of points");
   options.value("--neighbors", neighbors.n_neighbors, "Neighbours of each point, besides itself");
+  options.choice<Search>(
+      "--search", neighbors.search,
+      {{"auto", Search::automatic}, {"exact", Search::exact}, {"approximate", Search::approximate}},
+      "auto is exact where that is quick");
   declare_metric(options, neighbors.metric);
   options.choice<Affinity>(
       "--affinity", neighbors.affinity,
@@ -64,9 +68,16 @@ void GraphInput::declare_points_or_graph(Options& options) {
 }
 
 NeighborGraph GraphInput::connect(const Input& input, Run& run) const {
+  NeighborOptions options = neighbors;
+  options.seed = run.seed();
   NeighborGraph found =
-      file.naming_file([&] { return neighbor_graph(MPI_COMM_WORLD, input.points(), neighbors); });
+      file.naming_file([&] { return neighbor_graph(MPI_COMM_WORLD, input.points(), options); });
   run.watch().lap(found.seconds);
+  run["search"] = found.recall ? "approximate" : "exact";
+  if (found.recall) {
+    run["recall"] = *found.recall;
+    run.show("neighbours", fmt::format("approximate, recall {:.3f} on a sample", *found.recall));
+  }
   if (found.neighbors.cols < neighbors.n_neighbors) {
     run.note(
         fmt::format("each point has only {} others to be its neighbours", found.neighbors.cols));
@@ -74,17 +85,19 @@ NeighborGraph GraphInput::connect(const Input& input, Run& run) const {
   return found;
 }
 
-Graph GraphInput::load(const Invocation& invocation, Run& run) const {
+std::pair<Graph, std::optional<Points>> GraphInput::load(const Invocation& invocation,
+                                                         Run& run) const {
   Input input = read_input(MPI_COMM_WORLD, file.path, file.read);
   run.adopt(file.path, input);
   if (Graph* graph = std::get_if<Graph>(&input.data)) {
-    invocation.options.refuse_any({"--neighbors", "--metric", "--affinity"},
+    invocation.options.refuse_any({"--neighbors", "--search", "--metric", "--affinity"},
                                   fmt::format("to {}, which is read as a graph", file.path));
-    return std::move(*graph);
+    return {std::move(*graph), std::nullopt};
   }
   invocation.options.refuse_any({"--symmetrize"},
                                 fmt::format("to {}, which is read as points; see --as", file.path));
-  return connect(input, run).graph;
+  Graph graph = connect(input, run).graph;
+  return {std::move(graph), std::move(std::get<Points>(input.data))};
 }
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen) {
@@ -94,6 +107,7 @@ void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions&
                              {"random-walk", Laplacian::random_walk}},
                             "D − W, or one normalized by the degrees");
   options.value("--eigen-tol", eigen.tol, "Largest ‖Lv − λv‖ as a fraction of λ");
+  options.flag("--plain", eigen.plain, "Krylov-Schur alone, without reordering or a warm start");
 }
 
 void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
@@ -101,6 +115,9 @@ void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
   run["components"] = graph.components;
   run["component_sizes"] = graph.component_sizes;
   run["eigensolver"] = spectrum.eigensolver;
+  run["applications"] = {{"warm_start", spectrum.start_applications},
+                         {"krylov_schur", spectrum.solver_applications}};
+  run["multigrid_levels"] = spectrum.levels;
   run["eigenvalues"] = spectrum.eigenvalues;
   run["residuals"] = spectrum.residuals;
   run.show("graph", fmt::format("{} vertices, {} edges", graph.vertices, graph.edges));

@@ -37,7 +37,8 @@ struct GraphInput {
   void declare_points_or_graph(Options& options);
 
   NeighborGraph connect(const Input& input, Run& run) const;
-  Graph load(const Invocation& invocation, Run& run) const;
+  /// The graph, and the points if it was made from any.
+  std::pair<Graph, std::optional<Points>> load(const Invocation& invocation, Run& run) const;
 };
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen);

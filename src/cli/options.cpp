@@ -132,6 +132,16 @@ Json Options::values() const {
   return all;
 }
 
+template <class Number>
+std::optional<Number> parse_or_auto(const std::string& name, const std::string& text) {
+  std::optional<Number> number;
+  if (text != "auto") parse(name, text, number);
+  return number;
+}
+
+template std::optional<int> parse_or_auto(const std::string&, const std::string&);
+template std::optional<double> parse_or_auto(const std::string&, const std::string&);
+
 std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text) {
   std::pair<int, std::optional<int>> range;
   const std::size_t colon = text.find(':');

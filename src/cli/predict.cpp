@@ -25,16 +25,19 @@ class Predict final : public Command {
       throw InputError("-o names the run that predict reads, and would replace it");
     }
     Run run(invocation, output_);
-    const SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
+    SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
     run.watch().lap("read");
     const Input input = input_.load_points(run, true);
     const KMeansResult result = input_.naming_file([&] {
-      return predict(MPI_COMM_WORLD, input.rows(), in_order(saved, input.columns), saved.metric);
+      saved.centers = in_order(saved, input.columns);
+      return predict(MPI_COMM_WORLD, input.rows(), saved);
     });
     run.watch().lap(result.seconds);
     run.write_labels(result.labels, result.sizes);
-    run["inertia"] = result.inertia;
-    run.show("inertia", fmt::format("{:.9g}", result.inertia));
+    if (saved.centers.rows == saved.n_clusters) {
+      run["inertia"] = result.inertia;
+      run.show("inertia", fmt::format("{:.9g}", result.inertia));
+    }
     run.finish();
   }
 

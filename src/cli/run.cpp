@@ -174,6 +174,14 @@ void Run::write_labels(const Buffer<Label>& labels, const std::vector<Index>& si
   show("sizes", first_few(sizes));
 }
 
+void Run::write_landmarks(const Landmarks& landmarks) {
+  const ArrayView points =
+      std::visit([](const auto& rows) { return ArrayView(rows); }, landmarks.points);
+  write_npy(MPI_COMM_WORLD, folder_.files().add("landmarks.npy"), points);
+  write_npy(MPI_COMM_WORLD, folder_.files().add("landmark_labels.npy"),
+            ArrayView(landmarks.labels));
+}
+
 void Run::write_graph(const Graph& graph) {
   write_matrix_market(MPI_COMM_WORLD, folder_.files().add("graph.mtx"), graph);
 }

@@ -29,6 +29,7 @@ class Report {
   Report(const Invocation& invocation, const ReportOptions& options);
 
   Json& operator[](const std::string& key) { return facts_[key]; }
+  std::uint64_t seed() const { return options_.seed; }
   Stopwatch& watch() { return watch_; }
 
   /// Adds a line to the terminal's summary.
@@ -64,6 +65,7 @@ class Run : public Report {
   void write_shared(const std::string& name, ArrayView array, const std::string& prefix,
                     const std::vector<std::string>& names = {});
   void write_labels(const Buffer<Label>& labels, const std::vector<Index>& sizes);
+  void write_landmarks(const Landmarks& landmarks);
   void write_graph(const Graph& graph);
 
   /// Completes the run folder, and prints the summary.

@@ -14,24 +14,32 @@ class Spectral final : public Command {
   }
 
   void declare(Options& options) override {
-    options.required("-k", spectral_.n_clusters, "Number of clusters");
+    options.required("-k", k_, "Number of clusters, or auto to read it from the spectrum");
+    options.value("--max-k", spectral_.max_clusters, "The most that -k auto considers");
+    options.value("--regularize", regularize_, "τ to add to the degrees: auto, or 0 for none");
     declare_eigen_options(options, spectral_.laplacian, spectral_.eigen);
     input_.declare_points_or_graph(options);
     output_.declare(options);
   }
 
   void run(const Invocation& invocation) override {
+    spectral_.n_clusters = parse_or_auto<Label>("-k", k_);
+    spectral_.regularization = parse_or_auto<double>("--regularize", regularize_);
+    if (spectral_.n_clusters) invocation.options.refuse_any({"--max-k"}, "without -k auto");
     Run run(invocation, output_);
     spectral_.seed = output_.seed;
     spectral_.eigen.petsc_arguments = invocation.petsc_arguments;
-    const Graph graph = input_.load(invocation, run);
+    const auto loaded = input_.load(invocation, run);
     const SpectralResult result =
-        input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, graph, spectral_); });
+        input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, loaded.first, spectral_); });
     run.watch().lap(result.seconds);
 
     describe(result.graph, result.spectrum, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("embedding", result.embedding, "v");
+    run["regularize"] = result.spectrum.regularization;
+    if (loaded.second)
+      run.write_landmarks(choose_landmarks(MPI_COMM_WORLD, *loaded.second, result.labels));
     run.finish();
   }
 
@@ -39,6 +47,8 @@ class Spectral final : public Command {
   GraphInput input_;
   OutputOptions output_;
   SpectralOptions spectral_;
+  std::string k_;
+  std::string regularize_ = "auto";
 };
 
 }  // namespace

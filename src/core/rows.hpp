@@ -52,6 +52,12 @@ inline Points take_rows(PointsView points, std::span<const Local> rows) {
                     points.data);
 }
 
+inline Matrix<double> first_columns(const Matrix<double>& matrix, Index count) {
+  Matrix<double> result(matrix.rows, count);
+  for (Index i = 0; i < matrix.rows; ++i) std::copy_n(&matrix(i, 0), count, &result(i, 0));
+  return result;
+}
+
 /// The transpose times `scale`, with zero columns up to a multiple of `multiple`.
 template <class T>
 Matrix<T> transposed(const Matrix<double>& matrix, Index multiple, double scale = 1) {

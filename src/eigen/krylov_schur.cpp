@@ -17,6 +17,16 @@ PetscErrorCode relative_to_tolerance(EPS /*eps*/, PetscScalar value, PetscScalar
   return PetscErrorCode{};
 }
 
+/// From PETSc's event log, which this starts.
+Index count_products() {
+  PetscLogEvent event = 0;
+  PetscEventPerfInfo info{};
+  check(PetscLogDefaultBegin());
+  check(PetscLogEventGetId("MatMult", &event));
+  check(PetscLogEventGetPerfInfo(0, event, &info));
+  return info.count;
+}
+
 struct Pair {
   double value;
   OwnedVec vector;
@@ -25,8 +35,8 @@ struct Pair {
 /// One solver, run as often as it takes, each time with all pairs found so far deflated.
 class Search {
  public:
-  Search(const Operator& a, const Request& request)
-      : graph_(a.graph), matrix_(a), tolerance_(request.tolerance), random_(request.random) {
+  Search(const Problem& problem, Random random)
+      : graph_(problem.graph()), matrix_(problem), tolerance_(problem.tolerance), random_(random) {
     check(EPSCreate(graph_.comm().raw(), eps_.out()));
     check(EPSSetOperators(eps_, matrix_.get(), nullptr));
     check(EPSSetProblemType(eps_, EPS_HEP));
@@ -34,7 +44,7 @@ class Search {
     check(EPSSetWhichEigenpairs(eps_, EPS_SMALLEST_REAL));
     check(EPSSetConvergenceTestFunction(eps_, relative_to_tolerance, &tolerance_, nullptr));
     // The margin is for the gap between SLEPc's estimate and the true residual.
-    check(EPSSetTolerances(eps_, 0.25, max_restarts));
+    check(EPSSetTolerances(eps_, 0.8, max_restarts));
   }
 
   const std::vector<Pair>& found() const { return found_; }
@@ -48,26 +58,23 @@ class Search {
   /// Finds the `count` smallest pairs that are left, and returns the least value among them.
   double find_more(Index count) {
     const Random draws = random_.stream(runs_++);
-    const OwnedVec start =
-        vector_of([&](Index v) { return draws.uniform(graph_.halo.global(v)) - 0.5; });
-    const Index room = graph_.total_rows() - std::ssize(found_);
-    run(start, count, std::min(room, std::max(2 * count, count + 24)));
+    const auto entry = [&](Index v) { return draws.uniform(graph_.halo.global(v)) - 0.5; };
+    return run(vector_of(entry), count, std::max(2 * count, count + 24));
+  }
 
-    double least = std::numeric_limits<double>::infinity();
-    for (PetscInt i = 0; i < count; ++i) {
-      Pair pair{0, vector_of([](Index) { return 0.0; })};
-      check(EPSGetEigenpair(eps_, i, &pair.value, nullptr, pair.vector, nullptr));
-      least = std::min(least, pair.value);
-      found_.push_back(std::move(pair));
+  /// A start that is already within the tolerance needs only the shortest of Krylov spaces.
+  void finish(const WarmStart& start) {
+    for (Index j = 0; j < std::ssize(start.pairs.values); ++j) {
+      run(vector_of([&](Index v) { return start.pairs.vectors(v, j); }), 1,
+          start.converged ? 3 : 25);
     }
-    std::ranges::stable_sort(found_, {}, &Pair::value);
-    return least;
   }
 
   Solution solution(Index count) const {
     EPSType type = nullptr;
     check(EPSGetType(eps_, &type));
-    Solution result{{{}, Matrix<double>(graph_.rows(), count)}, type, applications_};
+    Solution result{
+        {{}, Matrix<double>(graph_.rows(), count)}, type, count_products() - products_before_};
     for (Index j = 0; j < count; ++j) {
       const PetscScalar* entries = nullptr;
       check(VecGetArrayRead(found_[j].vector, &entries));
@@ -90,7 +97,8 @@ class Search {
     return vector;
   }
 
-  void run(Vec start, Index count, Index basis_size) {
+  double run(Vec start, Index count, Index basis_size) {
+    basis_size = std::min(basis_size, graph_.total_rows() - std::ssize(found_));
     // SLEPc sizes its basis once, and forgets both spaces after each solve.
     check(EPSReset(eps_));
     check(EPSSetOperators(eps_, matrix_.get(), nullptr));
@@ -110,16 +118,23 @@ class Search {
 
     PetscInt restarts = 0;
     PetscInt converged = 0;
-    PetscInt basis = 0;
     check(EPSGetIterationNumber(eps_, &restarts));
     check(EPSGetConverged(eps_, &converged));
-    check(EPSGetDimensions(eps_, nullptr, &basis, nullptr));
-    applications_ += basis + Index{restarts - 1} * basis / 2;
     if (converged < count) {
       throw ConvergenceError(fmt::format(
           "the eigensolver found {} of {} eigenvectors in {} restarts; try a larger --eigen-tol",
           converged, count, restarts));
     }
+
+    double least = std::numeric_limits<double>::infinity();
+    for (PetscInt i = 0; i < count; ++i) {
+      Pair pair{0, vector_of([](Index) { return 0.0; })};
+      check(EPSGetEigenpair(eps_, i, &pair.value, nullptr, pair.vector, nullptr));
+      least = std::min(least, pair.value);
+      found_.push_back(std::move(pair));
+    }
+    std::ranges::stable_sort(found_, {}, &Pair::value);
+    return least;
   }
 
   const LocalGraph& graph_;
@@ -129,28 +144,33 @@ class Search {
   OwnedEps eps_;
   std::vector<Pair> found_;
   Index runs_ = 0;
-  Index applications_ = 0;
+  Index products_before_ = count_products();
 };
 
 }  // namespace
 
-Solution krylov_schur(const Operator& a, const Eigenpairs& known, const Request& request) {
-  const Session session(a.graph.comm(), request.petsc_arguments);
-  Search search(a, request);
-  const Index n = a.graph.total_rows();
-  const Index count = request.count;
+Solution krylov_schur(const Problem& problem, const WarmStart* start, Random random,
+                      const std::vector<std::string>& petsc_arguments) {
+  const Session session(problem.graph().comm(), petsc_arguments);
+  Search search(problem, random);
+  const Index n = problem.graph().total_rows();
+  const Index count = problem.count;
   if (n <= 2 * count + 2) {
     // Too small to leave a Krylov space beside the deflated vectors: take the whole spectrum.
     search.find_more(n);
     return search.solution(count);
   }
-  search.take_as_found(known);
-  const Index missing = count - std::ssize(known.values);
+  search.take_as_found(problem.null_space());
+  if (start != nullptr) {
+    search.finish(*start);
+    return search.solution(count);
+  }
+  const Index missing = count - problem.n_pieces;
   search.find_more(missing);
   // A Krylov space holds one vector of each eigenspace, so repeats show only in another run.
   while (missing > 1 && std::ssize(search.found()) + 2 <= n) {
     const double largest = search.found()[count - 1].value;
-    if (search.find_more(1) >= largest - request.tolerance(largest)) break;
+    if (search.find_more(1) >= largest - problem.tolerance(largest)) break;
   }
   return search.solution(count);
 }

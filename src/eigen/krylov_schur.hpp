@@ -3,27 +3,22 @@
 #include <string>
 
 #include "core/random.hpp"
-#include "eigen/problem.hpp"
+#include "eigen/warm_start.hpp"
 
 namespace rowflock::eigen {
-
-struct Request {
-  /// Eigenpairs wanted, the known ones included.
-  Index count;
-  Tolerance tolerance;
-  Random random;
-  std::vector<std::string> petsc_arguments;
-};
 
 struct Solution {
   Eigenpairs pairs;
   /// As SLEPc names it.
   std::string solver;
+  /// Products of A with a vector.
   Index applications = 0;
 };
 
-/// The smallest eigenpairs of A by SLEPc's Krylov-Schur, with the `known` ones deflated.
-/// Collective. Throws ConvergenceError on every rank if its bounded work does not find them.
-Solution krylov_schur(const Operator& a, const Eigenpairs& known, const Request& request);
+/// The problem's eigenpairs by SLEPc's Krylov-Schur, with the known ones deflated. It runs from
+/// each vector of `start` in turn, or without one from random vectors. Collective. Throws
+/// ConvergenceError on every rank if its bounded work does not find them.
+Solution krylov_schur(const Problem& problem, const WarmStart* start, Random random,
+                      const std::vector<std::string>& petsc_arguments);
 
 }  // namespace rowflock::eigen

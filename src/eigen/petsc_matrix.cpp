@@ -7,8 +7,8 @@ namespace rowflock::eigen {
 
 static_assert(std::is_same_v<PetscScalar, double>, "rowflock needs a real, double-precision PETSc");
 
-PetscMatrix::PetscMatrix(const Operator& a) {
-  const LocalGraph& graph = a.graph;
+PetscMatrix::PetscMatrix(const Problem& a) {
+  const LocalGraph& graph = a.graph();
   const auto n = narrow<PetscInt>(graph.total_rows(), "for this build of PETSc, the vertex count");
   graph.comm().agree([&] {
     const Index entries = std::ssize(graph.targets) + graph.rows() + 1;
@@ -18,18 +18,18 @@ PetscMatrix::PetscMatrix(const Operator& a) {
       block->columns.reserve(entries);
       block->values.reserve(entries);
     }
-    std::vector<std::pair<Local, double>> row;
     for (Local v = 0; v < graph.rows(); ++v) {
-      row.assign({{v, a.diagonal[v]}});
-      graph.for_each_edge(v,
-                          [&](Local target, double weight) { row.emplace_back(target, -weight); });
-      std::ranges::sort(row, {}, &std::pair<Local, double>::first);
-      for (const auto& [column, value] : row) {
+      const auto add = [&](Local column, double value) {
         const bool own = column < graph.rows();
         Block& block = own ? own_ : other_;
         block.columns.push_back(static_cast<PetscInt>(own ? column : graph.halo.global(column)));
         block.values.push_back(value * (a.scales[v] * a.scales[column]));
-      }
+      };
+      Index e = graph.offsets[v];
+      for (; e < graph.offsets[v + 1] && graph.targets[e] < v; ++e)
+        add(graph.targets[e], -graph.weights[e]);
+      add(v, a.b.diagonal()[v]);
+      for (; e < graph.offsets[v + 1]; ++e) add(graph.targets[e], -graph.weights[e]);
       for (Block* block : {&own_, &other_}) {
         block->offsets.push_back(static_cast<PetscInt>(block->columns.size()));
       }

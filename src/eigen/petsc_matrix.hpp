@@ -5,11 +5,11 @@
 
 namespace rowflock::eigen {
 
-/// The operator as a distributed PETSc AIJ matrix, on arrays that are built in place.
+/// A as a distributed PETSc AIJ matrix, on arrays that are built in place.
 class PetscMatrix {
  public:
   /// Collective. Throws InputError if the graph outgrows PETSc's index type.
-  explicit PetscMatrix(const Operator& a);
+  explicit PetscMatrix(const Problem& a);
 
   Mat get() const { return matrix_; }
 

@@ -1,22 +1,8 @@
 #pragma once
 
-#include "graph/local_graph.hpp"
+#include "eigen/level.hpp"
 
 namespace rowflock::eigen {
-
-/// The symmetric operator A = S (diag(diagonal) − W) S, with S = diag(scales).
-struct Operator {
-  const LocalGraph& graph;
-  Buffer<double> diagonal;
-  /// For own vertices and ghosts.
-  Buffer<double> scales;
-  /// No eigenvalue is above this.
-  double norm_bound = 0;
-
-  /// ‖Av − λv‖ for each column v of `vectors`. Collective.
-  std::vector<double> residuals(const Matrix<double>& vectors,
-                                std::span<const double> values) const;
-};
 
 /// The residual that an eigenvalue may have.
 struct Tolerance {
@@ -30,6 +16,30 @@ struct Tolerance {
 struct Eigenpairs {
   std::vector<double> values;
   Matrix<double> vectors;
+};
+
+/// The smallest eigenpairs of A = S·B·S, where S is diagonal.
+struct Problem {
+  const Level& b;
+  /// The diagonal of S, for own vertices and ghosts.
+  Buffer<double> scales;
+  /// Each own vertex's piece. On each, S⁻¹·1 is a known eigenvector of eigenvalue 0.
+  std::span<const Label> pieces;
+  Label n_pieces;
+  /// Pairs wanted, the known ones included.
+  Index count;
+  Tolerance tolerance;
+
+  const LocalGraph& graph() const { return b.graph(); }
+
+  /// The known pairs. Collective.
+  Eigenpairs null_space() const;
+
+  /// ‖Av − λv‖ for each pair. Collective.
+  std::vector<double> residuals(const Eigenpairs& pairs) const;
+
+  /// Σ S⁻² over each piece. Collective.
+  std::vector<double> piece_masses() const;
 };
 
 }  // namespace rowflock::eigen

@@ -1,5 +1,6 @@
 #include "graph/local_graph.hpp"
 
+#include "core/sorted_row.hpp"
 #include "graph/assemble.hpp"
 
 namespace rowflock {
@@ -8,6 +9,19 @@ LocalGraph LocalGraph::checked(const Comm& comm, const Graph& graph) {
   if (is_tidy(comm, graph)) return {comm, graph.offsets, graph.neighbors, graph.weights};
   Graph tidy = tidied(comm, graph, {});
   return {comm, std::move(tidy.offsets), tidy.neighbors, std::move(tidy.weights)};
+}
+
+void LocalGraph::sort_rows() {
+  SortedRow row;
+  for (Index v = 0; v < rows(); ++v) {
+    if (std::is_sorted(targets.begin() + offsets[v], targets.begin() + offsets[v + 1])) continue;
+    for_each_edge(v, [&](Local target, double weight) { row.add(target, weight); });
+    Index e = offsets[v];
+    row.drain([&](Index target, double weight) {
+      targets[e] = static_cast<Local>(target);
+      weights[e++] = weight;
+    });
+  }
 }
 
 Buffer<double> LocalGraph::degrees() const {

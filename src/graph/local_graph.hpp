@@ -32,6 +32,18 @@ struct LocalGraph {
     for (Index e = offsets[vertex]; e < offsets[vertex + 1]; ++e) visit(targets[e], weights[e]);
   }
 
+  /// For a walk through scattered vertices that has reached `list[i]`.
+  void prefetch_edges(std::span<const Local> list, Index i) const {
+    const Index last = std::ssize(list) - 1;
+    __builtin_prefetch(&offsets[list[std::min(i + 16, last)]]);
+    const Index first = offsets[list[std::min(i + 8, last)]];
+    __builtin_prefetch(targets.data() + first);
+    __builtin_prefetch(weights.data() + first);
+  }
+
+  /// Puts each row in ascending order of local number.
+  void sort_rows();
+
   /// The row sums of W.
   Buffer<double> degrees() const;
 };

@@ -25,6 +25,7 @@
 #include "kernels/exact-inl.hpp"
 #include "kernels/screen-inl.hpp"
 #include "kernels/sparse-inl.hpp"
+#include "kernels/sweep-inl.hpp"
 
 namespace rowflock::kernels::HWY_NAMESPACE {
 
@@ -43,6 +44,7 @@ const Kernels* table() {
       .loosen = loosen,
       .list_open = list_open,
       .accumulate = accumulate,
+      .sweep = sweep,
   };
   return &kernels;
 }

@@ -6,6 +6,7 @@
 
 #include "core/fixed_point.hpp"
 #include "kernels/grid.hpp"
+#include "kernels/sweep.hpp"
 
 namespace rowflock::kernels {
 
@@ -103,6 +104,10 @@ struct Kernels {
   /// `weights` has an entry for each move, or is null.
   void (*accumulate)(PointsView points, const double* weights, double unit,
                      std::span<const Move> moves, const FixedPoint& format, Matrix<double>& sums);
+
+  /// One pass over B with blocks of `width` columns, which must be a sweep_width().
+  void (*sweep)(Sweep kind, const SweepMatrix& a, Index width, const double* b, const double* x,
+                double* out);
 };
 
 /// The kernels of the instruction set in use.

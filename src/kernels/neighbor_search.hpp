@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <limits>
 
 #include "kernels/kernels.hpp"
@@ -18,35 +17,63 @@ struct Neighbor {
 };
 
 /// Puts `candidate` into a list kept nearest first, if it beats the last entry.
-inline bool offer(std::span<Neighbor> nearest, Neighbor candidate) {
-  if (!(candidate < nearest.back())) return false;
+inline void offer(std::span<Neighbor> nearest, Neighbor candidate) {
+  if (!(candidate < nearest.back())) return;
   std::size_t place = nearest.size() - 1;
   for (; place > 0 && candidate < nearest[place - 1]; --place) nearest[place] = nearest[place - 1];
   nearest[place] = candidate;
-  return true;
 }
 
-/// The exact nearest neighbours of some queries among all the points shown to scan().
-class NeighborSearch {
+/// Points that know their global rows. A point is never the neighbour of one with the same row.
+struct NamedPoints {
+  PointsView points;
+  std::span<const Index> rows;
+};
+
+/// Names for consecutive rows.
+Buffer<Index> rows_from(Index first, Index count);
+
+/// Some of a set of points, laid out to be searched.
+class Candidates {
  public:
-  /// Query i is row `first_query + i`, and is not its own neighbour.
-  NeighborSearch(PointsView queries, Index first_query, Grid grid, Index n_neighbors);
-
-  /// `points` are the rows from `first_point` on.
-  void scan(PointsView points, Index first_point);
-
-  const Matrix<Neighbor>& nearest() const { return nearest_; }
+  /// `on_grid` holds all of `from`.
+  Candidates(NamedPoints from, const GridRows& on_grid, std::span<const Local> members);
+  Candidates(NamedPoints from, const Grid& grid);
 
  private:
-  void scan_panel(PointsView points, Index first_point, const GridRows& on_grid,
-                  std::span<const Local> members);
+  friend class NeighborSearch;
 
-  PointsView queries_;
-  Index first_query_;
-  Grid grid_;
-  GridRows queries_on_grid_;
-  Matrix<Neighbor> nearest_;
-  Index scanned_ = 0;
+  NamedPoints from_;
+  /// In random order: in sorted input, each point would beat the one before it.
+  Buffer<Local> members_;
+  Panel panel_;
 };
+
+/// The exact nearest neighbours of some queries among all the candidates shown to them.
+class NeighborSearch {
+ public:
+  /// Row i of `nearest` holds the best for query i so far, and is kept so.
+  NeighborSearch(NamedPoints queries, const Grid& grid, Matrix<Neighbor>& nearest);
+
+  const GridRows& on_grid() const { return on_grid_; }
+
+  void scan(const Candidates& candidates, std::span<const Local> listed_queries);
+  void scan(const Candidates& candidates) { scan(candidates, iota(queries_.points.rows)); }
+
+ private:
+  void scan_slots(const Candidates& candidates, Range slots, std::span<const Local> list);
+
+  NamedPoints queries_;
+  double scale_;
+  GridRows on_grid_;
+  Matrix<Neighbor>& nearest_;
+  std::vector<std::int32_t> limits_;
+  std::vector<Match> matches_;
+  std::vector<double> squares_;
+};
+
+/// The `count` nearest of `points` to each query.
+Matrix<Neighbor> nearest_among(NamedPoints queries, NamedPoints points, const Grid& grid,
+                               Index count);
 
 }  // namespace rowflock::kernels

@@ -25,7 +25,8 @@ std::vector<double> distances_from(const Centers& centers, std::span<const Label
   return squares;
 }
 
-/// Halves `members` along the line through two distant ones, until each part is one group.
+}  // namespace
+
 void order_by_place(const Centers& centers, std::span<Label> members, Index group_size) {
   const Index groups = ceil_div(std::ssize(members), group_size);
   if (groups == 1) return;
@@ -46,8 +47,6 @@ void order_by_place(const Centers& centers, std::span<Label> members, Index grou
   order_by_place(centers, members.first(half), group_size);
   order_by_place(centers, members.subspan(half), group_size);
 }
-
-}  // namespace
 
 CenterGroups::CenterGroups(const Centers& centers, Index n_rows)
     : group_size_(choose_group_size(centers.rows, centers.cols, n_rows)),

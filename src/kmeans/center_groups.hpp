@@ -6,6 +6,9 @@
 
 namespace rowflock::clustering {
 
+/// Halves `members` along the line through two distant ones, until each part is one group.
+void order_by_place(const Centers& centers, std::span<Label> members, Index group_size);
+
 /// Centres dealt into groups of nearby ones. A row keeps one lower bound for each group, and a
 /// group is a run of slots in the panel. Grouping affects speed only.
 class CenterGroups {

@@ -82,12 +82,13 @@ struct Merge {
 std::vector<Merge> possible_merges(const Comm& comm, const Fit& fit) {
   const Index k = fit.centers.rows;
   const Range mine = even_share(k, comm.rank(), comm.size());
-  kernels::NeighborSearch search(slice(fit.centers, mine), mine.begin,
-                                 kernels::Grid::around(fit.centers), std::min<Index>(4, k - 1));
-  search.scan(fit.centers, 0);
+  const Buffer<Index> names = kernels::rows_from(0, k);
+  const auto nearest = kernels::nearest_among(
+      {slice(fit.centers, mine), std::span(names).subspan(mine.begin, mine.size())},
+      {fit.centers, names}, kernels::Grid::around(fit.centers), std::min<Index>(4, k - 1));
   std::vector<Merge> merges;
   for (Index a = mine.begin; a < mine.end; ++a) {
-    for (const auto [square, b] : search.nearest().row(a - mine.begin)) {
+    for (const auto [square, b] : nearest.row(a - mine.begin)) {
       const double harmonic = 1 / (1 / fit.masses[a] + 1 / fit.masses[b]);
       merges.push_back({harmonic * square, std::min(a, b), std::max(a, b)});
     }

@@ -14,7 +14,7 @@ constexpr const char* summary_name = "summary.json";
 
 /// Every name that a result file can have.
 std::vector<std::string> result_names() {
-  std::vector<std::string> names{summary_name, "graph.mtx"};
+  std::vector<std::string> names{summary_name, "graph.mtx", "landmarks.npy", "landmark_labels.npy"};
   for (const std::string array :
        {"labels", "ids", "centers", "fiedler", "embedding", "neighbors", "memberships"}) {
     for (const char* extension : {".csv", ".npy"}) names.push_back(array + extension);

@@ -1,40 +1,65 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "comm/comm.hpp"
+#include "comm/sums.hpp"
+#include "core/rows.hpp"
+#include "points/intake.hpp"
 #include "rowflock/io.hpp"
 #include "rowflock/run_folder.hpp"
 
 namespace rowflock {
+namespace {
+
+/// Fills in what the summary tells, and returns the name of the file of centres.
+std::string read_summary(const std::filesystem::path& folder, SavedRun& run) {
+  std::ifstream file(folder / "summary.json");
+  if (!file) refuse("{} is not a complete run folder: it has no summary.json", folder.string());
+  try {
+    const auto summary = nlohmann::json::parse(file);
+    if (summary.at("format_version") > run_format_version)
+      refuse("{} was written by a newer rowflock", folder.string());
+    const auto files = summary.at("files").get<std::vector<std::string>>();
+    for (const char* name : {"centers.npy", "centers.csv", "landmarks.npy"}) {
+      if (std::ranges::count(files, name) == 0) continue;
+      if (summary.at("options").value("metric", "") == "cosine") run.metric = Metric::cosine;
+      run.columns = summary.value("columns", run.columns);
+      run.n_clusters = summary.at("k");
+      return name;
+    }
+  } catch (const nlohmann::json::exception& error) {
+    refuse("{}/summary.json is damaged: {}", folder.string(), error.what());
+  }
+  refuse("{} cannot predict: that takes a run of kmeans, or of spectral on points",
+         folder.string());
+}
+
+}  // namespace
 
 SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
   const Comm comm(caller);
   SavedRun run;
-  std::string centers_file;
-  comm.agree([&] {
-    std::ifstream file(folder / "summary.json");
-    if (!file) refuse("{} is not a complete run folder: it has no summary.json", folder.string());
-    try {
-      const auto summary = nlohmann::json::parse(file);
-      if (summary.at("format_version") > run_format_version) {
-        refuse("{} was written by a newer rowflock", folder.string());
-      }
-      if (summary.at("command") != "kmeans") {
-        refuse("{} is a run of {}, and predict needs one of kmeans", folder.string(),
-               summary.at("command").dump());
-      }
-      if (summary.at("options").value("metric", "") == "cosine") run.metric = Metric::cosine;
-      run.columns = summary.value("columns", run.columns);
-      const auto& files = summary.at("files");
-      centers_file = std::ranges::count(files.get<std::vector<std::string>>(), "centers.npy") > 0
-                         ? "centers.npy"
-                         : "centers.csv";
-    } catch (const nlohmann::json::exception& error) {
-      refuse("{}/summary.json is damaged: {}", folder.string(), error.what());
-    }
-  });
-  run.centers = read_replicated(caller, folder / centers_file, {.header = true});
+  std::string file;
+  comm.agree([&] { file = read_summary(folder, run); });
+  run.centers = read_replicated(caller, folder / file, {.header = true});
+  Buffer<Index> clusters = iota<Index>(run.centers.rows);
+  if (file == "landmarks.npy") {
+    clusters = comm.concatenate(read_labels(caller, folder / "landmark_labels.npy"));
+    if (run.metric == Metric::cosine)
+      run.centers = to_doubles(unit_rows(Comm(MPI_COMM_SELF), run.centers));
+  }
+  const auto is_cluster = [&](Index label) { return label >= 0 && label < run.n_clusters; };
+  if (std::ssize(clusters) != run.centers.rows || !std::ranges::all_of(clusters, is_cluster)) {
+    refuse("{} does not fit the rest of the run", (folder / file).string());
+  }
+  run.clusters.assign(clusters.begin(), clusters.end());
   return run;
+}
+
+KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run) {
+  KMeansResult result = predict(comm, points, run.centers, run.metric);
+  for (Label& label : result.labels) label = run.clusters[label];
+  result.sizes = count_by_label(Comm(comm), result.labels, run.n_clusters);
+  return result;
 }
 
 }  // namespace rowflock

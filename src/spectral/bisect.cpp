@@ -33,7 +33,7 @@ Matrix<double> contrast(const LocalGraph& graph, const Matrix<double>& sides, La
 BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
-  const LocalGraph graph = LocalGraph::checked(comm, given);
+  LocalGraph graph = LocalGraph::checked(comm, given);
   const Index n = graph.total_rows();
   if (n < 2) refuse("a graph needs at least 2 vertices to be split, and this has {}", n);
   watch.lap("prepare");
@@ -43,8 +43,8 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   const Buffer<Label> pieces = pack_components(graph, components, n_pieces);
   watch.lap("components");
 
-  Embedding embedding =
-      embed(graph, pieces, n_pieces, {2, options.laplacian, options.eigen, options.seed});
+  Embedding embedding = embed(graph, pieces, n_pieces,
+                              {2, 0, options.laplacian, 0, options.eigen, options.seed}, watch);
   BisectResult result;
   if (connected) {
     for (Index v = 0; v < graph.rows(); ++v) result.fiedler.push_back(embedding.vectors(v, 1));
@@ -52,7 +52,6 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
     result.fiedler = contrast(graph, embedding.vectors, options.laplacian).values;
   }
   result.spectrum = std::move(embedding.spectrum);
-  watch.lap("eigensolve");
 
   result.labels = split_vector(graph, result.fiedler, connected ? options.split : Split::sign);
   result.sizes = count_by_label(comm, result.labels, 2);

@@ -3,82 +3,124 @@
 #include <cmath>
 #include <limits>
 
-#include "comm/sums.hpp"
 #include "eigen/krylov_schur.hpp"
+#include "graph/locality.hpp"
+#include "graph/renumbering.hpp"
 
 namespace rowflock {
 namespace {
 
-eigen::Operator make_operator(const LocalGraph& graph, Laplacian laplacian) {
-  eigen::Operator a{graph, graph.degrees(), Buffer<double>(graph.halo.n_local(), 1.0)};
+eigen::Problem pose(const eigen::Level& level, std::span<const Label> pieces, Label n_pieces,
+                    const EmbedRequest& request) {
+  const LocalGraph& graph = level.graph();
+  const Comm& comm = graph.comm();
+  Buffer<double> scales(graph.halo.n_local(), 1.0);
+  double norm_bound = 0;
+  double least_scale = std::numeric_limits<double>::infinity();
+  double most_scale = 0;
   for (Index v = 0; v < graph.rows(); ++v) {
+    const double diagonal = level.diagonal()[v];
     // An isolated vertex keeps a zero row, and so counts as a component under every Laplacian.
-    if (laplacian != Laplacian::unnormalized && a.diagonal[v] > 0) {
-      a.scales[v] = 1 / std::sqrt(a.diagonal[v]);
+    if (request.laplacian != Laplacian::unnormalized && diagonal > 0)
+      scales[v] = 1 / std::sqrt(diagonal);
+    norm_bound = std::max(norm_bound, 2 * diagonal * scales[v] * scales[v]);
+    least_scale = std::min(least_scale, scales[v]);
+    most_scale = std::max(most_scale, scales[v]);
+  }
+  graph.halo.update(scales.data());
+  eigen::Tolerance tolerance{request.eigen.tol, 1e-12 * comm.max(norm_bound)};
+  // A residual on the symmetric operator grows by at most this ratio on the random-walk one.
+  if (request.laplacian == Laplacian::random_walk)
+    tolerance.relative *= comm.min(least_scale) / comm.max(most_scale);
+  if (request.regularization > 0)
+    return {level, std::move(scales), {}, 0, request.count, tolerance};
+  return {level, std::move(scales), pieces, n_pieces, request.count, tolerance};
+}
+
+void check_residuals(const Spectrum& spectrum, eigen::Tolerance tolerance) {
+  for (std::size_t j = 0; j < spectrum.eigenvalues.size(); ++j) {
+    const double value = spectrum.eigenvalues[j];
+    if (spectrum.residuals[j] <= tolerance(value)) continue;
+    throw ConvergenceError(fmt::format(
+        "eigenvalue {} ({:.6g}) has the residual {:.3g}, above the {:.3g} that --eigen-tol allows",
+        j + 1, value, spectrum.residuals[j], tolerance(value)));
+  }
+}
+
+/// embed(), on the rows in the order that they have.
+Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces,
+                const EmbedRequest& request, bool coarsen, Stopwatch& watch) {
+  graph.sort_rows();
+  const eigen::Level level(graph, Buffer<double>(graph.rows(), request.regularization));
+  const eigen::Problem problem = pose(level, pieces, n_pieces, request);
+  const Random random(request.seed);
+  watch.lap("laplacian");
+
+  Embedding result;
+  Spectrum& spectrum = result.spectrum;
+  std::optional<eigen::WarmStart> start;
+  const bool solves = request.count > problem.n_pieces;
+  if (solves && !request.eigen.plain &&
+      graph.total_rows() > 32 + 5 * (request.count + request.spares)) {
+    eigen::Multigrid preconditioner(level, coarsen);
+    watch.lap("coarsen");
+    start = eigen::warm_start(problem, preconditioner, request.spares, random);
+    spectrum.levels = preconditioner.depth();
+    spectrum.start_applications = start->applications;
+    watch.lap("warm_start");
+  }
+  eigen::Eigenpairs pairs;
+  if (solves) {
+    eigen::Solution solution = eigen::krylov_schur(problem, start ? &*start : nullptr, random,
+                                                   request.eigen.petsc_arguments);
+    pairs = std::move(solution.pairs);
+    std::fill_n(pairs.values.begin(), problem.n_pieces, 0.0);
+    spectrum.eigensolver = solution.solver;
+    spectrum.solver_applications = solution.applications;
+    watch.lap("krylov_schur");
+  } else {
+    pairs = problem.null_space();
+  }
+  spectrum.regularization = request.regularization;
+  spectrum.eigenvalues = pairs.values;
+  spectrum.residuals = problem.residuals(pairs);
+  check_residuals(spectrum, problem.tolerance);
+
+  result.vectors = Matrix<double>(graph.rows(), request.count + (start ? request.spares : 0));
+  for (Index v = 0; v < graph.rows(); ++v) {
+    const double scale = request.laplacian == Laplacian::random_walk ? problem.scales[v] : 1;
+    for (Index j = 0; j < result.vectors.cols; ++j) {
+      result.vectors(v, j) =
+          scale * (j < request.count ? pairs.vectors(v, j) : start->guards(v, j - request.count));
     }
-    a.norm_bound = std::max(a.norm_bound, 2 * a.diagonal[v] * a.scales[v] * a.scales[v]);
   }
-  graph.halo.update(a.scales.data());
-  a.norm_bound = graph.comm().max(a.norm_bound);
-  return a;
-}
-
-eigen::Eigenpairs null_space(const eigen::Operator& a, const Buffer<Label>& pieces,
-                             Label n_pieces) {
-  eigen::Eigenpairs pairs{std::vector<double>(n_pieces, 0.0), {a.graph.rows(), n_pieces, 0.0}};
-  for (Index v = 0; v < a.graph.rows(); ++v) pairs.vectors(v, pieces[v]) = 1 / a.scales[v];
-  standardize_columns(a.graph.comm(), pairs.vectors);
-  return pairs;
-}
-
-/// A residual on the symmetric operator grows by at most this much on the random-walk one.
-double scale_ratio(const eigen::Operator& a) {
-  double least = std::numeric_limits<double>::infinity();
-  double most = 0;
-  for (const double scale : a.scales) {
-    least = std::min(least, scale);
-    most = std::max(most, scale);
-  }
-  return a.graph.comm().max(most) / a.graph.comm().min(least);
+  watch.lap("verify");
+  return result;
 }
 
 }  // namespace
 
-Embedding embed(const LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
-                const EmbedRequest& request) {
+Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
+                const EmbedRequest& request, Stopwatch& watch) {
   if (!(request.eigen.tol > 0 && request.eigen.tol < 1)) {
-    refuse("the eigensolver's tolerance must lie between 0 and 1, not {}", request.eigen.tol);
+    refuse("--eigen-tol must lie between 0 and 1, not {}", request.eigen.tol);
   }
-  const eigen::Operator a = make_operator(graph, request.laplacian);
-  const bool random_walk = request.laplacian == Laplacian::random_walk;
-  const eigen::Tolerance tolerance{request.eigen.tol / (random_walk ? scale_ratio(a) : 1),
-                                   1e-12 * a.norm_bound};
-
+  Locality locality =
+      request.eigen.plain || request.count <= n_pieces ? Locality{} : find_locality(graph);
   Embedding result;
-  Spectrum& spectrum = result.spectrum;
-  eigen::Eigenpairs pairs = null_space(a, pieces, n_pieces);
-  if (request.count > n_pieces) {
-    eigen::Solution solution = eigen::krylov_schur(
-        a, pairs, {request.count, tolerance, Random(request.seed), request.eigen.petsc_arguments});
-    pairs = std::move(solution.pairs);
-    std::fill_n(pairs.values.begin(), n_pieces, 0.0);
-    spectrum.eigensolver = solution.solver;
-    spectrum.applications = solution.applications;
-  }
-  spectrum.eigenvalues = pairs.values;
-  spectrum.residuals = a.residuals(pairs.vectors, pairs.values);
-  for (std::size_t j = 0; j < pairs.values.size(); ++j) {
-    if (spectrum.residuals[j] <= tolerance(pairs.values[j])) continue;
-    throw ConvergenceError(fmt::format(
-        "eigenvalue {} ({:.6g}) has the residual {:.3g}, above the {:.3g} that --eigen-tol allows",
-        j + 1, pairs.values[j], spectrum.residuals[j], tolerance(pairs.values[j])));
-  }
-
-  result.vectors = std::move(pairs.vectors);
-  for (Index v = 0; random_walk && v < graph.rows(); ++v) {
-    for (double& entry : result.vectors.row(v)) entry *= a.scales[v];
+  if (locality.numbers) {
+    const Renumbering renumbering(graph.comm(), std::move(*locality.numbers));
+    LocalGraph reordered = renumbering.apply(graph);
+    watch.lap("reorder");
+    result = solve(reordered, renumbering.forward(pieces), n_pieces, request, true, watch);
+    result.vectors.values = renumbering.backward(result.vectors.values, result.vectors.cols, 0.0);
+    result.vectors.rows = graph.rows();
+  } else {
+    watch.lap("reorder");
+    result = solve(graph, pieces, n_pieces, request, locality.exists, watch);
   }
   standardize_columns(graph.comm(), result.vectors);
+  watch.lap("reorder");
   return result;
 }
 

@@ -8,13 +8,17 @@ namespace rowflock {
 struct EmbedRequest {
   /// Eigenvectors wanted, those of eigenvalue 0 included.
   Index count;
+  /// Further ones that are of use even if they are rough.
+  Index spares;
   Laplacian laplacian;
+  double regularization;
   const EigenOptions& eigen;
   std::uint64_t seed;
 };
 
 struct Embedding {
-  /// Unit eigenvectors as columns, each with its first clearly non-zero entry positive.
+  /// Unit vectors as columns, each with its first clearly non-zero entry positive: the wanted
+  /// eigenvectors, and then any spares.
   Matrix<double> vectors;
   Spectrum spectrum;
 };
@@ -23,8 +27,8 @@ struct Embedding {
 ///
 /// `pieces` puts each own vertex into one of `n_pieces` unions of whole components, which give as
 /// many eigenvectors of eigenvalue 0. If more are wanted, each piece must be one component.
-Embedding embed(const LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
-                const EmbedRequest& request);
+Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
+                const EmbedRequest& request, Stopwatch& watch);
 
 /// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
 void standardize_columns(const Comm& comm, Matrix<double>& vectors);

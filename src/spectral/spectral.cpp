@@ -1,14 +1,26 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "comm/sums.hpp"
+#include "core/rows.hpp"
 #include "graph/renumbering.hpp"
-#include "rowflock/kmeans.hpp"
+#include "spectral/assign.hpp"
 #include "spectral/embed.hpp"
 
 namespace rowflock {
 namespace {
+
+void check_options(const SpectralOptions& options, Index n) {
+  const Label k = options.n_clusters.value_or(2);
+  if (k < 1) refuse("k must be at least 1, not {}", k);
+  if (k > n) refuse("k = {} exceeds the {} vertices", k, n);
+  if (options.max_clusters < 2) refuse("--max-k must be at least 2, not {}", options.max_clusters);
+  const double tau = options.regularization.value_or(0);
+  if (!(tau >= 0 && tau <= 1e100)) refuse("--regularize must be auto, 0 or positive, not {}", tau);
+  if (tau > 0 && options.laplacian == Laplacian::unnormalized) {
+    refuse("--regularize needs a normalized Laplacian; on D − W it would change no eigenvector");
+  }
+}
 
 /// How many of the largest components count. The rest are strays: far smaller than a cluster
 /// should be, they would each use one up.
@@ -25,24 +37,95 @@ Label count_major(const Components& components, Index n, Label k) {
   return major;
 }
 
-Buffer<Label> cluster_rows(const Comm& comm, Matrix<double> rows, const SpectralOptions& options) {
-  for (Index v = 0; options.laplacian == Laplacian::symmetric && v < rows.rows; ++v) {
-    double square = 0;
-    for (const double entry : rows.row(v)) square += entry * entry;
-    for (double& entry : rows.row(v)) entry = square > 0 ? entry / std::sqrt(square) : 0;
+/// Whether an eigenvector lives on vertices that have far fewer neighbours than is usual in the
+/// graph. Such a vector marks a dangling path or tree, which is cheap to cut off but no cluster.
+bool marks_dangling_part(const LocalGraph& graph, const Matrix<double>& vectors, Range columns) {
+  // Pairs of a weighted sum of log neighbour counts, and the sum of the weights.
+  Matrix<double> sums(columns.size() + 1, 2, 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    const auto count =
+        static_cast<float>(std::max<Index>(1, graph.offsets[v + 1] - graph.offsets[v]));
+    const double log_count = std::log(count);
+    for (Index j = 0; j <= columns.size(); ++j) {
+      const double weight = j < columns.size() ? std::pow(vectors(v, columns.begin + j), 2) : count;
+      sums(j, 0) += weight * log_count;
+      sums(j, 1) += weight;
+    }
   }
-  return kmeans(comm.raw(), rows, {.n_clusters = options.n_clusters, .seed = options.seed}).labels;
+  graph.comm().allreduce(sums.values);
+  const auto typical = [&](Index j) { return std::exp(sums(j, 0) / sums(j, 1)); };
+  const double few = std::min(0.6 * typical(columns.size()), 5.0);
+  return std::ranges::any_of(iota(columns.size()), [&](Local j) { return typical(j) < few; });
 }
 
-void number_by_first_vertex(const LocalGraph& graph, Buffer<Label>& labels, Label k) {
-  std::vector<Index> first(k, std::numeric_limits<Index>::max());
-  for (Index v = graph.rows() - 1; v >= 0; --v) first[labels[v]] = graph.halo.global(v);
-  graph.comm().allreduce(first, MPI_MIN);
-  Buffer<Label> order = iota<Label>(k);
-  std::ranges::sort(order, {}, [&](Label label) { return first[label]; });
-  std::vector<Label> number(k);
-  for (Label i = 0; i < k; ++i) number[order[i]] = i;
-  for (Label& label : labels) label = number[label];
+/// Along a shape without clusters, the square roots of the eigenvalues rise evenly or ever more
+/// slowly, so a gap among those marks clusters.
+Label widest_gap(std::span<const double> eigenvalues, Label least) {
+  const auto gap = [&](Label k) {
+    return std::sqrt(eigenvalues[k]) - std::sqrt(eigenvalues[k - 1]);
+  };
+  Label best = least;
+  for (Label k = least + 1; k < std::ssize(eigenvalues); ++k) best = gap(k) > gap(best) ? k : best;
+  return best;
+}
+
+/// Clusters a graph that has no strays, and fewer components than clusters.
+SpectralResult cluster(LocalGraph& graph, const Buffer<Label>& components, Label n_components,
+                       const SpectralOptions& options, Stopwatch& watch) {
+  const Index count = options.n_clusters
+                          ? *options.n_clusters
+                          : std::min<Index>(options.max_clusters + 1, graph.total_rows());
+  const Index spares = options.n_clusters ? 3 : 0;
+  EmbedRequest request{
+      count,         spares,      options.laplacian, options.regularization.value_or(0),
+      options.eigen, options.seed};
+  Embedding embedding = embed(graph, components, n_components, request, watch);
+  const bool may_regularize =
+      !options.regularization && options.laplacian != Laplacian::unnormalized;
+  if (may_regularize && marks_dangling_part(graph, embedding.vectors, {n_components, count})) {
+    request.regularization =
+        sum_all(graph.comm(), graph.weights) / static_cast<double>(graph.total_rows());
+    const Spectrum first = std::move(embedding.spectrum);
+    embedding = embed(graph, components, n_components, request, watch);
+    embedding.spectrum.start_applications += first.start_applications;
+    embedding.spectrum.solver_applications += first.solver_applications;
+  }
+
+  const Label k = options.n_clusters
+                      ? *options.n_clusters
+                      : widest_gap(embedding.spectrum.eigenvalues, std::max(2, n_components));
+  SpectralResult result;
+  const bool components_suffice = k == n_components;
+  result.labels = components_suffice ? components
+                                     : assign_clusters(graph, embedding.vectors, k, options,
+                                                       request.regularization);
+  result.embedding = first_columns(embedding.vectors, k);
+  result.spectrum = std::move(embedding.spectrum);
+  return result;
+}
+
+/// Strays get rows of zeros, and join the largest cluster.
+SpectralResult cluster_without_strays(const LocalGraph& graph, const Buffer<Label>& places,
+                                      Label major, const SpectralOptions& options,
+                                      Stopwatch& watch) {
+  const Comm& comm = graph.comm();
+  const auto is_major = [&](Label place) { return place >= 0 && place < major; };
+  Index next = comm.sum_before(Index{std::ranges::count_if(places, is_major)});
+  Buffer<Index> numbers(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) numbers[v] = is_major(places[v]) ? next++ : -1;
+  const Renumbering renumbering(comm, std::move(numbers));
+  LocalGraph kept = renumbering.apply(graph);
+  watch.lap("components");
+
+  SpectralResult result = cluster(kept, renumbering.forward(places), major, options, watch);
+  const std::vector<Index> sizes =
+      count_by_label(comm, result.labels, static_cast<Label>(result.embedding.cols));
+  result.labels = renumbering.backward(
+      result.labels, 1, static_cast<Label>(std::ranges::max_element(sizes) - sizes.begin()));
+  result.embedding.values =
+      renumbering.backward(result.embedding.values, result.embedding.cols, 0.0);
+  result.embedding.rows = graph.rows();
+  return result;
 }
 
 }  // namespace
@@ -50,41 +133,30 @@ void number_by_first_vertex(const LocalGraph& graph, Buffer<Label>& labels, Labe
 SpectralResult spectral(MPI_Comm caller, const Graph& given, const SpectralOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
-  const LocalGraph graph = LocalGraph::checked(comm, given);
-  const Label k = options.n_clusters;
-  if (k < 1) refuse("k must be at least 1, not {}", k);
-  if (k > graph.total_rows()) refuse("k = {} exceeds the {} vertices", k, graph.total_rows());
+  LocalGraph graph = LocalGraph::checked(comm, given);
+  check_options(options, graph.total_rows());
   watch.lap("prepare");
-  const Components components = find_components(graph, std::max(k, 1024));
-  const Label major = count_major(components, graph.total_rows(), k);
-  const EmbedRequest request{k, options.laplacian, options.eigen, options.seed};
+  const auto most = static_cast<Label>(
+      std::min<Index>(options.n_clusters.value_or(options.max_clusters), graph.total_rows()));
+  const Components components = find_components(graph, std::max(most, 1024));
+  const Label major = count_major(components, graph.total_rows(), options.n_clusters.value_or(2));
   watch.lap("components");
 
   SpectralResult result;
-  Embedding embedding;
-  if (major >= k) {
-    result.labels = pack_components(graph, components, k);
-    embedding = embed(graph, result.labels, k, request);
+  if (major >= most) {
+    result.labels = pack_components(graph, components, most);
+    Embedding embedding =
+        embed(graph, result.labels, most,
+              {most, 0, options.laplacian, 0, options.eigen, options.seed}, watch);
+    result.embedding = std::move(embedding.vectors);
+    result.spectrum = std::move(embedding.spectrum);
+  } else if (major == components.count) {
+    result = cluster(graph, components.places(), major, options, watch);
   } else {
-    const Buffer<Label> places = components.places();
-    const auto is_major = [&](Label place) { return place >= 0 && place < major; };
-    Index next = comm.sum_before(Index{std::ranges::count_if(places, is_major)});
-    Buffer<Index> numbers(graph.rows());
-    for (Index v = 0; v < graph.rows(); ++v) numbers[v] = is_major(places[v]) ? next++ : -1;
-    const Renumbering without_strays(comm, std::move(numbers));
-
-    embedding = embed(without_strays.apply(graph), without_strays.forward(places), major, request);
-    watch.lap("eigensolve");
-    const Buffer<Label> labels = cluster_rows(comm, embedding.vectors, options);
-    const std::vector<Index> sizes = count_by_label(comm, labels, k);
-    const auto largest = static_cast<Label>(std::ranges::max_element(sizes) - sizes.begin());
-    result.labels = without_strays.backward(labels, 1, largest);
-    embedding.vectors.values = without_strays.backward(embedding.vectors.values, k, 0.0);
-    embedding.vectors.rows = graph.rows();
+    result = cluster_without_strays(graph, components.places(), major, options, watch);
   }
+  const auto k = static_cast<Label>(result.embedding.cols);
   number_by_first_vertex(graph, result.labels, k);
-  result.embedding = std::move(embedding.vectors);
-  result.spectrum = std::move(embedding.spectrum);
   result.sizes = count_by_label(comm, result.labels, k);
   result.graph = facts_of(graph, components);
   watch.lap("assign");

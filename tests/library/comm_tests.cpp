@@ -53,7 +53,8 @@ BOOST_AUTO_TEST_CASE(ghosts_get_their_owners_values) {
   const Comm comm(MPI_COMM_WORLD);
   const Range mine = share(5000);
   Buffer<Index> references;
-  for (Index i = 0; i < 4000; ++i) references.push_back(Random(comm.rank()).below(i, 5000));
+  for (Index i = 0; i < 4000 + 2000 * (comm.rank() % 2); ++i)
+    references.push_back(Random(comm.rank()).below(i, 5000));
   Buffer<Local> local;
   const Halo halo(comm, comm.partition(mine.size()), references, local);
   Buffer<Index> own;

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "graph/assemble.hpp"
 #include "graph/components.hpp"
 #include "graph/renumbering.hpp"
 #include "support.hpp"
@@ -58,6 +59,30 @@ BOOST_AUTO_TEST_CASE(neighbours_equal_brute_force) {
       }
       BOOST_CHECK(matches);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(many_equal_points_list_the_first_of_their_kind) {
+  Matrix<double> points(3000, 2, 0.0);
+  for (Index i = 0; i < 3000; ++i) points(i, 0) = i % 3;
+  BOOST_CHECK(gathered(neighbor_graph(MPI_COMM_WORLD, share(points)).neighbors).values ==
+              plain_neighbors(points, 10).values);
+}
+
+BOOST_AUTO_TEST_CASE(approximate_search_reports_its_recall_and_ignores_the_ranks) {
+  for (const Index n : {12, 1500}) {
+    const Matrix<double> points = blobs(n, 12, 10, 2);
+    const NeighborOptions options{.search = Search::approximate};
+    const NeighborGraph found = neighbor_graph(MPI_COMM_WORLD, share(points), options);
+    const Matrix<Index> nearest = gathered(found.neighbors);
+    BOOST_CHECK(nearest.values == neighbor_graph(MPI_COMM_SELF, points, options).neighbors.values);
+    const Matrix<Index> expected = plain_neighbors(points, 10);
+    double recall = 0;
+    for (Index e = 0; e < 10 * n; ++e)
+      recall += std::ranges::count(expected.row(e / 10), nearest.values[e]) / (10.0 * n);
+    BOOST_CHECK_GT(recall, 0.98);
+    BOOST_CHECK_SMALL(found.recall.value_or(0) - recall, 0.01);
+    BOOST_CHECK(is_tidy(Comm(MPI_COMM_WORLD), found.graph));
   }
 }
 

@@ -93,6 +93,18 @@ BOOST_AUTO_TEST_CASE(the_silhouette_picks_the_true_k) {
       15);
 }
 
+BOOST_AUTO_TEST_CASE(the_spectrum_gives_the_true_k) {
+  const auto chosen = [](const Graph& graph) {
+    return spectral(MPI_COMM_WORLD, graph, {.n_clusters = {}}).sizes.size();
+  };
+  BOOST_CHECK_EQUAL(chosen(neighbor_graph(MPI_COMM_WORLD, public_points("hepta.txt")).graph), 7);
+  BOOST_CHECK_EQUAL(chosen(neighbor_graph(MPI_COMM_WORLD, public_points("r15.txt")).graph), 15);
+  BOOST_CHECK_EQUAL(chosen(read_input(MPI_COMM_WORLD, data_file("graphs/blockmodel1000.tsv"),
+                                      {.as = Content::edges})
+                               .graph()),
+                    11);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <numbers>
 
+#include "eigen/dense.hpp"
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -64,6 +65,32 @@ Buffer<Label> cluster_points(const Matrix<double>& points, Label k) {
   return gathered(spectral(MPI_COMM_WORLD, graph, {.n_clusters = k}).labels);
 }
 
+/// The eigenvalues of the Laplacian, from LAPACK on the dense matrix.
+std::vector<double> dense_eigenvalues(const Matrix<double>& w, Laplacian laplacian, double tau) {
+  std::vector<double> degrees(w.rows, tau);
+  for (Index e = 0; e < std::ssize(w.values); ++e) degrees[e / w.rows] += w.values[e];
+  Matrix<double> l(w.rows, w.rows);
+  for (Index i = 0; i < w.rows; ++i) {
+    for (Index j = 0; j < w.rows; ++j) {
+      const double scale =
+          laplacian == Laplacian::unnormalized ? 1 : std::sqrt(degrees[i] * degrees[j]);
+      l(i, j) = ((i == j ? degrees[i] : 0) - w(i, j)) / scale;
+    }
+  }
+  return eigen::diagonalize(l);
+}
+
+/// An a × b torus whose vertices are numbered at random.
+Graph shuffled_torus(Index a, Index b) {
+  const Buffer<Local> number = Random(0).permutation(a * b);
+  Buffer<Edge> edges;
+  for (Index v = share(a * b).begin; v < share(a * b).end; ++v) {
+    edges.push_back({number[v], number[(v + a) % (a * b)], 1});
+    edges.push_back({number[v], number[v / a * a + (v + 1) % a], 1});
+  }
+  return graph_from_edges(MPI_COMM_WORLD, a * b, edges);
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(a_path_splits_in_the_middle) {
@@ -112,6 +139,82 @@ BOOST_AUTO_TEST_CASE(repeated_eigenvalues_are_all_found) {
                {.n_clusters = 8, .laplacian = Laplacian::unnormalized})
           .spectrum.eigenvalues;
   for (Index j = 0; j < 8; ++j) BOOST_CHECK_SMALL(of_cube[j] - (j == 0 ? 0 : j < 7 ? 2 : 4), 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(eigenvalues_equal_those_of_dense_lapack) {
+  for (Index trial = 0; trial < 24; ++trial) {
+    const Random random(trial);
+    const Index n = 10 + random.below(-1, 250);
+    const Matrix<double> w = random_graph(n, trial % 2 == 0 ? 0.3 / n : 0.1, random);
+    const auto laplacian = static_cast<Laplacian>(trial % 3);
+    const double tau = laplacian != Laplacian::unnormalized && trial % 4 == 1 ? 2 : 0;
+    const auto k = static_cast<Label>(2 + random.below(-2, 8));
+    const SpectralResult result = spectral(MPI_COMM_WORLD, share_of_graph(w),
+                                           {.n_clusters = k,
+                                            .laplacian = laplacian,
+                                            .regularization = tau,
+                                            .eigen = {.plain = trial % 5 == 0}});
+    const std::vector<double> expected = dense_eigenvalues(w, laplacian, tau);
+    for (Label j = 0; j < k; ++j) {
+      BOOST_CHECK_SMALL(result.spectrum.eigenvalues[j] - expected[j], 1e-5 * expected[j] + 1e-12);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_large_shuffled_torus_has_its_repeated_eigenvalues_and_vectors) {
+  const Index side = 160;
+  const SpectralResult result = spectral(MPI_COMM_WORLD, shuffled_torus(side, side),
+                                         {.n_clusters = 6, .laplacian = Laplacian::unnormalized});
+  const double first = 2 - 2 * std::cos(2 * pi / side);
+  for (Index j = 1; j < 6; ++j)
+    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[j], j < 5 ? first : 2 * first, 1e-4);
+  BOOST_CHECK_GT(result.spectrum.levels, 2);
+  // In the input's order, the first four vectors span the waves along both axes.
+  const Matrix<double> vectors = gathered(result.embedding);
+  for (Index v = 0; v < vectors.rows; v += 101) {
+    BOOST_CHECK_CLOSE(plain_distance(vectors.row(v).subspan(1, 4), std::vector(4, 0.0)),
+                      4.0 / (side * side), 0.1);
+  }
+  BOOST_CHECK_CLOSE(bisect(MPI_COMM_WORLD, shuffled_torus(90, 250)).spectrum.eigenvalues[1],
+                    2 - 2 * std::cos(2 * pi / 250), 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(dangling_paths_are_not_taken_for_clusters) {
+  std::vector<Edge> edges{{0, 100, 1}, {50, 160, 1}};
+  for (Index v = 0; v < 100; ++v) {
+    for (Index u = 0; u < v; ++u) {
+      if (Random(0).uniform(100 * v + u) < (u / 50 == v / 50 ? 0.3 : 0.02))
+        edges.push_back({u, v, 1});
+    }
+  }
+  add_path(edges, 100, 60);
+  add_path(edges, 160, 45);
+  const SpectralResult result = cluster(undirected(205, edges), 2);
+  BOOST_CHECK_GT(result.spectrum.regularization, 0);
+  const Buffer<Label> labels = gathered(result.labels);
+  for (Index v = 0; v < 100; ++v) BOOST_CHECK_EQUAL(labels[v], v / 50);
+  BOOST_CHECK_EQUAL(cluster(path(100), 2).spectrum.regularization, 0);
+}
+
+BOOST_AUTO_TEST_CASE(well_separated_data_get_the_same_labels_on_any_ranks) {
+  const LabelledGraph whole =
+      make_block_model(MPI_COMM_SELF, {.n = 3000, .n_clusters = 5, .degree = 30});
+  const LabelledGraph mine =
+      make_block_model(MPI_COMM_WORLD, {.n = 3000, .n_clusters = 5, .degree = 30});
+  BOOST_CHECK(gathered(spectral(MPI_COMM_WORLD, mine.graph, {.n_clusters = 5}).labels) ==
+              whole.labels);
+  BOOST_CHECK(gathered(spectral(MPI_COMM_WORLD, mine.graph, {.n_clusters = {}, .max_clusters = 9})
+                           .labels) == whole.labels);
+  const LabelledPoints circles = make_circles(MPI_COMM_SELF, {.n = 4000, .noise = 0.04});
+  BOOST_CHECK(cluster_points(circles.points, 2) == circles.labels);
+}
+
+BOOST_AUTO_TEST_CASE(many_points_on_a_line_need_no_square_array) {
+  Matrix<double> points(57'600, 1);
+  for (Index i = 0; i < points.rows; ++i) points.values[i] = i + 0.3 * Random(0).uniform(i);
+  const Buffer<Label> labels = cluster_points(points, 2);
+  BOOST_CHECK(std::ranges::is_sorted(labels));
+  BOOST_CHECK_CLOSE(static_cast<double>(std::ranges::count(labels, 0)), 28'800, 5);
 }
 
 BOOST_AUTO_TEST_CASE(a_disconnected_graph_is_split_between_components) {

@@ -1,0 +1,58 @@
+#include "eigen/dense.hpp"
+
+#include <petscsys.h>  // must precede the next
+
+#include <petscblaslapack.h>
+
+#include <stdexcept>
+
+namespace rowflock::eigen {
+namespace {
+
+PetscBLASInt blas(Index count) {
+  return static_cast<PetscBLASInt>(count);
+}
+
+/// BLAS is column-major, so it sees each matrix transposed, and forms bᵀ·aᵀ.
+void gemm(Block a, bool transpose_a, Block b, double keep, double* out) {
+  const PetscBLASInt m = blas(b.cols);
+  const PetscBLASInt n = blas(transpose_a ? a.cols : a.rows);
+  const PetscBLASInt k = blas(b.rows);
+  const PetscBLASInt a_stride = blas(a.stride);
+  const PetscBLASInt b_stride = blas(b.stride);
+  const double one = 1;
+  if (m == 0 || n == 0) return;
+  BLASgemm_("N", transpose_a ? "T" : "N", &m, &n, &k, &one, b.data, &b_stride, a.data, &a_stride,
+            &keep, out, &m);
+}
+
+}  // namespace
+
+void multiply(Block a, Block b, double* out) {
+  gemm(a, false, b, 0, out);
+}
+
+Matrix<double> product(Block a, Block b) {
+  Matrix<double> out(a.rows, b.cols);
+  multiply(a, b, out.values.data());
+  return out;
+}
+
+void add_inner_products(Block a, Block b, Matrix<double>& sum) {
+  gemm(a, true, b, 1, sum.values.data());
+}
+
+std::vector<double> diagonalize(Matrix<double>& symmetric) {
+  PetscBLASInt n = blas(symmetric.rows);
+  PetscBLASInt work_size = 66 * n;
+  PetscBLASInt info = 0;
+  std::vector<double> values(n);
+  std::vector<double> work(work_size);
+  if (n == 0) return values;
+  LAPACKsyev_("V", "U", &n, symmetric.values.data(), &n, values.data(), work.data(), &work_size,
+              &info);
+  if (info != 0) throw std::runtime_error("LAPACK could not diagonalize a small matrix");
+  return values;
+}
+
+}  // namespace rowflock::eigen

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "rowflock/points.hpp"
+
+// BLAS and LAPACK on row-major matrices.
+
+namespace rowflock::eigen {
+
+/// `rows` rows of `cols` numbers, `stride` apart.
+struct Block {
+  const double* data;
+  Index rows;
+  Index cols;
+  Index stride;
+
+  Block(const double* values, Index n_rows, Index n_cols, Index step)
+      : data(values), rows(n_rows), cols(n_cols), stride(step) {}
+  Block(const Matrix<double>& matrix)
+      : Block(matrix.values.data(), matrix.rows, matrix.cols, matrix.cols) {}
+};
+
+/// out = a·b, compactly.
+void multiply(Block a, Block b, double* out);
+Matrix<double> product(Block a, Block b);
+
+/// sum += aᵀ·b.
+void add_inner_products(Block a, Block b, Matrix<double>& sum);
+
+/// Overwrites a symmetric matrix with its unit eigenvectors as rows; returns the ascending values.
+std::vector<double> diagonalize(Matrix<double>& symmetric);
+
+}  // namespace rowflock::eigen

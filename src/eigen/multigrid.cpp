@@ -1,0 +1,135 @@
+#include "eigen/multigrid.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "eigen/dense.hpp"
+#include "graph/coarsen.hpp"
+
+namespace rowflock::eigen {
+namespace {
+
+using kernels::Sweep;
+
+constexpr Index aggregate_size = 6;
+constexpr Index solved_directly = 64;
+constexpr Index replicated_below = 3000;
+/// Piecewise constant corrections fall short on smooth errors. Below 2, scaling them up keeps
+/// the cycle positive definite.
+constexpr double overcorrection = 1.7;
+
+/// Calls `visit(width)` with a constant where the block is narrow, so that its loops unroll.
+template <class Visit>
+void with_width(Index width, Visit visit) {
+  if (width == 1) return visit(std::integral_constant<Index, 1>());
+  if (width == 2) return visit(std::integral_constant<Index, 2>());
+  visit(width);
+}
+
+}  // namespace
+
+Multigrid::Multigrid(const Level& finest, bool coarsen) : stages_{{&finest}} {
+  while (coarsen && stages_.back().level->graph().total_rows() > solved_directly && add_stage()) {
+  }
+  const LocalGraph& last = stages_.back().level->graph();
+  if (last.comm().size() == 1 && last.rows() <= 4 * solved_directly) invert_last();
+}
+
+bool Multigrid::add_stage() {
+  Stage& stage = stages_.back();
+  const LocalGraph& graph = stage.level->graph();
+  const Comm& comm = graph.comm();
+  Grouping groups = aggregate(graph, aggregate_size);
+  Graph coarse = contract(graph, groups);
+  const Index coarse_rows = comm.sum(groups.count);
+  const Index entries = comm.sum(std::ssize(graph.targets));
+  const bool replicate =
+      comm.size() > 1 && coarse_rows <= std::max<Index>(replicated_below, 8 * comm.size());
+  const bool shrinks = 2 * comm.sum(std::ssize(coarse.neighbors)) < entries + 20'000 &&
+                       10 * coarse_rows < 9 * graph.total_rows();
+  if (!shrinks && (depth() == 1 || 10 * coarse_rows >= 9 * graph.total_rows())) return false;
+
+  Buffer<double> surplus(groups.count, 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) surplus[groups.of[v]] += stage.level->surplus()[v];
+  if (replicate) {
+    const auto first = static_cast<Local>(comm.sum_before(groups.count));
+    for (Local& group : groups.of) group += first;
+    coarse = replicated(comm, coarse);
+    surplus = comm.concatenate(surplus);
+  }
+  stage.parents = std::move(groups.of);
+  stage.next_is_replicated = replicate;
+  graphs_.emplace_back(replicate ? self_ : comm, std::move(coarse.offsets), coarse.neighbors,
+                       std::move(coarse.weights));
+  graphs_.back().sort_rows();
+  stages_.push_back({&levels_.emplace_back(graphs_.back(), std::move(surplus))});
+  return true;
+}
+
+void Multigrid::invert_last() {
+  const Level& level = *stages_.back().level;
+  const Index n = level.graph().rows();
+  // Scaling by the diagonal lets one threshold tell the null space from weak links.
+  std::vector<double> scales(n);
+  for (Index v = 0; v < n; ++v)
+    scales[v] = level.diagonal()[v] > 0 ? 1 / std::sqrt(level.diagonal()[v]) : 0;
+  Matrix<double> vectors(n, n, 0.0);
+  for (Index v = 0; v < n; ++v) {
+    vectors(v, v) = 1;
+    level.graph().for_each_edge(
+        v, [&](Local u, double weight) { vectors(v, u) = -weight * scales[v] * scales[u]; });
+  }
+  const std::vector<double> values = diagonalize(vectors);
+  for (Index i = 0; i < n; ++i) {
+    for (Index v = 0; v < n; ++v)
+      vectors(i, v) *= values[i] > 1e-13 ? scales[v] / std::sqrt(values[i]) : 0;
+  }
+  inverse_ = Matrix<double>(n, n, 0.0);
+  add_inner_products(vectors, vectors, inverse_);
+}
+
+void Multigrid::cycle(Index stage, Index width, const double* b, double* x) {
+  Stage& here = stages_[stage];
+  const Level& level = *here.level;
+  const Index rows = level.graph().rows();
+  const bool is_last = stage + 1 == depth();
+  if (is_last && inverse_.rows > 0) return multiply(inverse_, {b, rows, width, width}, x);
+
+  level.sweep(Sweep::forward_from_zero, width, b, x, x);
+  if (!is_last) {
+    Stage& next = stages_[stage + 1];
+    here.residual.resize(rows * width);
+    level.sweep(Sweep::residual_of_forward, width, b, x, here.residual.data());
+    next.b.assign(next.level->graph().rows() * width, 0.0);
+    with_width(width, [&](auto w) {
+      for (Index v = 0; v < rows; ++v) {
+        for (Index j = 0; j < w; ++j) next.b[here.parents[v] * w + j] += here.residual[v * w + j];
+      }
+    });
+    if (here.next_is_replicated) level.graph().comm().allreduce(next.b);
+    solve_coarse(stage + 1, width);
+    with_width(width, [&](auto w) {
+      for (Index v = 0; v < rows; ++v) {
+        for (Index j = 0; j < w; ++j)
+          x[v * w + j] += overcorrection * next.x[here.parents[v] * w + j];
+      }
+    });
+  }
+  level.sweep(Sweep::backward, width, b, x, x);
+}
+
+/// Two cycles, the second on what the first leaves.
+void Multigrid::solve_coarse(Index stage, Index width) {
+  Stage& here = stages_[stage];
+  const Index size = std::ssize(here.b);
+  here.x.resize(here.level->graph().halo.n_local() * width);
+  cycle(stage, width, here.b.data(), here.x.data());
+  if (stage + 1 == depth() && inverse_.rows > 0) return;
+  here.correction.resize(here.x.size());
+  here.level->sweep(Sweep::multiply, width, nullptr, here.x.data(), here.correction.data());
+  for (Index i = 0; i < size; ++i) here.b[i] -= here.correction[i];
+  cycle(stage, width, here.b.data(), here.correction.data());
+  for (Index i = 0; i < size; ++i) here.x[i] += here.correction[i];
+}
+
+}  // namespace rowflock::eigen

@@ -1,0 +1,119 @@
+#include "neighbors/affinity.hpp"
+
+#include <cmath>
+
+#include "comm/halo.hpp"
+#include "comm/sums.hpp"
+#include "core/counting_sort.hpp"
+#include "core/sorted_row.hpp"
+
+namespace rowflock::neighbors {
+namespace {
+
+using kernels::Neighbor;
+
+/// Keeps a far neighbour's edge from underflowing, which would disconnect the graph.
+constexpr double least_weight = 1e-6;
+
+/// Each point's distance to its seventh neighbour, and the geometric mean of those.
+std::pair<Buffer<double>, double> scales(const Comm& comm, const Matrix<Neighbor>& nearest) {
+  Buffer<double> own(nearest.rows);
+  Buffer<double> logs;
+  logs.reserve(nearest.rows);
+  for (Index i = 0; i < nearest.rows; ++i) {
+    own[i] = std::sqrt(nearest(i, std::min<Index>(6, nearest.cols - 1)).square);
+    if (own[i] > 0) logs.push_back(std::log(own[i]));
+  }
+  const double usual =
+      std::exp(sum_all(comm, logs) / std::max<Index>(1, comm.sum(std::ssize(logs))));
+  // A point among its own duplicates has no scale to offer.
+  std::ranges::replace(own, 0.0, usual);
+  return {std::move(own), usual};
+}
+
+double weigh(Affinity affinity, double square, double scale_a, double scale_b, double usual) {
+  const auto gaussian = [](double exponent) {
+    return std::max<double>(std::exp(static_cast<float>(exponent)), least_weight);
+  };
+  if (affinity == Affinity::binary) return 1;
+  if (affinity == Affinity::gaussian) return gaussian(-square / (usual * usual));
+  // Own scales alone would make thin bridges as strong as dense cores.
+  const double density = std::clamp(usual / (4 * std::max(scale_a, scale_b)), 1e-3, 1.0);
+  return density * gaussian(-4 * square / (scale_a * scale_b));
+}
+
+/// What a point's neighbours need to know of it.
+struct Profile {
+  double scale;
+  /// It lists all points at a smaller squared distance. Approximate lists promise nothing.
+  double reach;
+};
+
+/// Each row is its point's own list, and the `reversed` edges of points that it does not list.
+Graph join(const Matrix<Neighbor>& nearest, const Buffer<double>& weights,
+           const Buffer<Edge>& reversed, Index first) {
+  Buffer<Local> extra(reversed.size());
+  const Buffer<Index> starts = counting_sort(
+      std::ssize(reversed), nearest.rows, [&](Index e) { return reversed[e].from - first; },
+      [&](Index e, Index position) { extra[position] = static_cast<Local>(e); });
+  Graph graph;
+  graph.offsets.reserve(nearest.rows + 1);
+  graph.neighbors.reserve(weights.size() + reversed.size());
+  graph.weights.reserve(graph.neighbors.capacity());
+  SortedRow row;
+  for (Index i = 0; i < nearest.rows; ++i) {
+    for (Index j = 0; j < nearest.cols; ++j)
+      row.add(nearest(i, j).row, weights[i * nearest.cols + j]);
+    for (Index e = starts[i]; e < starts[i + 1]; ++e)
+      row.add(reversed[extra[e]].to, reversed[extra[e]].weight);
+    row.drain([&](Index column, double weight) {
+      if (std::ssize(graph.neighbors) > graph.offsets.back() && graph.neighbors.back() == column)
+        return;
+      graph.neighbors.push_back(column);
+      graph.weights.push_back(weight);
+    });
+    graph.offsets.push_back(std::ssize(graph.neighbors));
+  }
+  return graph;
+}
+
+}  // namespace
+
+Graph weigh_neighbors(const Comm& comm, const Matrix<Neighbor>& nearest,
+                      std::span<const Index> rows, bool exact, Affinity affinity) {
+  Buffer<Local> targets;
+  const Halo halo(comm, comm.partition(nearest.rows), rows, targets);
+  Buffer<double> scale;
+  double usual = 0;
+  std::tie(scale, usual) = scales(comm, nearest);
+  Buffer<Profile> profiles(halo.n_local());
+  for (Index i = 0; i < nearest.rows; ++i)
+    profiles[i] = {scale[i], exact ? nearest.row(i).back().square : 0};
+  halo.update(profiles.data());
+
+  Buffer<double> weights;
+  Buffer<Edge> reversed;
+  comm.agree([&] {
+    weights.resize(rows.size());
+    reversed.resize(rows.size() + 1);
+    Index n_reversed = 0;
+    for (Index i = 0, e = 0; i < nearest.rows; ++i) {
+      const Index self = halo.global(i);
+      for (const Neighbor& neighbor : nearest.row(i)) {
+        __builtin_prefetch(&profiles[targets[std::min(e + 32, std::ssize(targets) - 1)]]);
+        const Profile& other = profiles[targets[e]];
+        weights[e] = weigh(affinity, neighbor.square, scale[i], other.scale, usual);
+        // Without a branch, which would be a coin toss. A tie is sent too, and dropped if known.
+        reversed[n_reversed] = {neighbor.row, self, weights[e++]};
+        n_reversed += other.reach <= neighbor.square ? 1 : 0;
+      }
+    }
+    reversed.resize(n_reversed);
+  });
+  reversed = route(comm, reversed, [&](const Edge& e) { return halo.layout().owner(e.from); });
+  Graph graph;
+  comm.agree([&] { graph = join(nearest, weights, reversed, halo.mine().begin); });
+  return graph;
+}
+
+}  // namespace rowflock::neighbors

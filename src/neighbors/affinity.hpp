@@ -1,0 +1,14 @@
+#pragma once
+
+#include "comm/comm.hpp"
+#include "kernels/neighbor_search.hpp"
+#include "rowflock/graph.hpp"
+
+namespace rowflock::neighbors {
+
+/// W from each local point's nearest neighbours, whose `rows` are also given on their own. Scales
+/// come from the distances themselves, so scaling the points changes nothing. Collective.
+Graph weigh_neighbors(const Comm& comm, const Matrix<kernels::Neighbor>& nearest,
+                      std::span<const Index> rows, bool exact, Affinity affinity);
+
+}  // namespace rowflock::neighbors

@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <bit>
+#include <nanoflann.hpp>
+
+#include "comm/exchange.hpp"
+#include "core/index_map.hpp"
+#include "core/rows.hpp"
+#include "neighbors/regions.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock::neighbors {
+namespace {
+
+/// Space cut into boxes that hold equally many of a sample. Boxes are numbered so that those with
+/// close numbers are close.
+class Boxes {
+ public:
+  Boxes(const Matrix<double>& sample, Index count) : cuts_(count) {
+    Buffer<Local> members = iota(sample.rows);
+    cut(sample, members, {0, count});
+  }
+
+  Label box_of(std::span<const double> point) const {
+    Range boxes{0, std::ssize(cuts_)};
+    while (boxes.size() > 1) {
+      const Index split = middle(boxes);
+      const bool above = point[cuts_[split].axis] >= cuts_[split].value;
+      boxes = {above ? split : boxes.begin, above ? boxes.end : split};
+    }
+    return static_cast<Label>(boxes.begin);
+  }
+
+  /// Calls `visit(rank)` for each rank that may have a box within `square` of the point.
+  template <class Visit>
+  void reach(std::span<const double> point, double square, const Partition& layout, Range boxes,
+             Visit visit) const {
+    if (const int rank = layout.owner(boxes.begin); boxes.end <= layout.of(rank).end)
+      return visit(rank);
+    const Index split = middle(boxes);
+    const double gap = point[cuts_[split].axis] - cuts_[split].value;
+    if (gap < 0 || gap * gap <= square) reach(point, square, layout, {boxes.begin, split}, visit);
+    if (gap >= 0 || gap * gap <= square) reach(point, square, layout, {split, boxes.end}, visit);
+  }
+
+ private:
+  struct Cut {
+    Index axis = 0;
+    double value = 0;
+  };
+
+  static Index middle(Range boxes) { return boxes.begin + boxes.size() / 2; }
+
+  void cut(const Matrix<double>& sample, std::span<Local> members, Range boxes) {
+    if (boxes.size() == 1 || members.empty()) return;
+    const Index split = middle(boxes);
+    Cut& best = cuts_[split];
+    double widest = -1;
+    for (Index j = 0; j < sample.cols; ++j) {
+      const auto [low, high] =
+          std::ranges::minmax(members, {}, [&](Local i) { return sample(i, j); });
+      if (sample(high, j) - sample(low, j) > widest)
+        std::tie(widest, best.axis) = std::pair(sample(high, j) - sample(low, j), j);
+    }
+    const Index below = std::ssize(members) * (split - boxes.begin) / boxes.size();
+    std::ranges::nth_element(members, members.begin() + below, {},
+                             [&](Local i) { return sample(i, best.axis); });
+    best.value = sample(members[below], best.axis);
+    cut(sample, members.first(below), {boxes.begin, split});
+    cut(sample, members.subspan(below), {split, boxes.end});
+  }
+
+  /// By the first box above the cut.
+  std::vector<Cut> cuts_;
+};
+
+/// The points as nanoflann reads them.
+struct Cloud {
+  Matrix<double> points;
+  Buffer<Index> rows;
+
+  std::size_t kdtree_get_point_count() const { return rows.size(); }
+  double kdtree_get_pt(std::size_t i, std::size_t axis) const {
+    return points.values[i * points.cols + axis];
+  }
+  template <class Box>
+  bool kdtree_get_bbox(Box& /*box*/) const {
+    return false;
+  }
+};
+
+/// Leaves out all but the first `copies` of equal points. Ties go to the lowest row, so the others
+/// are nobody's neighbours, and they would make the search quadratic.
+Cloud without_surplus_copies(const Cargo& cargo, Index copies) {
+  const Matrix<double> points = to_doubles(cargo.points);
+  IndexMap distinct;
+  std::vector<Index> seen;
+  std::vector<Local> kept;
+  for (Local i = 0; i < points.rows; ++i) {
+    std::uint64_t hash = 0;
+    for (const double value : points.row(i))
+      hash = scramble(hash + std::bit_cast<std::uint64_t>(value)) + 1;
+    const Local number = distinct.number(static_cast<Index>(hash >> 1U));
+    if (number == std::ssize(seen)) seen.push_back(0);
+    if (seen[number]++ < copies) kept.push_back(i);
+  }
+  return {take_rows(points, kept), take_rows(cargo.rows.data(), 1, kept).values};
+}
+
+/// A query's list, as nanoflann fills it.
+struct Results {
+  using DistanceType = double;
+
+  std::span<Neighbor> nearest;
+  const Index* rows;
+  Index self;
+
+  /// Wide enough for ties, and for the rounding in the tree's bounds.
+  double worstDist() const { return nearest.back().square * (1 + 1e-12) + 1e-300; }
+  bool addPoint(double square, std::size_t i) const {
+    if (rows[i] != self) offer(nearest, {square, rows[i]});
+    return true;
+  }
+  static bool full() { return true; }
+  static void sort() {}
+};
+
+/// `Dim` is the number of columns, or −1 for any.
+template <int Dim>
+class TreeRegion final : public Region {
+ public:
+  TreeRegion(const Cargo& residents, Index count, const Boxes& boxes, const Partition& layout,
+             int rank)
+      : residents_(residents.points),
+        boxes_(boxes),
+        layout_(layout),
+        rank_(rank),
+        cloud_(without_surplus_copies(residents, count + 1)),
+        tree_(static_cast<int>(residents_.dim), cloud_,
+              nanoflann::KDTreeSingleIndexAdaptorParams(24)) {}
+
+  void search(const Cargo& queries, Matrix<Neighbor>& nearest) override {
+    const PointsView points = queries.points;
+    std::array<double, tree_dim_limit> point{};
+    for (Index i = 0; !cloud_.rows.empty() && i < points.rows; ++i) {
+      copy_row(points, i, point);
+      Results results{nearest.row(i), cloud_.rows.data(), queries.rows[i]};
+      tree_.findNeighbors(results, point.data(), {});
+    }
+  }
+
+  void other_ranks(Index i, double square, std::vector<int>& ranks) const override {
+    std::array<double, tree_dim_limit> point{};
+    copy_row(residents_, i, point);
+    boxes_.reach(point, square, layout_, {0, layout_.total()}, [&](int rank) {
+      if (rank != rank_ && (ranks.empty() || ranks.back() != rank)) ranks.push_back(rank);
+    });
+  }
+
+ private:
+  PointsView residents_;
+  const Boxes& boxes_;
+  const Partition& layout_;
+  int rank_;
+  Cloud cloud_;
+  nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, Dim>
+      tree_;
+};
+
+}  // namespace
+
+Matrix<Neighbor> tree_search(const Comm& comm, NamedPoints named, Index count) {
+  const PointsView points = named.points;
+  // Many boxes to a rank put its points in an order that the tree's memory accesses like.
+  const Index per_rank = std::clamp<Index>(comm.sum(points.rows) / comm.size() / 128, 1,
+                                           std::max(1, 8192 / comm.size()));
+  const Index n_boxes = per_rank * comm.size();
+  const std::vector<Local> drawn =
+      stratified_rows(comm, points.rows, 4 * n_boxes + 1024 * Index{comm.size()}, Random(0));
+  const Boxes boxes(concatenate_rows(comm, to_doubles(take_rows(points, drawn))), n_boxes);
+
+  Homes homes{Buffer<Label>(points.rows), Partition::even(n_boxes, comm.size())};
+  std::array<double, tree_dim_limit> point{};
+  for (Index i = 0; i < points.rows; ++i) {
+    copy_row(points, i, point);
+    homes.cells[i] = boxes.box_of(point);
+  }
+  const auto settle = [&](const Cargo& residents) -> std::unique_ptr<Region> {
+    if (points.dim == 2)
+      return std::make_unique<TreeRegion<2>>(residents, count, boxes, homes.layout, comm.rank());
+    if (points.dim == 3)
+      return std::make_unique<TreeRegion<3>>(residents, count, boxes, homes.layout, comm.rank());
+    return std::make_unique<TreeRegion<-1>>(residents, count, boxes, homes.layout, comm.rank());
+  };
+  return search_regions(comm, named, {points.rows, 0}, homes, count, settle);
+}
+
+}  // namespace rowflock::neighbors
