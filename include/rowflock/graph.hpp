@@ -18,7 +18,9 @@ struct Graph {
   Buffer<Index> neighbors;
   Buffer<double> weights;
   /// One for each row, or none at all.
-  Buffer<double> vertex_weights;
+  Buffer<double> vertex_weights{};
+  /// Likewise: the lowest vertex that stands for the same point. spectral() labels them alike.
+  Buffer<Index> first_copies{};
 
   Index rows() const { return std::ssize(offsets) - 1; }
 };

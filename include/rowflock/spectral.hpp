@@ -111,7 +111,7 @@ struct SpectralResult {
 
 /// Clusters the vertices by k-means on the rows of the Laplacian's first eigenvectors.
 /// Collective. Throws as bisect() does, and InputError if k exceeds the vertices.
-SpectralResult spectral(MPI_Comm comm, const Graph& graph, const SpectralOptions& options);
+SpectralResult spectral(MPI_Comm comm, const Graph& graph, SpectralOptions options);
 
 /// A bounded sample of labelled points, from which new points get their labels.
 struct Landmarks {

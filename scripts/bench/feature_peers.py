@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from measure import CORES, Job
 from scipy import sparse
 from sklearn import cluster, metrics, preprocessing
+
+from measure import CORES, Job
 
 
 def kmeans(path: str, k: int, options: dict[str, Any]) -> Job:

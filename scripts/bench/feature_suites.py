@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import feature_peers as peers
 import numpy as np
+from scipy import io, sparse
+from sklearn import cluster, metrics
+
+import feature_peers as peers
 from graphs import matrix_file, petsc_file
 from kmeans_suites import THIRTY_ITERATIONS
 from measure import BUILD, mpirun, peer, rowflock, rowflock_once
 from points import cached, points, public_points
-from scipy import io, sparse
-from sklearn import cluster, metrics
 from table import Comparison, Table
 
 Wanted = Callable[[str], bool]
@@ -43,6 +44,8 @@ def documents() -> tuple[Path, Path, Path]:
 
 def speed(wanted: Wanted) -> None:
     table = Comparison("Options of k-means", "inertia")
+
+    other: tuple[Any, ...]
 
     def row(name: str, words: list[Any], *others: tuple[Any, ...]) -> None:
         if wanted(name):

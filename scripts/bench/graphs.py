@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+
 from measure import rowflock_once
 from points import Array, cached, points, public_sets
-from scipy import sparse
 
 METIS_EXAMPLES = Path("/usr/share/doc/libmetis-dev/examples/graphs")
 

@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import kmeans_peers as peers
 import numpy as np
+
+import kmeans_peers as peers
 from measure import Result, peer, race, rowflock, rowflock_once
 from points import Array, points, public_points, starting_centers
 from table import Comparison, Table
@@ -24,6 +25,7 @@ STANDARD = [
 FURTHER = [
     ("line", 2),
     ("line", 37),
+    ("line", 4096),
     ("float64", 2),
     ("float64", 37),
     ("skewed", 37),

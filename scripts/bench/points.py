@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import BUILD
 from numpy.typing import NDArray
+
+from measure import BUILD
 
 Array = NDArray[Any]
 CACHE = BUILD / "bench-data"

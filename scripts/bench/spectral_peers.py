@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import BUILD, CORES, Job, Result, fastest, mpirun
 from scipy import sparse
+
+from measure import BUILD, CORES, Job, Result, fastest, mpirun
 
 EIGEN_TOL = 1e-4
 
@@ -94,7 +95,7 @@ def partitioner(path: str, metis_path: str, name: str) -> Job:
     if name == "KaMinPar":
         import kaminpar
 
-        solver = kaminpar.KaMinPar(num_threads=CORES, ctx=kaminpar.default_context())
+        solver = kaminpar.KaMinPar(CORES, kaminpar.default_context())
         graph = kaminpar.load_graph(metis_path, kaminpar.GraphFileFormat.METIS)
         return lambda: solver.compute_partition(graph, k=2, eps=0.03)
     import kahip

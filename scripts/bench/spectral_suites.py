@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn import metrics
+
 import spectral_peers as peers
 from graphs import matrix_file, metis_file, petsc_file
 from measure import Result, peer, race, rowflock, rowflock_once
 from points import Array, points, public_points, public_sets
-from scipy import sparse
-from sklearn import metrics
 from table import Comparison, Table
 
 Wanted = Callable[[str], bool]

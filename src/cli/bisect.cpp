@@ -33,6 +33,8 @@ class Bisect final : public Command {
         input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
     run.watch().lap(result.seconds);
 
+    if (result.graph.components > 1)
+      run.note("the graph is not connected, and is split between its components");
     describe(result.graph, result.spectrum, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("fiedler", result.fiedler, "fiedler");

@@ -62,8 +62,6 @@ void use_one_blas_thread() {
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
-  // Without a launcher, Open MPI would start a daemon that one rank has no use for.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   use_one_blas_thread();
   MPI_Init(&argc, &argv);
   std::set_terminate(abort_job);

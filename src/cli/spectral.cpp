@@ -37,6 +37,9 @@ class Spectral final : public Command {
     describe(result.graph, result.spectrum, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("embedding", result.embedding, "v");
+    if (!spectral_.n_clusters && std::ssize(result.sizes) == spectral_.max_clusters) {
+      run.note("-k auto reached --max-k, so there may be more clusters");
+    }
     run["regularize"] = result.spectrum.regularization;
     if (loaded.second)
       run.write_landmarks(choose_landmarks(MPI_COMM_WORLD, *loaded.second, result.labels));

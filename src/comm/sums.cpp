@@ -10,7 +10,7 @@ namespace {
 FixedPoint format_for(const Comm& comm, std::span<const double> values) {
   double largest = 0;
 #pragma omp simd reduction(max : largest)
-  for (std::size_t i = 0; i < values.size(); ++i) {  // NOLINT(modernize-loop-convert): for omp simd
+  for (std::size_t i = 0; i < values.size(); ++i) {
     largest = largest > std::abs(values[i]) ? largest : std::abs(values[i]);
   }
   largest = comm.max(largest);

@@ -121,9 +121,11 @@ class Search {
     check(EPSGetIterationNumber(eps_, &restarts));
     check(EPSGetConverged(eps_, &converged));
     if (converged < count) {
-      throw ConvergenceError(fmt::format(
-          "the eigensolver found {} of {} eigenvectors in {} restarts; try a larger --eigen-tol",
-          converged, count, restarts));
+      throw ConvergenceError(
+          fmt::format("the eigensolver missed --eigen-tol in {} restarts, with {} eigenvectors "
+                      "found; weights that "
+                      "span many orders of magnitude can cause that",
+                      restarts, std::ssize(found_) + converged));
     }
 
     double least = std::numeric_limits<double>::infinity();

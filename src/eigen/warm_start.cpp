@@ -154,12 +154,20 @@ class Lobpcg {
     }
     comm_.allreduce(overlap.values);
     comm_.allreduce(energy.values);
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    if (!std::ranges::all_of(energy.values, is_finite) ||
+        !std::ranges::all_of(overlap.values, is_finite)) {
+      throw ConvergenceError(
+          "the eigensolver overflowed; the weights span too many orders of magnitude");
+    }
     for (Index i = width_; i < size; ++i) {
       if (!std::ranges::binary_search(active, i % width_)) overlap(i, i) = 0;
     }
     // One rank decides, because other processors' LAPACK might round, and so choose, otherwise.
     Eigenpairs ritz{std::vector<double>(width_, 0.0), {size, width_, 0.0}};
-    if (comm_.is_root()) ritz = rayleigh_ritz(std::move(overlap), energy, width_);
+    comm_.agree([&] {
+      if (comm_.is_root()) ritz = rayleigh_ritz(std::move(overlap), energy, width_);
+    });
     comm_.allreduce(ritz.values);
     comm_.allreduce(ritz.vectors.values);
     values_ = ritz.values;

@@ -106,6 +106,18 @@ class RowParser {
   std::vector<std::string_view> fields_;
 };
 
+/// A spreadsheet's row of totals would be clustered as one huge point.
+void refuse_totals(const TextFile& file, const TableLayout& layout) {
+  const std::string line = file.last_line();
+  std::vector<std::string_view> fields;
+  split_fields(line, layout.delimiter, fields);
+  const std::string label = fields.empty() ? "" : lower_case(fields[0]);
+  for (const char* word : {"total", "totals", "total:", "grand total"}) {
+    if (label == word)
+      refuse("{}: the last row, {}, holds totals; remove it", file.path(), excerpt(line));
+  }
+}
+
 void describe_columns(const TableLayout& layout, Input& input) {
   std::vector<std::string> used;
   std::vector<std::string> others;
@@ -115,8 +127,11 @@ void describe_columns(const TableLayout& layout, Input& input) {
     if (layout.roles[j] == Role::number) {
       if (used.size() < 12) used.push_back(shown);
       if (!layout.names.empty()) input.columns.push_back(layout.names[j]);
-    } else if (layout.roles[j] != Role::empty && others.size() < 12) {
-      others.push_back(shown + (layout.roles[j] == Role::id ? " (IDs)" : " (text)"));
+    } else if ((named || layout.roles[j] != Role::empty) && others.size() < 12) {
+      const bool empty = layout.roles[j] == Role::empty;
+      others.push_back(shown + (layout.roles[j] == Role::id ? " (IDs)"
+                                : empty                     ? " (empty)"
+                                                            : " (text)"));
     }
   }
   if (others.empty()) return;
@@ -133,6 +148,8 @@ Input read_table(const Source& source) {
   TextFile file(comm, source.path);
   const TableLayout layout = find_layout(comm, file, source.options);
   file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
+
+  comm.agree([&] { refuse_totals(file, layout); });
 
   RowParser parser(layout);
   const Index dim = layout.count(Role::number);

@@ -118,6 +118,7 @@ std::vector<Role> column_roles(const Reading& reading) {
     }
   }
   std::vector<Role> roles;
+  roles.reserve(counts.size());
   for (const auto [numbers, words] : counts) {
     roles.push_back(numbers + words == 0   ? Role::empty
                     : 3 * numbers >= words ? Role::number
@@ -208,14 +209,27 @@ void take_header(const Fields& header, TableLayout& layout) {
   for (const std::string_view name : header) layout.names.push_back(unescape(name));
   layout.names.resize(layout.roles.size());
   for (std::size_t j = 0; j < layout.roles.size(); ++j) {
-    if (layout.roles[j] == Role::empty && !layout.names[j].empty()) layout.roles[j] = Role::number;
-  }
-  for (std::size_t j = 0; j < layout.roles.size(); ++j) {
     const bool unnamed_first = j == 0 && layout.names[0].empty() && layout.roles[0] != Role::empty;
     if (!unnamed_first && !names_ids(layout.names[j])) continue;
     std::ranges::replace(layout.roles, Role::id, Role::text);
     layout.roles[j] = Role::id;
   }
+}
+
+/// Of the header-like rows that end at `last`, the names: not a title above them, or units below.
+const Fields& best_header(const std::vector<Row>& rows, std::size_t last,
+                          const TableLayout& layout) {
+  const auto merit = [](const Fields& fields) {
+    return std::pair(std::ranges::any_of(fields, names_ids),
+                     std::ssize(fields) - std::ranges::count(fields, ""));
+  };
+  if (last == 0 || layout.delimiter == ' ') return rows[last].fields;
+  const Fields& upper = rows[last - 1].fields;
+  const bool is_names = upper.size() == layout.roles.size() && upper.size() > 1 &&
+                        rows[last - 1].start.line + 1 == rows[last].start.line &&
+                        looks_like_header(upper, layout.roles) &&
+                        merit(upper) > merit(rows[last].fields);
+  return is_names ? upper : rows[last].fields;
 }
 
 TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
@@ -249,7 +263,7 @@ TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
     const bool only_a_title = rows[above - 1].fields.size() < reading.width &&
                               (reading.delimiter == ' ' || reading.width == 2) &&
                               !lines[first].text.starts_with('"');
-    if (!only_a_title) take_header(rows[above - 1].fields, layout);
+    if (!only_a_title) take_header(best_header(rows, above - 1, layout), layout);
   } else if (options.header.value_or(counts_from_zero(rows[first].fields))) {
     layout.header_may_be_data = !options.header && is_numeric(rows[first].fields[0]);
     take_header(rows[first].fields, layout);

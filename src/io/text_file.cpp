@@ -115,6 +115,12 @@ void TextFile::trim_end(std::string_view filler) {
   });
 }
 
+std::string TextFile::last_line() const {
+  const Index from = std::max(start_, end_ - (64 << 10));
+  const std::string tail = file_.read_text(from, end_ - from);
+  return tail.substr(tail.rfind(terminator_) + 1);
+}
+
 void TextFile::scan(Position body, const std::function<void(std::string_view)>& parse) const {
   const Range share =
       even_share(std::max<Index>(0, end_ - body.offset), comm_.rank(), comm_.size());

@@ -48,6 +48,9 @@ class TextFile {
   /// Drops the last lines as long as they hold nothing but `filler` characters.
   void trim_end(std::string_view filler);
 
+  /// Up to 64 KiB of it, from its end.
+  std::string last_line() const;
+
   /// Shows `parse` this rank's share of the lines from `body` on, without their ends. Shares are
   /// in rank order. Collective.
   void scan(Position body, const std::function<void(std::string_view)>& parse) const;

@@ -116,9 +116,13 @@ class Descent {
     for (Index c = 0; c < k_; ++c) {
       const std::vector<double> before(centers_.row(c).begin(), centers_.row(c).end());
       const double rate = masses[c] > 0 ? 1 / (2 * masses[c]) : 0;
+      for (Index j = 0; j < centers_.cols; ++j) centers_(c, j) -= rate * gradient(c, j);
+      // On the sphere that step lands well inside, where momentum would count many times over.
+      data_.project(centers_.row(c));
       for (Index j = 0; j < centers_.cols; ++j) {
-        velocity_(c, j) = momentum * velocity_(c, j) - rate * gradient(c, j);
-        centers_(c, j) += velocity_(c, j) + jitter * (random.uniform(c * centers_.cols + j) - 0.5);
+        velocity_(c, j) = momentum * velocity_(c, j) + (centers_(c, j) - before[j]);
+        centers_(c, j) =
+            before[j] + velocity_(c, j) + jitter * (random.uniform(c * centers_.cols + j) - 0.5);
       }
       data_.project(centers_.row(c));
       shift += kernels::exact_distance(before, centers_.row(c));

@@ -136,7 +136,7 @@ class TreeRegion final : public Region {
         rank_(rank),
         cloud_(without_surplus_copies(residents, count + 1)),
         tree_(static_cast<int>(residents_.dim), cloud_,
-              nanoflann::KDTreeSingleIndexAdaptorParams(24)) {}
+              nanoflann::KDTreeSingleIndexAdaptorParams(16)) {}
 
   void search(const Cargo& queries, Matrix<Neighbor>& nearest) override {
     const PointsView points = queries.points;

@@ -55,6 +55,9 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
 
   result.labels = split_vector(graph, result.fiedler, connected ? options.split : Split::sign);
   result.sizes = count_by_label(comm, result.labels, 2);
+  if (std::ranges::min(result.sizes) == 0) {
+    throw ConvergenceError("λ₂ is lost in rounding; the weights span too many orders of magnitude");
+  }
   result.cut_weight = cut_weight(graph, result.labels);
   result.cut_size = 2 * result.cut_weight;
   if (options.laplacian == Laplacian::unnormalized) {

@@ -28,7 +28,10 @@ eigen::Problem pose(const eigen::Level& level, std::span<const Label> pieces, La
     most_scale = std::max(most_scale, scales[v]);
   }
   graph.halo.update(scales.data());
-  eigen::Tolerance tolerance{request.eigen.tol, 1e-12 * comm.max(norm_bound)};
+  norm_bound = comm.max(norm_bound);
+  if (norm_bound > 0 && norm_bound < 1e-100)
+    refuse("the weights are all below 1e-100; scale them up");
+  eigen::Tolerance tolerance{request.eigen.tol, 1e-12 * norm_bound};
   // A residual on the symmetric operator grows by at most this ratio on the random-walk one.
   if (request.laplacian == Laplacian::random_walk)
     tolerance.relative *= comm.min(least_scale) / comm.max(most_scale);

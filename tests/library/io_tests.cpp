@@ -66,6 +66,8 @@ BOOST_AUTO_TEST_CASE(tables_as_people_save_them) {
            "0,1\n1500,2.5\n-3,4\n5,0.25\n",
            "\"x\" \"y\"\n\"1\" 1500 2.5\n\"2\" -3 4\n\"3\" 5 0.25\n",
            "x,y,\n1500,2.5,\n-3,4,\n5,0.25,\n",
+           "x,notes,y\n1500,,2.5\n-3,,4\n5,,0.25\n",
+           "id,x,y\n(no.),(m),(kg)\n1,1500,2.5\n2,-3,4\n3,5,0.25\n",
        }) {
     BOOST_CHECK_MESSAGE(table("t.csv", text).values == clean, text);
   }
@@ -80,6 +82,7 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "1.5,2\n3,4\nnan,6\n", {"line 3, column 1", "NaN"});
   check_file_refused("t.csv", "x,y\n1.5,$2\n3,$4\n", {"line 2, column 2"});
   check_file_refused("t.tsv", "1,234\t5\n2,000\t6\n", {"thousands", "--decimal"});
+  check_file_refused("t.csv", "id,x\na,1.5\nb,2\nTotal,3.5\n", {"totals"});
   check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"--header yes|no"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});

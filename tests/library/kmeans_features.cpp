@@ -86,6 +86,17 @@ BOOST_AUTO_TEST_CASE(gradient_descent_ignores_scale_and_stays_on_the_simplex) {
   BOOST_CHECK(kmeans(MPI_COMM_WORLD, share(points), options).labels == fit.labels);
 }
 
+BOOST_AUTO_TEST_CASE(gradient_descent_settles_on_the_sphere) {
+  const SparsePoints points = sparse_share(documents(300, 400, 12));
+  const KMeansResult fit =
+      kmeans(MPI_COMM_WORLD, points,
+             {.n_clusters = 4, .solver = Solver::gradient_descent, .metric = Metric::cosine});
+  BOOST_CHECK(fit.converged);
+  BOOST_CHECK_LT(
+      fit.inertia,
+      1.01 * kmeans(MPI_COMM_WORLD, points, {.n_clusters = 4, .metric = Metric::cosine}).inertia);
+}
+
 BOOST_AUTO_TEST_CASE(every_feature_gives_the_same_bits_on_any_ranks) {
   const Matrix<double> points = blobs(5000, 10, 5, 1.5);
   std::vector<double> weights(points.rows);

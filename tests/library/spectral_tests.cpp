@@ -273,6 +273,28 @@ BOOST_AUTO_TEST_CASE(duplicates_share_a_label) {
   for (Index i = 0; i < 600; ++i) BOOST_CHECK_EQUAL(labels[i], labels[i % 12]);
 }
 
+BOOST_AUTO_TEST_CASE(copies_of_points_do_not_break_up_the_graph) {
+  const LabelledPoints moons = make_moons(MPI_COMM_SELF, {.n = 300});
+  for (const Index times : {2, 5, 50}) {
+    Buffer<Local> copies = iota(300 * times);
+    for (Local& row : copies) row %= 300;
+    const Buffer<Label> labels = cluster_points(take_rows(moons.points, copies), 2);
+    BOOST_CHECK(labels == take_rows(moons.labels.data(), 1, copies).values);
+  }
+  check_refused([] { cluster_points(matrix(1, {1, 2, 1, 2, 1}), 3); }, {"only 2 distinct"});
+  check_refused([] { cluster_points(matrix(1, {1, 1, 1}), 2); }, {"all are the same"});
+}
+
+BOOST_AUTO_TEST_CASE(links_below_rounding_error_never_give_an_empty_side) {
+  Matrix<double> w = path(900);
+  for (Index v = 1; v < 899; v += 2) w(v, v + 1) = w(v + 1, v) = 1e-13;
+  try {
+    BOOST_CHECK_GT(std::ranges::min(bisect(MPI_COMM_WORLD, share_of_graph(w)).sizes), 0);
+  } catch (const ConvergenceError& error) {
+    BOOST_CHECK(std::string(error.what()).find("orders of magnitude") != std::string::npos);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(spectral_separates_moons_that_kmeans_cannot) {
   const LabelledPoints moons = make_moons(MPI_COMM_SELF, {.n = 3000, .noise = 0.08});
   BOOST_CHECK_GT(adjusted_rand(cluster_points(moons.points, 2), moons.labels), 0.98);
