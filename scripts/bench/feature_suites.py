@@ -85,9 +85,8 @@ def speed(wanted: Wanted) -> None:
             words,
             ("scikit-learn", peers.kmeans, matrix, 50, options),
         )
-        for k in (10, 50):
-            other = ("scikit-learn", peers.kmeans, matrix, k, {})
-            row(f"sparse, k = {k}, default fit", ["kmeans", text, "-k", k], other)
+        other = ("scikit-learn", peers.kmeans, matrix, 20, {})
+        row("sparse, k = 20, default fit", ["kmeans", text, "-k", 20], other)
 
     path = points("stores")
     words = ["kmeans", path, "-k", 10, "--min-size", 4500, "--max-size", 5500]

@@ -25,7 +25,6 @@ STANDARD = [
 FURTHER = [
     ("line", 2),
     ("line", 37),
-    ("line", 4096),
     ("float64", 2),
     ("float64", 37),
     ("skewed", 37),

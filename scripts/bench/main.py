@@ -11,7 +11,7 @@ import spectral_suites as spectral
 
 SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "iterations": partial(kmeans.iterations, kmeans.STANDARD),
-    "iterations-further": partial(kmeans.iterations, kmeans.FURTHER),
+    "iterations-further": partial(kmeans.iterations, [*kmeans.FURTHER, ("line", 4096)]),
     "fit": partial(kmeans.default_fit, kmeans.STANDARD),
     "fit-further": partial(kmeans.default_fit, kmeans.FURTHER),
     "equal-inertia": kmeans.equal_inertia,
@@ -23,7 +23,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "neighbors": spectral.neighbors,
     "fiedler": partial(spectral.eigenvectors, spectral.STANDARD, 2),
     "fiedler-further": partial(spectral.eigenvectors, spectral.FURTHER, 2),
-    "eigenvectors": partial(spectral.eigenvectors, ["copter2", "fashion-10nn", "grid-3d"], 32),
+    "eigenvectors": partial(spectral.eigenvectors, ["copter2", "fashion-10nn"], 32),
     "labelled-sets": spectral.labelled_sets,
     "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,

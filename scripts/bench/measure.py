@@ -32,10 +32,10 @@ class Result:
 
 
 def fastest(run: Callable[[], Result]) -> Result:
-    """The best of up to five runs, or of as many as start within three seconds."""
+    """The best of up to five runs: as many as start within two seconds, and two if short."""
     start = time.perf_counter()
     results = [run()]
-    while len(results) < 5 and time.perf_counter() - start < 3:
+    while len(results) < 5 and time.perf_counter() - start < (2 if len(results) > 1 else 4):
         results.append(run())
     return min(results, key=lambda result: result.seconds)
 
@@ -91,7 +91,7 @@ def race(*entries: tuple[Any, ...]) -> list[Result]:
     results: list[Result] = []
     for entry in entries:
         best = min((result.seconds for result in results), default=TIME_LIMIT)
-        results.append(peer(*entry, limit=int(min(TIME_LIMIT, 12 + 1.2 * best))))
+        results.append(peer(*entry, limit=int(min(TIME_LIMIT, 6 + 1.2 * best))))
     return results
 
 

@@ -126,7 +126,7 @@ def whole_job(wanted: Wanted) -> None:
                     k,
                     search,
                     solver,
-                    limit=60,
+                    limit=30,
                 )
                 for solver in ("amg", "lobpcg")
             ]

@@ -25,6 +25,7 @@ std::vector<Index> dearest_rows(const Dataset& data, std::span<const double> cos
   };
   for (Index i = 0; i < std::ssize(costs); ++i) consider({costs[i], data.mine().begin + i});
   std::vector<Entry> mine;
+  mine.reserve(dearest.size());
   for (const auto& [cost, row] : dearest) mine.push_back({cost, row});
   dearest.clear();
   for (const Entry entry : data.comm().concatenate(mine)) consider(entry);

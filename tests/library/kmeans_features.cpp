@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
     std::vector<Index> sizes(3, 0);
     for (Index i = 0; i < 24; ++i) costs.values[i] = random.below(i, 6) * (1 + i % 3);
     for (Index i = 0; i < 8; ++i) {
-      labels[i] = std::ranges::min({0, 1, 2}, {}, [&](Label c) { return costs(i, c) + prices[c]; });
+      labels[i] = std::ranges::min(iota(3), {}, [&](Label c) { return costs(i, c) + prices[c]; });
       ++sizes[labels[i]];
     }
     clustering::transport(costs, Matrix<double>(3, 3, INFINITY), labels, sizes, prices, bounds);

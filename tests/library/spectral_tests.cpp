@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(repeated_eigenvalues_are_all_found) {
   cycle(0, 19) = cycle(19, 0) = 1;
   const std::vector<double> of_cycle = cluster(cycle, 5).spectrum.eigenvalues;
   for (Index j = 0; j < 5; ++j)
-    BOOST_CHECK_SMALL(of_cycle[j] - (1 - std::cos((j + 1) / 2 * pi / 10)), 1e-6);
+    BOOST_CHECK_SMALL(of_cycle[j] - (1 - std::cos(std::ceil(j / 2.0) * pi / 10)), 1e-6);
 
   Matrix<double> cube(64, 64, 0.0);
   for (Index e = 0; e < 384; ++e) cube(e / 6, e / 6 ^ 1 << e % 6) = 1;
