@@ -126,7 +126,7 @@ def whole_job(wanted: Wanted) -> None:
                     k,
                     search,
                     solver,
-                    limit=30,
+                    limit=30 if name == "moons" else 90,
                 )
                 for solver in ("amg", "lobpcg")
             ]
