@@ -16,6 +16,8 @@ class Level {
   const Buffer<double>& surplus() const { return surplus_; }
   const Buffer<double>& diagonal() const { return diagonal_; }
 
+  const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
+
   /// Runs a sweep. `x` has room for the ghosts, which are fetched if it needs them. Collective.
   void sweep(kernels::Sweep kind, Index width, const double* b, double* x, double* out) const;
 

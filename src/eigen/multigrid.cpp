@@ -95,6 +95,13 @@ void Multigrid::cycle(Index stage, Index width, const double* b, double* x) {
   const bool is_last = stage + 1 == depth();
   if (is_last && inverse_.rows > 0) return multiply(inverse_, {b, rows, width, width}, x);
 
+  if (depth() == 1) {
+    return with_width(width, [&](auto w) {
+      for (Index v = 0; v < rows; ++v) {
+        for (Index j = 0; j < w; ++j) x[v * w + j] = b[v * w + j] * level.inverse_diagonal()[v];
+      }
+    });
+  }
   level.sweep(Sweep::forward_from_zero, width, b, x, x);
   if (!is_last) {
     Stage& next = stages_[stage + 1];

@@ -7,8 +7,8 @@
 namespace rowflock::eigen {
 
 /// A symmetric approximation to B⁻¹: an aggregation W-cycle with Gauss-Seidel smoothing. Where
-/// the graph does not get sparser as it is coarsened, smoothing alone is as good, and is all that
-/// is done. Everything is collective.
+/// the graph does not get sparser as it is coarsened, the inverse diagonal is faster, and is
+/// used alone. Everything is collective.
 class Multigrid {
  public:
   Multigrid(const Level& finest, bool coarsen);

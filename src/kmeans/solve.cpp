@@ -66,7 +66,7 @@ class Attempt {
       return gradient_descent(data_, std::move(seeds.centers), stop_, !options_.initial_centers,
                               random_.stream(2));
     if (options_.solver == Solver::minibatch) {
-      stop_.max_iter = std::min(stop_.max_iter, 4);  // the steps will settle the centres
+      stop_.max_iter = std::min(stop_.max_iter, 2);  // the steps will settle the centres
       return minibatch(data_, refined(std::move(seeds), 32), options_.max_iter, random_.stream(2));
     }
     if (seeds_well || !refines()) return lloyd(data_, refined(std::move(seeds), 2048), stop_);

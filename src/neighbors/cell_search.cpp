@@ -16,7 +16,7 @@ namespace {
 using kernels::Grid;
 using kernels::nearest_among;
 
-constexpr double wanted_recall = 0.99;
+constexpr double wanted_recall = 0.987;
 
 /// A resident's tags are the cells that it looks into, its own first.
 class CellRegion final : public Region {
@@ -66,7 +66,7 @@ class CellRegion final : public Region {
 /// Rough k-means centres, sorted so that close ones tend to share a rank.
 Matrix<double> cell_centers(const Comm& comm, PointsView points, Index count, Random random) {
   using namespace clustering;
-  const Points sample = take_rows(points, stratified_rows(comm, points.rows, 48 * count, random));
+  const Points sample = take_rows(points, stratified_rows(comm, points.rows, 32 * count, random));
   const Dataset data = Dataset::of(comm, sample, Metric::euclidean);
   const Centers centers = lloyd(data, seed_randomly(data, count, random), {6, 0}).centers;
   Buffer<Local> order = iota(count);
@@ -94,7 +94,7 @@ struct Truth {
   Matrix<Neighbor> nearest;
 
   Truth(const Comm& comm, NamedPoints all, const Grid& grid, Index count, Random random) {
-    const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, 768, random);
+    const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, 640, random);
     points = concatenate_rows(comm, take_rows(all.points, drawn));
     rows = comm.concatenate(take_rows(all.rows.data(), 1, drawn).values);
     nearest = Matrix<Neighbor>(std::ssize(rows), count, Neighbor{});

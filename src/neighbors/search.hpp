@@ -29,7 +29,7 @@ struct Approximation {
 };
 
 /// Approximate: deals the points into k-means cells, and compares each with those in its nearest
-/// cells only. It takes as many cells as a sample needs for a recall of 0.99.
+/// cells only. It takes as many cells as a sample needs for a recall of 0.987.
 Approximation cell_search(const Comm& comm, NamedPoints points, Index count, Random random);
 
 }  // namespace rowflock::neighbors
