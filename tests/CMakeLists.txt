@@ -35,6 +35,7 @@ rowflock_suite(kmeans_cases 1 2 3 8)
 rowflock_suite(kmeans_features 1 2 3 4)
 rowflock_suite(graph_tests 1 2 3 4)
 rowflock_suite(spectral_tests 1 2 3 4 7)
+rowflock_suite(cut_tests 1 2 3 4)
 rowflock_suite(io_tests 1 2 3 4)
 rowflock_suite(public_data_tests 1 2 3)
 

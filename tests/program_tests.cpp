@@ -126,6 +126,14 @@ BOOST_AUTO_TEST_CASE(bisect_halves_a_grid_and_passes_options_to_slepc) {
   check_fails(2, "bisect grid.mtx --neighbors 3", "--neighbors");
 }
 
+BOOST_AUTO_TEST_CASE(a_metis_graph_gets_a_partition_file) {
+  std::ofstream("path.graph") << "4 3 10\n3 2\n1 1 3\n1 2 4\n1 3\n";
+  succeed(2, "bisect path.graph --balance 0 -o cut");
+  BOOST_CHECK_EQUAL(read("cut/path.graph.part.2"), "0\n1\n1\n1\n");
+  succeed(0, "kmeans six.csv -k 2 -o cut --overwrite");
+  BOOST_CHECK(!fs::exists("cut/path.graph.part.2"));
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_gets_one_message_and_leaves_nothing) {
   std::ofstream("nan.csv") << "1,2\n3,4\n5,6\n7,nan\n";
   std::ofstream("negative.edges") << "1 2 1\n2 3 -1\n";

@@ -55,12 +55,16 @@ struct GraphFacts {
   std::vector<Index> component_sizes;
 };
 
-/// Where the Fiedler vector is cut.
-enum class Split { sign, median };
+/// Where the Fiedler vector is cut. `sweep` takes the least cut/(a·b), for sides of a and b
+/// vertices.
+enum class Split { sign, median, sweep };
 
 struct BisectOptions {
   Laplacian laplacian = Laplacian::unnormalized;
   Split split = Split::sign;
+  /// E: go on to the smallest cut found with each side at most (1 + E)·⌈N/2⌉ in weight, where N is
+  /// the total vertex weight. The search starts from the median split, whatever `split` is.
+  std::optional<double> balance{};
   EigenOptions eigen{};
   std::uint64_t seed = 0;
 };
@@ -72,6 +76,9 @@ struct BisectResult {
   Buffer<double> fiedler;
   std::vector<Index> sizes;
   double cut_weight = 0;
+  /// With `balance`: the cut weight of the median split, and the two sides' vertex weights.
+  std::optional<double> cut_before;
+  std::vector<double> side_weights;
   /// J = ½qᵀ(D − W)q, which is twice the cut weight.
   double cut_size = 0;
   /// No split into sides of these sizes cuts less weight. For D − W only.
@@ -83,7 +90,7 @@ struct BisectResult {
 
 /// Splits the graph in two along its Fiedler vector; a disconnected one between its components.
 /// Collective. Throws on every rank: InputError if W is not symmetric and non-negative,
-/// ConvergenceError if the eigensolver misses its tolerance.
+/// or no balanced split is found; ConvergenceError if the eigensolver misses its tolerance.
 BisectResult bisect(MPI_Comm comm, const Graph& graph, const BisectOptions& options = {});
 
 struct SpectralOptions {

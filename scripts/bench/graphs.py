@@ -74,6 +74,12 @@ def roads() -> Any:
     return from_pairs(*(sparse.csgraph.minimum_spanning_tree(mesh) + (mesh > 2 - 1 / 12)).nonzero())
 
 
+def weighted() -> Any:
+    upper = sparse.triu(delaunay(100_000)).tocsr()
+    upper.data = np.random.default_rng(2).integers(1, 20, upper.nnz).astype(np.float64)
+    return upper + upper.T
+
+
 MAKERS: dict[str, Callable[[], Any]] = {
     "4elt": lambda: read_metis(public_sets() / "graphs" / "4elt-walshaw.graph"),
     "copter2": lambda: read_metis(METIS_EXAMPLES / "copter2.graph"),
@@ -84,6 +90,8 @@ MAKERS: dict[str, Callable[[], Any]] = {
     "delaunay": lambda: delaunay(300_000),
     "grid-3d": lambda: lattice(80, 64, 50),
     "roads": roads,
+    "weighted": weighted,
+    "small-power-law": lambda: power_law(60_000, 300_000),
 }
 
 

@@ -139,11 +139,27 @@ def cut(w: Any, result: Result) -> float:
 
 
 def bisection(wanted: Wanted) -> None:
-    table = Comparison("Balanced bisection", "cut weight")
-    for name in filter(wanted, ["copter2", "mdual"]):
+    others = ("METIS, best of 5", "KaFFPa strong", "KaMinPar")
+    table = Table("Cut weight at 3% imbalance, and seconds", "Graph", "rowflock", *others)
+    names = [
+        "4elt",
+        "copter2",
+        "mdual",
+        "delaunay",
+        "grid-3d",
+        "roads",
+        "weighted",
+        "small-power-law",
+    ]
+    for name in filter(wanted, names):
         weight = partial(cut, sparse.load_npz(matrix_file(name)).tocoo())
-        ours = rowflock("bisect", metis_file(name), "--split", "median")
-        others = [min((peers.metis(metis_file(name), seed) for seed in range(5)), key=weight)]
-        for tool in ("KaFFPa strong", "KaMinPar"):
-            others.append(peer(tool, peers.partitioner, matrix_file(name), metis_file(name), tool))
-        table.compare(name, ours, others, lambda result, weight=weight: f"{weight(result):g}")  # type: ignore[misc]
+        results = [rowflock("bisect", metis_file(name), "--balance", 0.03)]
+        results.append(min((peers.metis(metis_file(name), seed) for seed in range(5)), key=weight))
+        for tool in others[1:]:
+            results.append(
+                peer(tool, peers.partitioner, matrix_file(name), metis_file(name), tool, limit=40)
+            )
+        cells = (
+            r.name if r.output is None else f"{weight(r):g}, {r.seconds:.2g} s" for r in results
+        )
+        table.row(name, *cells)

@@ -10,22 +10,31 @@ class Bisect final : public Command {
  public:
   About about() const override {
     return {"bisect", "Split a graph or points in two along the Fiedler vector",
-            "  mpirun -np 4 rowflock bisect mesh.graph --split median\n"
+            "  mpirun -np 4 rowflock bisect mesh.graph --balance 0.03\n"
             "  rowflock bisect karate.mtx -- -eps_view    # words after -- go to SLEPc",
             true};
   }
 
   void declare(Options& options) override {
-    options.choice<Split>("--split", bisect_.split,
-                          {{"sign", Split::sign}, {"median", Split::median}},
-                          "Where the Fiedler vector is cut");
+    options.choice<Split>(
+        "--split", bisect_.split,
+        {{"sign", Split::sign}, {"median", Split::median}, {"sweep", Split::sweep}},
+        "Where the Fiedler vector is cut");
+    options.value("--balance", bisect_.balance,
+                  "Refine to the smallest cut with sides at most (1 + E)·half");
     declare_eigen_options(options, bisect_.laplacian, bisect_.eigen);
     input_.declare_points_or_graph(options);
     output_.declare(options);
   }
 
   void run(const Invocation& invocation) override {
+    if (bisect_.balance) invocation.options.refuse_any({"--split"}, "with --balance");
     Run run(invocation, output_);
+    const std::filesystem::path input = input_.file.path;
+    const std::string partition =
+        input.extension() == ".graph" ? input.filename().string() + ".part.2" : "";
+    if (!partition.empty() && !output_.overwrite)
+      refuse_to_replace(MPI_COMM_WORLD, {run.folder().path() / partition});
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
     const Graph graph = input_.load(invocation, run).first;
@@ -33,11 +42,20 @@ class Bisect final : public Command {
         input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
     run.watch().lap(result.seconds);
 
-    if (result.graph.components > 1)
+    if (result.graph.components > 1 && result.cut_weight == 0)
       run.note("the graph is not connected, and is split between its components");
     describe(result.graph, result.spectrum, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("fiedler", result.fiedler, "fiedler");
+    if (!partition.empty())
+      write_csv(MPI_COMM_WORLD, run.folder().files().add(partition), result.labels, {});
+    if (result.cut_before) {
+      run["cut_before"] = *result.cut_before;
+      run["side_weights"] = result.side_weights;
+      if (total(std::ssize(graph.vertex_weights)) > 0)
+        run.show("side weights", first_few(result.side_weights));
+      run.show("before refining", fmt::format("{:.9g}", *result.cut_before));
+    }
     run["cut_weight"] = result.cut_weight;
     run["cut_size"] = result.cut_size;
     run.show("cut weight", fmt::format("{:.9g} (J = {:.9g})", result.cut_weight, result.cut_size));

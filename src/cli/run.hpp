@@ -56,6 +56,8 @@ class Run : public Report {
  public:
   Run(const Invocation& invocation, const OutputOptions& options);
 
+  RunFolder& folder() { return folder_; }
+
   /// Takes note of the input, whose IDs, format and row order the results follow.
   void adopt(const std::string& path, Input& input);
 

@@ -52,9 +52,10 @@ inline Points take_rows(PointsView points, std::span<const Local> rows) {
                     points.data);
 }
 
-inline Matrix<double> first_columns(const Matrix<double>& matrix, Index count) {
-  Matrix<double> result(matrix.rows, count);
-  for (Index i = 0; i < matrix.rows; ++i) std::copy_n(&matrix(i, 0), count, &result(i, 0));
+inline Matrix<double> take_columns(const Matrix<double>& matrix, Range columns) {
+  Matrix<double> result(matrix.rows, columns.size());
+  for (Index i = 0; i < matrix.rows; ++i)
+    std::copy_n(&matrix(i, columns.begin), result.cols, &result(i, 0));
   return result;
 }
 

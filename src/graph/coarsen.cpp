@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/counting_sort.hpp"
-
 namespace rowflock {
 
 Grouping aggregate(const LocalGraph& graph, Index size) {
@@ -56,33 +54,14 @@ Graph contract(const LocalGraph& graph, const Grouping& groups) {
   Buffer<Local> group_of;
   const Halo known(comm, layout, graph.halo.extended(numbers), group_of);
 
-  Buffer<Local> members(graph.rows());
-  const Buffer<Index> starts = counting_sort(
-      graph.rows(), groups.count, [&](Index v) { return groups.of[v]; },
-      [&](Index v, Index position) { members[position] = static_cast<Local>(v); });
-
   Graph coarse;
   coarse.neighbors.reserve(graph.targets.size());
   coarse.weights.reserve(graph.targets.size());
-  Buffer<double> ties(known.n_local(), 0.0);
-  Buffer<Local> touched(known.n_local() + 1);
-  for (Index group = 0; group < groups.count; ++group) {
-    Index count = 0;
-    for (Index i = starts[group]; i < starts[group + 1]; ++i) {
-      graph.for_each_edge(members[i], [&](Local u, double weight) {
-        const Local other = touched[count] = group_of[u];
-        count += ties[other] == 0 ? 1 : 0;
-        ties[other] += weight;
-      });
-    }
-    for (const Local other : std::span(touched).first(count)) {
-      const double weight = std::exchange(ties[other], 0.0);
-      if (other == group) continue;
-      coarse.neighbors.push_back(known.global(other));
-      coarse.weights.push_back(weight);
-    }
-    coarse.offsets.push_back(std::ssize(coarse.neighbors));
-  }
+  sum_ties(graph, graph.rows(), group_of, groups.count, known.n_local(), coarse.offsets,
+           [&](Local other, double weight) {
+             coarse.neighbors.push_back(known.global(other));
+             coarse.weights.push_back(weight);
+           });
   return coarse;
 }
 

@@ -1,5 +1,6 @@
 #include "graph/local_graph.hpp"
 
+#include "comm/sums.hpp"
 #include "core/sorted_row.hpp"
 #include "graph/assemble.hpp"
 
@@ -30,6 +31,17 @@ Buffer<double> LocalGraph::degrees() const {
     for_each_edge(v, [&](Local /*target*/, double weight) { sums[v] += weight; });
   }
   return sums;
+}
+
+double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels) {
+  const Buffer<Label> all = graph.halo.extended(labels);
+  std::vector<double> cut;
+  for (Index v = 0; v < graph.rows(); ++v) {
+    graph.for_each_edge(v, [&](Local target, double weight) {
+      if (all[v] < all[target]) cut.push_back(weight);
+    });
+  }
+  return sum_all(graph.comm(), cut);
 }
 
 }  // namespace rowflock

@@ -48,4 +48,7 @@ struct LocalGraph {
   Buffer<double> degrees() const;
 };
 
+/// The weight of the edges whose ends have different labels. Collective.
+double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels);
+
 }  // namespace rowflock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/rows.hpp"
 #include "graph/local_graph.hpp"
 
 namespace rowflock {
@@ -14,14 +15,14 @@ class Renumbering {
   /// The graph among the kept vertices.
   LocalGraph apply(const LocalGraph& graph) const;
 
-  /// Values of the old vertices, for the new ones.
+  /// Rows of `width` values of the old vertices, for the new ones.
   template <class T>
-  Buffer<T> forward(const Buffer<T>& values) const {
-    Buffer<T> kept(kept_.size());
-    for (std::size_t i = 0; i < kept_.size(); ++i) kept[i] = values[kept_[i]];
-    const Buffer<T> arrivals = shuffle_.send(kept.data());
+  Buffer<T> forward(const Buffer<T>& rows, Index width = 1) const {
+    const Buffer<T> arrivals =
+        shuffle_.send(take_rows(rows.data(), width, kept_).values.data(), width);
     Buffer<T> placed(arrivals.size());
-    for (std::size_t i = 0; i < arrivals.size(); ++i) placed[places_[i]] = arrivals[i];
+    for (Index i = 0; i < std::ssize(places_); ++i)
+      std::copy_n(&arrivals[i * width], width, &placed[places_[i] * width]);
     return placed;
   }
 

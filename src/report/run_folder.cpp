@@ -27,10 +27,12 @@ std::vector<std::string> earlier_files(const fs::path& folder) {
   std::vector<std::string> names{summary_name};
   const auto summary = nlohmann::json::parse(std::ifstream(folder / summary_name), nullptr, false);
   if (!summary.contains("files")) return names;
-  for (const std::string& name : result_names()) {
-    for (const auto& listed : summary["files"]) {
-      if (listed == name) names.push_back(name);
-    }
+  const std::vector<std::string> known = result_names();
+  for (const auto& listed : summary["files"]) {
+    const std::string name = listed.is_string() ? listed.get<std::string>() : "";
+    const bool is_partition =
+        name.ends_with(".graph.part.2") && name.find('/') == std::string::npos;
+    if (is_partition || std::ranges::count(known, name) > 0) names.push_back(name);
   }
   return names;
 }

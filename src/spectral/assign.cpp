@@ -89,12 +89,12 @@ class Quotient {
 
 Buffer<Label> assign_clusters(const LocalGraph& graph, const Matrix<double>& vectors, Label k,
                               const SpectralOptions& options, double regularization) {
-  Buffer<Label> direct = cluster_rows(graph.comm(), first_columns(vectors, k), options);
+  Buffer<Label> direct = cluster_rows(graph.comm(), take_columns(vectors, {0, k}), options);
   const Index finer = std::min<Index>(vectors.cols, k + 3);
   if (finer == k) return direct;
   Quotient plain(graph, std::move(direct), k, regularization);
-  Quotient merged(graph, cluster_rows(graph.comm(), first_columns(vectors, finer), options), finer,
-                  regularization);
+  Quotient merged(graph, cluster_rows(graph.comm(), take_columns(vectors, {0, finer}), options),
+                  finer, regularization);
   merged.merge_down_to(k);
   return std::move(1.5 * merged.normalized_cut() < plain.normalized_cut() ? merged : plain)
       .labels();

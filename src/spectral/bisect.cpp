@@ -3,6 +3,10 @@
 #include <cmath>
 
 #include "comm/sums.hpp"
+#include "core/rows.hpp"
+#include "cut/balanced_cut.hpp"
+#include "graph/locality.hpp"
+#include "graph/renumbering.hpp"
 #include "spectral/embed.hpp"
 #include "spectral/split.hpp"
 
@@ -28,6 +32,53 @@ Matrix<double> contrast(const LocalGraph& graph, const Matrix<double>& sides, La
   return vector;
 }
 
+Buffer<double> checked_vertex_weights(const Comm& comm, const Graph& graph) {
+  Buffer<double> weights = graph.vertex_weights;
+  if (!comm.any(!weights.empty())) weights.assign(graph.rows(), 1);
+  const auto is_usable = [](double weight) { return weight >= 0 && weight <= 1e100; };
+  if (comm.any(std::ssize(weights) != graph.rows() || !std::ranges::all_of(weights, is_usable)) ||
+      sum_all(comm, weights) == 0) {
+    refuse("every vertex needs a weight from 0 to 1e100, and not all of them 0");
+  }
+  return weights;
+}
+
+/// Turns the result's split into the smallest balanced cut found.
+void balance(const LocalGraph& graph, const Buffer<double>& weights, Matrix<double> vectors,
+             const BisectOptions& options, BisectResult& result) {
+  const Comm& comm = graph.comm();
+  const double total = sum_all(comm, weights);
+  // Fractional weights may sum to less than 1, and one side must never be allowed them all.
+  const double limit = std::min((1 + *options.balance) * std::ceil(total / 2), total * (1 - 1e-12));
+  const Random random(options.seed);
+  result.cut_before = cut_weight(graph, result.labels);
+  if (auto numbers = find_locality(graph).numbers) {
+    const Renumbering renumbering(comm, std::move(*numbers));
+    const LocalGraph reordered = renumbering.apply(graph);
+    vectors.values = renumbering.forward(vectors.values, vectors.cols);
+    vectors.rows = reordered.rows();
+    const Buffer<double> moved_weights = renumbering.forward(weights);
+    result.labels =
+        renumbering.backward(cut::balanced_cut(reordered, moved_weights, vectors,
+                                               renumbering.forward(result.labels), limit, random),
+                             1, 0);
+  } else {
+    result.labels = cut::balanced_cut(graph, weights, vectors, result.labels, limit, random);
+  }
+
+  // Label 0 stays with the side on which the Fiedler vector is higher.
+  const std::vector<double> heights = sum_by_label(comm, result.fiedler, result.labels, 2);
+  for (Label& label : result.labels) label = heights[0] < heights[1] ? 1 - label : label;
+  result.side_weights = sum_by_label(comm, weights, result.labels, 2);
+  if (std::ranges::max(result.side_weights) > limit) {
+    refuse(
+        "no split was found with each side at most {:.9g} in vertex weight; the nearest has "
+        "{:.9g}, "
+        "so raise --balance",
+        limit, std::ranges::max(result.side_weights));
+  }
+}
+
 }  // namespace
 
 BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& options) {
@@ -36,6 +87,10 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   LocalGraph graph = LocalGraph::checked(comm, given);
   const Index n = graph.total_rows();
   if (n < 2) refuse("a graph needs at least 2 vertices to be split, and this has {}", n);
+  if (!(options.balance.value_or(0) >= 0))
+    refuse("--balance must be 0 or more, not {}", *options.balance);
+  const Buffer<double> weights =
+      options.balance ? checked_vertex_weights(comm, given) : Buffer<double>();
   watch.lap("prepare");
   const Components components = find_components(graph, 1024);
   const bool connected = components.count == 1;
@@ -43,8 +98,9 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   const Buffer<Label> pieces = pack_components(graph, components, n_pieces);
   watch.lap("components");
 
-  Embedding embedding = embed(graph, pieces, n_pieces,
-                              {2, 0, options.laplacian, 0, options.eigen, options.seed}, watch);
+  Embedding embedding =
+      embed(graph, pieces, n_pieces,
+            {2, options.balance ? 3 : 0, options.laplacian, 0, options.eigen, options.seed}, watch);
   BisectResult result;
   if (connected) {
     for (Index v = 0; v < graph.rows(); ++v) result.fiedler.push_back(embedding.vectors(v, 1));
@@ -53,7 +109,14 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   }
   result.spectrum = std::move(embedding.spectrum);
 
-  result.labels = split_vector(graph, result.fiedler, connected ? options.split : Split::sign);
+  const Split split = options.balance ? Split::median : options.split;
+  result.labels = split_vector(graph, result.fiedler, connected ? split : Split::sign);
+  if (options.balance) {
+    watch.lap("split");
+    const Range columns{connected ? 1 : 0, embedding.vectors.cols};
+    balance(graph, weights, take_columns(embedding.vectors, columns), options, result);
+    watch.lap("refine");
+  }
   result.sizes = count_by_label(comm, result.labels, 2);
   if (std::ranges::min(result.sizes) == 0) {
     throw ConvergenceError("λ₂ is lost in rounding; the weights span too many orders of magnitude");

@@ -100,7 +100,7 @@ SpectralResult cluster(LocalGraph& graph, const Buffer<Label>& components, Label
   result.labels = components_suffice ? components
                                      : assign_clusters(graph, embedding.vectors, k, options,
                                                        request.regularization);
-  result.embedding = first_columns(embedding.vectors, k);
+  result.embedding = take_columns(embedding.vectors, {0, k});
   result.spectrum = std::move(embedding.spectrum);
   return result;
 }

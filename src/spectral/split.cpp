@@ -1,9 +1,10 @@
 #include "spectral/split.hpp"
 
+#include <limits>
 #include <utility>
 
 #include "comm/sort.hpp"
-#include "comm/sums.hpp"
+#include "graph/renumbering.hpp"
 
 namespace rowflock {
 namespace {
@@ -15,6 +16,31 @@ Buffer<Index> descending_places(const LocalGraph& graph, const Buffer<double>& v
   return order_keys(graph.comm(), keys).positions;
 }
 
+/// How many of the first places make the side with the least cut/(a·b).
+Index best_ratio_prefix(const LocalGraph& graph, const Buffer<Index>& own_places) {
+  // A vertex that joins the prefix closes its edges to earlier places, and opens the others.
+  const Buffer<Index> places = graph.halo.extended(own_places);
+  Buffer<double> changes(graph.rows(), 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    graph.for_each_edge(
+        v, [&](Local u, double weight) { changes[v] += places[u] > places[v] ? weight : -weight; });
+  }
+  const Comm& comm = graph.comm();
+  changes = Renumbering(comm, own_places).forward(changes);
+  double cut = comm.sum_before(std::accumulate(changes.begin(), changes.end(), 0.0));
+  Index size = comm.sum_before(std::ssize(changes));
+  const Index n = graph.total_rows();
+  double best = std::numeric_limits<double>::infinity();
+  Index best_size = n;
+  for (const double change : changes) {
+    cut += change;
+    if (++size == n) break;
+    const double ratio = cut / (static_cast<double>(size) * static_cast<double>(n - size));
+    if (ratio < best) std::tie(best, best_size) = std::pair(ratio, size);
+  }
+  return comm.min(comm.min(best) == best ? best_size : n);
+}
+
 }  // namespace
 
 Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split) {
@@ -24,20 +50,10 @@ Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector
     return labels;
   }
   const Buffer<Index> places = descending_places(graph, vector);
-  const Index high = ceil_div(graph.total_rows(), 2);
+  const Index high =
+      split == Split::median ? ceil_div(graph.total_rows(), 2) : best_ratio_prefix(graph, places);
   for (Index v = 0; v < graph.rows(); ++v) labels[v] = places[v] < high ? 0 : 1;
   return labels;
-}
-
-double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels) {
-  const Buffer<Label> all = graph.halo.extended(labels);
-  std::vector<double> cut;
-  for (Index v = 0; v < graph.rows(); ++v) {
-    graph.for_each_edge(v, [&](Local target, double weight) {
-      if (all[v] < all[target]) cut.push_back(weight);
-    });
-  }
-  return sum_all(graph.comm(), cut);
 }
 
 }  // namespace rowflock

@@ -8,7 +8,4 @@ namespace rowflock {
 /// Labels own vertices 0 where the vector is high and 1 where it is low. Collective.
 Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split);
 
-/// The weight of the edges whose ends have different labels. Collective.
-double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels);
-
 }  // namespace rowflock

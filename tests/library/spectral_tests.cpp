@@ -29,18 +29,6 @@ Matrix<double> path(Index n) {
   return undirected(n, edges);
 }
 
-/// Connected, with random weights.
-Matrix<double> random_graph(Index n, double density, Random random) {
-  std::vector<Edge> edges;
-  for (Index v = 1; v < n; ++v) {
-    for (Index u = 0; u < v; ++u) {
-      const bool present = u == random.below(-v, v) || random.uniform(v * n + u) < density;
-      if (present) edges.push_back({u, v, 0.1 + random.uniform(u * n + v)});
-    }
-  }
-  return undirected(n, edges);
-}
-
 /// ¼ Σ (qᵢ − qⱼ)² Wᵢⱼ and ½ qᵀ(D − W)q.
 std::pair<double, double> cut_size_both_ways(const Matrix<double>& w, const Buffer<Label>& labels) {
   double differences = 0;

@@ -84,6 +84,17 @@ Matrix<double> undirected(Index n, const std::vector<Edge>& edges) {
   return w;
 }
 
+Matrix<double> random_graph(Index n, double density, Random random) {
+  std::vector<Edge> edges;
+  for (Index v = 1; v < n; ++v) {
+    for (Index u = 0; u < v; ++u) {
+      const bool present = u == random.below(-v, v) || random.uniform(v * n + u) < density;
+      if (present) edges.push_back({u, v, 0.1 + random.uniform(u * n + v)});
+    }
+  }
+  return undirected(n, edges);
+}
+
 double adjusted_rand(const Buffer<Label>& a, const Buffer<Label>& b) {
   const auto pairs = [&](bool by_a, bool by_b) {
     std::map<std::pair<Label, Label>, double> seen;

@@ -49,6 +49,9 @@ Graph share_of_graph(const Matrix<double>& w);
 Matrix<double> gathered(const Graph& graph);
 Matrix<double> undirected(Index n, const std::vector<Edge>& edges);
 
+/// Connected, with random weights.
+Matrix<double> random_graph(Index n, double density, Random random);
+
 double adjusted_rand(const Buffer<Label>& a, const Buffer<Label>& b);
 
 /// Checks that `work` throws InputError with all of `parts` in its message.

@@ -1,0 +1,100 @@
+#include "cut/band.hpp"
+
+#include <algorithm>
+
+#include "graph/coarsen.hpp"
+
+namespace rowflock::cut {
+
+void Band::choose_members(const LocalGraph& graph, const Sides& sides, Index size, Random random) {
+  const Comm& comm = graph.comm();
+  constexpr Index vertex_cost = 12;
+  const auto cost = [&](Local v) { return vertex_cost + graph.offsets[v + 1] - graph.offsets[v]; };
+  Index room = 2 * vertex_cost * size;
+  // 1 for a member, and for a ghost that has been looked at.
+  Buffer<std::uint8_t> taken(graph.halo.n_local(), 0);
+  std::vector<Local> layer;
+  for (Local v = 0; v < graph.rows(); ++v) {
+    bool on_boundary = false;
+    graph.for_each_edge(
+        v, [&](Local u, double /*weight*/) { on_boundary = on_boundary || sides[u] != sides[v]; });
+    if (on_boundary) layer.push_back(v);
+  }
+  for (int depth = 0; depth < 1000; ++depth) {
+    Index wanted = 0;
+    for (const Local v : layer) wanted += cost(v);
+    wanted = comm.sum(wanted);
+    if (wanted == 0) break;
+    const double share = static_cast<double>(room) / static_cast<double>(wanted);
+    std::erase_if(layer, [&](Local v) { return random.uniform(graph.halo.global(v)) > share; });
+    members_.insert(members_.end(), layer.begin(), layer.end());
+    complete_ = depth > 0 || share >= 1;
+    if ((room -= wanted) <= 0) break;
+
+    for (const Local v : layer) taken[v] = 1;
+    std::vector<Local> next;
+    Buffer<Index> elsewhere;
+    const auto reach = [&](Local u) {
+      if (std::exchange(taken[u], 1) != 0) return;
+      u < graph.rows() ? next.push_back(u) : elsewhere.push_back(graph.halo.global(u));
+    };
+    for (const Local v : layer)
+      graph.for_each_edge(v, [&](Local u, double /*weight*/) { reach(u); });
+    for (const Index vertex :
+         route(comm, elsewhere, [&](Index u) { return graph.halo.layout().owner(u); })) {
+      reach(static_cast<Local>(vertex - graph.halo.mine().begin));
+    }
+    layer.swap(next);
+  }
+  std::ranges::sort(members_);
+}
+
+Band::Band(const LocalGraph& graph, const Buffer<double>& vertex_weights, const Sides& own_sides,
+           Index size, Random random) {
+  const Comm& comm = graph.comm();
+  Buffer<Label> places = graph.halo.extended(own_sides);
+  choose_members(graph, places, size, random);
+  first_ = 2 + comm.sum_before(std::ssize(members_));
+  for (std::size_t i = 0; i < members_.size(); ++i)
+    places[members_[i]] = static_cast<Label>(first_ + i);
+  graph.halo.update(places.data());
+
+  std::array<double, 2> rest{0, 0};
+  for (Index v = 0; v < graph.rows(); ++v) {
+    if (places[v] < 2) rest[places[v]] += vertex_weights[v];
+  }
+  comm.allreduce(rest);
+  Graph mine;
+  for (const Local v : members_) {
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      mine.neighbors.push_back(places[u]);
+      mine.weights.push_back(weight);
+    });
+    mine.offsets.push_back(std::ssize(mine.neighbors));
+    mine.vertex_weights.push_back(vertex_weights[v]);
+    sides_.push_back(own_sides[v]);
+  }
+  sides_ = comm.concatenate(sides_);
+  sides_.insert(sides_.begin(), {0, 1});
+  const Graph all = replicated(comm, mine);
+
+  graph_.n_fixed = 2;
+  graph_.vertex_weights = {rest[0], rest[1]};
+  for (const Index side : {0, 1}) {
+    for (Index v = 0; v < all.rows(); ++v) {
+      for (Index e = all.offsets[v]; e < all.offsets[v + 1]; ++e) {
+        if (all.neighbors[e] != side) continue;
+        graph_.targets.push_back(static_cast<Local>(v + 2));
+        graph_.weights.push_back(all.weights[e]);
+      }
+    }
+    graph_.offsets.push_back(std::ssize(graph_.targets));
+  }
+  append_rows(all, graph_);
+}
+
+void Band::apply(const Sides& split, Sides& sides) const {
+  for (std::size_t i = 0; i < members_.size(); ++i) sides[members_[i]] = split[first_ + i];
+}
+
+}  // namespace rowflock::cut

@@ -1,0 +1,74 @@
+#include "cut/small_graph.hpp"
+
+#include "graph/coarsen.hpp"
+
+namespace rowflock::cut {
+
+void append_rows(const Graph& rows, SmallGraph& to) {
+  const Index first = to.offsets.back();
+  for (Index v = 1; v <= rows.rows(); ++v) to.offsets.push_back(first + rows.offsets[v]);
+  to.targets.insert(to.targets.end(), rows.neighbors.begin(), rows.neighbors.end());
+  to.weights.insert(to.weights.end(), rows.weights.begin(), rows.weights.end());
+  to.vertex_weights.insert(to.vertex_weights.end(), rows.vertex_weights.begin(),
+                           rows.vertex_weights.end());
+}
+
+std::array<double, 2> loads_of(const SmallGraph& graph, const Sides& sides) {
+  std::array<double, 2> loads{0, 0};
+  for (Local v = 0; v < graph.size(); ++v) loads[sides[v]] += graph.vertex_weights[v];
+  return loads;
+}
+
+Quality quality_of(const SmallGraph& graph, const Sides& sides, double limit) {
+  double cut = 0;
+  for (Local v = 0; v < graph.size(); ++v) {
+    if (sides[v] == 0)
+      graph.for_each_edge(v, [&](Local u, double weight) { cut += sides[u] * weight; });
+  }
+  return Quality::of(cut, loads_of(graph, sides), limit);
+}
+
+Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heaviest,
+                       Random random) {
+  const Local n = graph.size();
+  const Buffer<double>& mass = graph.vertex_weights;
+  Buffer<Local> mates(n, -1);
+  for (Local v = 0; v < graph.n_fixed; ++v) mates[v] = v;
+  // Random within short runs, which stay in cache.
+  constexpr Local run = 256;
+  const Buffer<Local> within = random.permutation(run);
+  for (Index i = 0; i < round_up(n, run); ++i) {
+    const auto v = static_cast<Local>(i / run * run + within[i % run]);
+    if (v >= n || mates[v] >= 0) continue;
+    Local mate = v;
+    double best = 0;
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      if (mates[u] >= 0 || mass[u] + mass[v] > heaviest || (!sides.empty() && sides[u] != sides[v]))
+        return;
+      const double rating =
+          weight * weight / (mass[u] + 1e-9 * heaviest) * (1 + 0.2 * random.uniform(u));
+      if (rating > best) std::tie(best, mate) = std::pair(rating, u);
+    });
+    mates[v] = mate;
+    mates[mate] = v;
+  }
+
+  Coarsening result{{}, Buffer<Local>(n)};
+  SmallGraph& coarse = result.graph;
+  coarse.n_fixed = graph.n_fixed;
+  for (Local v = 0; v < n; ++v) {
+    if (mates[v] < v) continue;
+    result.parents[v] = result.parents[mates[v]] = coarse.size();
+    coarse.vertex_weights.push_back(mass[v] + (mates[v] != v ? mass[mates[v]] : 0));
+  }
+  coarse.targets.reserve(graph.targets.size());
+  coarse.weights.reserve(graph.targets.size());
+  sum_ties(graph, n, result.parents, coarse.size(), coarse.size(), coarse.offsets,
+           [&](Local other, double weight) {
+             coarse.targets.push_back(other);
+             coarse.weights.push_back(weight);
+           });
+  return result;
+}
+
+}  // namespace rowflock::cut
