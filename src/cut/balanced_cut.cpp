@@ -53,7 +53,9 @@ Summary summarize(const LocalGraph& whole, Buffer<double> masses, Matrix<double>
     if (small || (stalled && left == n)) {
       const auto first = static_cast<Local>(comm.sum_before(groups.count));
       for (Local& parent : parents) parent += first;
-      Summary summary{{}, concatenate_rows(comm, vectors), std::move(parents)};
+      Summary summary;
+      summary.vectors = concatenate_rows(comm, vectors);
+      summary.parents = std::move(parents);
       append_rows(replicated(comm, next), summary.graph);
       return summary;
     }

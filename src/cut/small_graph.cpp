@@ -53,7 +53,8 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
     mates[mate] = v;
   }
 
-  Coarsening result{{}, Buffer<Local>(n)};
+  Coarsening result;
+  result.parents.resize(n);
   SmallGraph& coarse = result.graph;
   coarse.n_fixed = graph.n_fixed;
   for (Local v = 0; v < n; ++v) {
