@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <compare>
+#include <tuple>
 
 #include "core/random.hpp"
 #include "rowflock/graph.hpp"
@@ -41,7 +41,9 @@ struct Quality {
     const double heavier = std::max(loads[0], loads[1]);
     return {std::max(0.0, heavier - limit), cut, heavier};
   }
-  std::partial_ordering operator<=>(const Quality&) const = default;
+  bool operator<(const Quality& other) const {
+    return std::tie(overload, cut, heavier) < std::tie(other.overload, other.cut, other.heavier);
+  }
 };
 
 std::array<double, 2> loads_of(const SmallGraph& graph, const Sides& sides);

@@ -144,8 +144,9 @@ void BoundedAssigner::search(Index group) {
     const Local row = open[i];
     const Label nearest = center_in[screening_.slot[i]];
     // A wrong move here would be harmless: the bounds stay true, and settle() would undo it.
-    const bool moves = (nearest != labels_[row]) & (screening_.lower[i] < own_lower_[row - first_]);
-    if (moves) {
+    const bool is_other = nearest != labels_[row];
+    const bool is_nearer = screening_.lower[i] < own_lower_[row - first_];
+    if (is_other & is_nearer) {  // one branch, rarely taken
       leave_center(row, own_lower_[row - first_]);
       labels_[row] = nearest;
       upper_[row] = upper_bound(row, nearest, screening_.upper[i]);
