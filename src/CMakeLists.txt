@@ -10,8 +10,8 @@ target_include_directories(rowflock
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock
   PUBLIC MPI::MPI_CXX
-  PRIVATE PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY LAPACK::LAPACK fmt::fmt
-          nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY PkgConfig::HDF5 ZLIB::ZLIB
+          LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -25,7 +25,8 @@ set_target_properties(rowflock_program PROPERTIES
   OUTPUT_NAME rowflock RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock_program
-  PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+          ${CMAKE_DL_LIBS})
 
 install(TARGETS rowflock rowflock_program)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rowflock TYPE INCLUDE)

@@ -15,7 +15,7 @@ endfunction()
 
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cpp)
 rowflock_test_program(library_tests ${library_tests})
-target_link_libraries(library_tests PRIVATE LAPACK::LAPACK)
+target_link_libraries(library_tests PRIVATE LAPACK::LAPACK ZLIB::ZLIB)
 
 # rowflock_suite(SUITE RANKS...)
 function(rowflock_suite suite)
@@ -37,6 +37,7 @@ rowflock_suite(graph_tests 1 2 3 4)
 rowflock_suite(spectral_tests 1 2 3 4 7)
 rowflock_suite(cut_tests 1 2 3 4)
 rowflock_suite(io_tests 1 2 3 4)
+rowflock_suite(input_tests 1 2 3 4 7)
 rowflock_suite(public_data_tests 1 2 3)
 
 rowflock_test_program(program_tests program_tests.cpp)

@@ -1,7 +1,7 @@
 // Runs the program as a user does: through the launcher, in a folder of its own.
 
 #define BOOST_TEST_MODULE program
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <boost/test/unit_test.hpp>

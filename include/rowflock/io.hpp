@@ -19,10 +19,35 @@ namespace rowflock {
 /// The names that an input gives to this rank's rows, if it gives any.
 using RowIds = std::variant<std::monostate, Buffer<Index>, std::vector<std::string>>;
 
-enum class Format { csv, npy };
+enum class Format { csv, npy, h5 };
 
 /// What a file holds.
 enum class Content { points, similarity, edges };
+
+/// The columns of a file that were read as points. Positions count from 0.
+struct ColumnChoice {
+  /// How many the file has.
+  Index width = 0;
+  /// Empty if they are the ones that the file itself suggests.
+  std::vector<Index> features{};
+  std::optional<Index> id{};
+  /// Of the features and of the IDs, if the file has names.
+  std::vector<std::string> names{};
+  std::string id_name{};
+};
+
+/// What becomes of a row with an empty cell, a word or NaN among its numbers.
+enum class Missing { refuse, drop };
+
+/// The memory, in bytes, that a job needs besides its input.
+struct Footprint {
+  double per_value = 0;
+  double per_row = 0;
+  /// On every rank.
+  double per_column = 0;
+  /// If the input is a graph.
+  double per_vertex = 0;
+};
 
 struct ReadOptions {
   /// Unset: decided from the file's name; a table that could be a graph or points is refused.
@@ -35,6 +60,15 @@ struct ReadOptions {
   bool symmetrize = false;
   /// Return points from a sparse file as SparsePoints, instead of making them dense.
   bool keep_sparse = false;
+  /// The features: names, positions from 1, or ranges such as "2-5". Empty: all that hold numbers.
+  std::vector<std::string> columns{};
+  /// The name or position of the IDs. Empty: a column named id or index, or an unnamed first one.
+  std::string id_column{};
+  /// Take the columns that an earlier file gave: by name if both have names, else by position.
+  std::optional<ColumnChoice> like{};
+  Missing missing = Missing::refuse;
+  /// Input that would not fit in memory together with this is refused before it is read.
+  Footprint footprint{};
 };
 
 /// This rank's rows of an input.
@@ -49,6 +83,9 @@ struct Input {
   std::vector<std::string> notes;
   /// "read" for moving and parsing bytes, "assemble" for building W from them.
   Timings seconds;
+  ColumnChoice choice;
+  /// The rows of this rank that Missing::drop took out of `data`, ascending. `ids` still has them.
+  Buffer<Index> dropped;
 
   const Points& points() const { return std::get<Points>(data); }
   /// Dense or sparse.
@@ -62,6 +99,10 @@ struct Input {
 /// Reads points or a graph, whichever the file holds.
 Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& options = {});
 
+/// Reads several files of points as one, in the order given.
+Input read_input(MPI_Comm comm, std::span<const std::string> paths,
+                 const ReadOptions& options = {});
+
 /// Reads the file as points.
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = {});
 
@@ -72,7 +113,7 @@ Matrix<double> read_replicated(MPI_Comm comm, const std::string& path,
 /// Reads one number a row, and returns those of this rank's `n_rows` rows.
 Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows);
 
-/// Reads integers from .npy, or the last field of each line of text; different names become
+/// Reads integers from .npy or HDF5, or the last field of each line of text; different names become
 /// different integers. Returns those of this rank's `n_rows` rows, or else any share.
 Buffer<Index> read_labels(MPI_Comm comm, const std::string& path, std::optional<Index> n_rows = {});
 
@@ -94,6 +135,12 @@ void write_npy(MPI_Comm comm, const std::string& path, const ArrayView& array);
 
 /// Writes the IDs as a one-dimensional array of integers or strings.
 void write_npy(MPI_Comm comm, const std::string& path, const RowIds& ids);
+
+/// The same as one dataset of a new HDF5 file.
+void write_hdf5(MPI_Comm comm, const std::string& path, const std::string& dataset,
+                const ArrayView& array);
+void write_hdf5(MPI_Comm comm, const std::string& path, const std::string& dataset,
+                const RowIds& ids);
 
 /// Writes a header line of `columns` unless it is empty. Any `ids` go into a first column, "id".
 void write_csv(MPI_Comm comm, const std::string& path, const ArrayView& array,

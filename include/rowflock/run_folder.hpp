@@ -6,12 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
+#include "rowflock/scaling.hpp"
 
 namespace rowflock {
 
 /// The `format_version` in the summary.json of a new run.
-constexpr int run_format_version = 1;
+constexpr int run_format_version = 2;
 
 /// Files that appear in a folder together or not at all. They are written into a hidden folder
 /// inside it, which goes when this object does. Everything but the destructor is collective.
@@ -83,12 +85,17 @@ struct SavedRun {
   Metric metric = Metric::euclidean;
   /// The names of the columns, if the input had any.
   std::vector<std::string> columns;
+  /// How the input was read, and so how new points should be.
+  ReadOptions reading;
+  /// What was then applied to the points. `centers` are in the units that this gives.
+  std::optional<Scaling> scaling;
 };
 
 /// Collective. Throws InputError if the folder holds no complete run that can predict.
 SavedRun read_run(MPI_Comm comm, const std::filesystem::path& folder);
 
-/// Gives each row the cluster of its nearest centre or landmark. Collective.
+/// Gives each row the cluster of its nearest centre or landmark. The rows must have been scaled by
+/// `run.scaling`, if there is one. Collective.
 KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run);
 
 }  // namespace rowflock

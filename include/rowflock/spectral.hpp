@@ -86,6 +86,8 @@ struct BisectResult {
   GraphFacts graph;
   Spectrum spectrum;
   Timings seconds;
+  /// For a picture: the Fiedler vector, and a rough next eigenvector if the solver had one.
+  Matrix<double> coordinates;
 };
 
 /// Splits the graph in two along its Fiedler vector; a disconnected one between its components.

@@ -43,7 +43,7 @@ def documents() -> tuple[Path, Path, Path]:
 
 
 def speed(wanted: Wanted) -> None:
-    table = Comparison("Options of k-means", "inertia")
+    table = Comparison("inertia")
 
     other: tuple[Any, ...]
 
@@ -104,7 +104,7 @@ def speed(wanted: Wanted) -> None:
 
 def gradient_descent(wanted: Wanted) -> None:
     columns = ("gd: mean inertia", "worst", "seconds", "scikit-learn's default: mean inertia")
-    table = Table("Gradient descent by itself, over 10 seeds", "Data", *columns)
+    table = Table("Data", *columns)
     for name, k in (("s1", 15), ("a1", 20), ("fashion", 10)):
         if not wanted(name):
             continue
@@ -121,7 +121,7 @@ def gradient_descent(wanted: Wanted) -> None:
 def scores(_: Wanted) -> None:
     import networkx as nx
 
-    table = Table("Scores", "Score", "rowflock", "scikit-learn or NetworkX", "Seconds", "Theirs")
+    table = Table("Score", "rowflock", "scikit-learn or NetworkX", "Seconds", "Theirs")
     x, truth = np.load(points("fashion"))[:10_000], np.load(points("fashion-labels"))[:10_000]
     labels = cluster.KMeans(10, random_state=0).fit_predict(x)
     graph = nx.from_scipy_sparse_array(sparse.load_npz(matrix_file("copter2")))

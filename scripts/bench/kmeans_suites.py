@@ -73,7 +73,7 @@ def chosen(workloads: list[tuple[str, int]], wanted: Wanted) -> list[tuple[str, 
 
 
 def iterations(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
-    table = Comparison("30 exact iterations from given centres", "inertia")
+    table = Comparison("inertia")
     for name, k in chosen(workloads, wanted):
         path, start = points(name), starting_centers(name, k)
         ours = rowflock(
@@ -92,7 +92,7 @@ def iterations(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
 
 
 def default_fit(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
-    table = Comparison("Default fit", "inertia")
+    table = Comparison("inertia")
     for name, k in chosen(workloads, wanted):
         path = points(name)
         ours = rowflock("kmeans", path, "-k", k, output="centers")
@@ -106,7 +106,7 @@ def default_fit(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
 
 def scaling(wanted: Wanted) -> None:
     columns = ("30 iterations", "Default fit", "Peak MB of a rank", "Twice its share + 150 MB")
-    table = Table("Two ranks against one", "Workload", *columns)
+    table = Table("Workload", *columns)
     for name, k in chosen(STANDARD, wanted):
         default = ["kmeans", points(name), "-k", k]
         fixed = [*default, "--init", starting_centers(name, k), *THIRTY_ITERATIONS]
@@ -123,7 +123,7 @@ def quality(wanted: Wanted) -> None:
     from sklearn.cluster import KMeans
 
     columns = ("rowflock", "scikit-learn", "rowflock, median s", "bkmeans: s, excess")
-    table = Table("Seeds of 20 that end within 0.2% of the reference inertia", "Data", *columns)
+    table = Table("Data", *columns)
     for name, (k, reference) in REFERENCE_INERTIA.items():
         if not wanted(name):
             continue
@@ -144,7 +144,7 @@ def quality(wanted: Wanted) -> None:
 def equal_inertia(wanted: Wanted) -> None:
     """Approximate peers set the inertia; rowflock runs the fewest iterations that reach it."""
     columns = ("Peer", "Its inertia", "Its seconds", "rowflock's iterations", "Seconds", "Speed-up")
-    table = Table("Time to reach a peer's inertia over all rows", "Workload", *columns)
+    table = Table("Workload", *columns)
     for name, k in chosen([("fashion", 256), ("embeddings", 1024)], wanted):
         path = points(name)
         ladder = [

@@ -7,6 +7,7 @@ from functools import partial
 
 import feature_suites as features
 import kmeans_suites as kmeans
+import reading_suites
 import spectral_suites as spectral
 
 SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
@@ -28,6 +29,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,
     "bisection": spectral.bisection,
+    "reading": reading_suites.reading,
 }
 
 

@@ -22,8 +22,7 @@ FURTHER = ["delaunay", "grid-3d", "roads"]
 
 
 def eigenvectors(names: list[str], count: int, wanted: Wanted) -> None:
-    title = "Fiedler vector" if count == 2 else f"{count} eigenvectors"
-    table = Comparison(f"{title} of D − W, to a residual of 1e-4·λ", f"λ{count}")
+    table = Comparison(f"λ{count}")
     for name in filter(wanted, names):
         command = ["bisect"] if count == 2 else ["spectral", "-k", str(count)]
         ours = rowflock(*command, petsc_file(name), "--laplacian", "unnormalized")
@@ -52,7 +51,7 @@ def recall(exact: Array, result: Result) -> str:
 
 
 def neighbors(wanted: Wanted) -> None:
-    table = Comparison("Ten nearest neighbours; rowflock also builds W", "recall")
+    table = Comparison("recall")
     exact_peers = {"fashion": ["FAISS", "scikit-learn"], "moons": ["cKDTree", "scikit-learn"]}
     for name in filter(wanted, exact_peers):
         words = ["graph", points(name), "--neighbors", 10, "--search"]
@@ -70,9 +69,7 @@ def neighbors(wanted: Wanted) -> None:
 def labelled_sets(wanted: Wanted) -> None:
     from sklearn.cluster import SpectralClustering
 
-    table = Table(
-        "ARI with the true k and default options", "Data", "rowflock", "scikit-learn, 10-NN"
-    )
+    table = Table("Data", "rowflock", "scikit-learn, 10-NN")
     scores = []
     for path in sorted((public_sets() / "points").glob("*.labels")):
         truth = np.loadtxt(path)
@@ -96,7 +93,7 @@ def labelled_sets(wanted: Wanted) -> None:
 
 def scaling(wanted: Wanted) -> None:
     columns = ("Seconds on two ranks", "Against one rank", "Peak MB of a rank", "ARI / NMI")
-    table = Table("Scaling of spectral clustering", "Workload", *columns)
+    table = Table("Workload", *columns)
     for name, k in (("fashion", 10), ("moons", 2), ("moons-10m", 2)):
         if wanted(name):
             one, two = (rowflock("spectral", points(name), "-k", k, ranks=r) for r in (1, 2))
@@ -114,7 +111,7 @@ def agreement(truth: Array, result: Result) -> str:
 
 
 def whole_job(wanted: Wanted) -> None:
-    table = Comparison("Spectral clustering of points", "ARI / NMI")
+    table = Comparison("ARI / NMI")
     for name, k, search in (("fashion", 10, "PyNNDescent"), ("moons", 2, "cKDTree")):
         if wanted(name):
             ours = rowflock("spectral", points(name), "-k", k)
@@ -140,7 +137,7 @@ def cut(w: Any, result: Result) -> float:
 
 def bisection(wanted: Wanted) -> None:
     others = ("METIS, best of 5", "KaFFPa strong", "KaMinPar")
-    table = Table("Cut weight at 3% imbalance, and seconds", "Graph", "rowflock", *others)
+    table = Table("Graph", "rowflock", *others)
     names = [
         "4elt",
         "copter2",

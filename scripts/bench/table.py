@@ -8,8 +8,7 @@ from measure import Result
 
 
 class Table:
-    def __init__(self, title: str, *columns: str) -> None:
-        print(f"\n### {title}\n")
+    def __init__(self, *columns: str) -> None:
         self.row(*columns)
         print("|" + "---|" * len(columns), flush=True)
 
@@ -20,9 +19,9 @@ class Table:
 class Comparison(Table):
     """Each cell holds seconds, peak memory and a measure of quality."""
 
-    def __init__(self, title: str, quality: str) -> None:
+    def __init__(self, quality: str) -> None:
         cell = f"seconds, MB, {quality}"
-        super().__init__(title, "Workload", f"rowflock: {cell}", "Peers, fastest first", "Speed-up")
+        super().__init__("Workload", f"rowflock: {cell}", "Peers, fastest first", "Speed-up")
         self.ratios: list[float] = []
 
     def compare(

@@ -12,6 +12,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 rowflock_need(MPI_CXX_FOUND libopenmpi-dev openmpi-bin)
 
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Modules and source builds announce themselves through these variables.
 foreach(home "$ENV{PETSC_DIR}" "$ENV{SLEPC_DIR}")
@@ -26,6 +27,12 @@ rowflock_need(SLEPC_FOUND libslepc-real-dev)
 pkg_search_module(HWY QUIET IMPORTED_TARGET libhwy>=1.0.3)
 rowflock_need(HWY_FOUND libhwy-dev)
 
+# Ranks read and write their own parts, so a serial HDF5 serves as well as a parallel one. It must
+# be the one that PETSc was linked with, if any.
+pkg_search_module(HDF5 QUIET IMPORTED_TARGET hdf5-openmpi>=1.10.7 hdf5>=1.10.7)
+rowflock_need(HDF5_FOUND libhdf5-openmpi-dev)
+find_package(ZLIB QUIET)
+rowflock_need(ZLIB_FOUND zlib1g-dev)
 find_package(LAPACK QUIET)
 rowflock_need(LAPACK_FOUND libopenblas-dev)
 find_package(fmt 9 QUIET)

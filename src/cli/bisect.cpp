@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
@@ -30,14 +30,15 @@ class Bisect final : public Command {
   void run(const Invocation& invocation) override {
     if (bisect_.balance) invocation.options.refuse_any({"--split"}, "with --balance");
     Run run(invocation, output_);
-    const std::filesystem::path input = input_.file.path;
-    const std::string partition =
-        input.extension() == ".graph" ? input.filename().string() + ".part.2" : "";
+    std::filesystem::path name = std::filesystem::path(input_.file.paths[0]).filename();
+    if (name.extension() == ".gz") name = name.stem();
+    const std::string partition = name.extension() == ".graph" ? name.string() + ".part.2" : "";
     if (!partition.empty() && !output_.overwrite)
       refuse_to_replace(MPI_COMM_WORLD, {run.folder().path() / partition});
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
-    const Graph graph = input_.load(invocation, run).first;
+    Input input = input_.load(invocation.options, run, 2);
+    const Graph graph = input_.graph_of(input, run);
     const BisectResult result =
         input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
     run.watch().lap(result.seconds);
@@ -52,7 +53,7 @@ class Bisect final : public Command {
     if (result.cut_before) {
       run["cut_before"] = *result.cut_before;
       run["side_weights"] = result.side_weights;
-      if (total(std::ssize(graph.vertex_weights)) > 0)
+      if (run.comm().sum(std::ssize(graph.vertex_weights)) > 0)
         run.show("side weights", first_few(result.side_weights));
       run.show("before refining", fmt::format("{:.9g}", *result.cut_before));
     }
@@ -63,6 +64,10 @@ class Bisect final : public Command {
       run["lower_bound"] = *result.lower_bound;
       run.show("lower bound", fmt::format("{:.6g}", *result.lower_bound));
     }
+    const std::vector<std::string> axes{"Fiedler vector", "next eigenvector, roughly"};
+    Scatter& scatter = run.plot(result.coordinates, result.labels, result.sizes, axes);
+    scatter.subject = "Vertices in spectral coordinates";
+    scatter.along_fiedler = true;
     run.finish();
   }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
@@ -31,46 +31,46 @@ class Generate final : public Command {
     options.value("--degree", blocks_.degree, "Mean degree of the block model");
     options.value("--mixing", blocks_.mixing, "Share of its edges that run between blocks");
     options.value("--width", width_, "Width of the grid (default: half its length)");
-    output_.declare(options, "File to write: .npy or .csv, or .mtx for a graph (default: KIND.*)");
+    output_.declare(options,
+                    "File to write: .npy, .csv or .h5, or .mtx for a graph (default: KIND.*)");
   }
 
   void run(const Invocation& invocation) override {
     refuse_other_kinds_options(invocation.options);
-    Report report(invocation, output_);
+    Summary summary(invocation, output_);
     const bool is_graph = kind_ == Kind::block_model || kind_ == Kind::grid;
-    const std::filesystem::path path = choose_path(report["options"]["kind"], is_graph);
-    const bool csv = output_.format.value_or(
-                         path.extension() == ".npy" ? Format::npy : Format::csv) == Format::csv;
+    const std::filesystem::path path = choose_path(summary["options"]["kind"], is_graph);
+    const Format format = output_.format.value_or(format_of(path));
     const auto labels_path =
-        std::filesystem::path(path).replace_extension(csv ? ".labels.csv" : ".labels.npy");
+        std::filesystem::path(path).replace_extension(".labels" + extension_of(format));
     if (!output_.overwrite) refuse_to_replace(MPI_COMM_WORLD, {path, labels_path});
 
     StagedFiles files(MPI_COMM_WORLD, path.parent_path());
-    const auto write = [&](const std::filesystem::path& to, const ArrayView& array,
-                           const std::vector<std::string>& names) {
-      const std::string staged = files.add(to.filename());
-      csv ? write_csv(MPI_COMM_WORLD, staged, array, names)
-          : write_npy(MPI_COMM_WORLD, staged, array);
+    const auto write_labels = [&](const ArrayView& labels) {
+      write_array(files.add(labels_path.filename()), format, "labels", labels,
+                  std::vector<std::string>{"label"});
     };
+    summary.comm().report({"generating"});
     if (is_graph) {
       const LabelledGraph made = make_graph();
-      report.watch().lap("generate");
+      summary.watch().lap("generate");
       write_matrix_market(MPI_COMM_WORLD, files.add(path.filename()), made.graph);
-      write(labels_path, made.labels, {"label"});
-      report["edges"] = total(std::ssize(made.graph.neighbors)) / 2;
+      write_labels(made.labels);
+      summary["edges"] = summary.comm().sum(std::ssize(made.graph.neighbors)) / 2;
     } else {
       const LabelledPoints made = make_points();
-      report.watch().lap("generate");
-      write(path, made.points, numbered("x", made.points.cols));
-      write(labels_path, made.labels, {"label"});
-      report["d"] = made.points.cols;
+      summary.watch().lap("generate");
+      write_array(files.add(path.filename()), format, "points", made.points,
+                  numbered("x", made.points.cols));
+      write_labels(made.labels);
+      summary["d"] = made.points.cols;
     }
     files.publish();
-    report["n"] = n_;
-    report.show("data", fmt::format("{}, {} rows", path.string(), n_));
-    report.show("true labels", labels_path.string());
-    report.conclude();
-    report.print();
+    summary["n"] = n_;
+    summary.show("data", fmt::format("{}, {} rows", path.string(), n_));
+    summary.show("true labels", labels_path.string());
+    summary.conclude();
+    summary.print();
   }
 
  private:
@@ -86,12 +86,20 @@ class Generate final : public Command {
   }
 
   std::filesystem::path choose_path(const std::string& kind, bool is_graph) const {
-    const std::string usual = is_graph ? ".mtx" : output_.format == Format::csv ? ".csv" : ".npy";
+    const std::string usual =
+        is_graph ? ".mtx" : extension_of(output_.format.value_or(Format::npy));
     std::filesystem::path path = output_.path.empty() ? kind + usual : output_.path;
     if (path.extension() == usual) return path;
-    if (!is_graph && !output_.format && path.extension() == ".csv") return path;
+    if (!is_graph && !output_.format && path.extension() == extension_of(format_of(path)))
+      return path;
     throw InputError(fmt::format("-o {}: the name must end in {}{}", path.string(), usual,
-                                 is_graph || output_.format ? "" : " or .csv"));
+                                 is_graph || output_.format ? "" : ", .csv or .h5"));
+  }
+
+  static Format format_of(const std::filesystem::path& path) {
+    return path.extension() == ".npy"  ? Format::npy
+           : path.extension() == ".h5" ? Format::h5
+                                       : Format::csv;
   }
 
   LabelledPoints make_points() const {

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/gaps.hpp"
 #include "cli/input.hpp"
 
 namespace rowflock::cli {
@@ -19,12 +20,14 @@ class NeighborsOnly final : public Command {
 
   void run(const Invocation& invocation) override {
     Run run(invocation, output_);
-    const Input input = input_.file.load_points(run, false);
-    const NeighborGraph result = input_.connect(input, run);
+    const Input input = input_.load(invocation.options, run, 0);
+    NeighborGraph result = input_.connect(input, run);
+    number_as_input(run.comm(), input.dropped, result);
 
-    run.write_graph(result.graph);
     run.write_rows("neighbors", result.neighbors, "neighbor");
-    const Index edges = total(std::ssize(result.graph.neighbors)) / 2;
+    write_matrix_market(MPI_COMM_WORLD, run.folder().files().add("graph.mtx"), result.graph);
+    run.plot(input.rows(), {}, {}, input.columns);
+    const Index edges = run.comm().sum(std::ssize(result.graph.neighbors)) / 2;
     run["edges"] = edges;
     run.show("edges", std::to_string(edges));
     run.finish();

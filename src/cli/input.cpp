@@ -1,6 +1,8 @@
 #include "cli/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <sstream>
 
 namespace rowflock::cli {
 namespace {
@@ -19,20 +21,42 @@ void declare_neighbors(Options& options, NeighborOptions& neighbors) {
       "Edge weights: a Gaussian with each point's own scale, with one scale, or 1");
 }
 
+std::string as_graph(const InputOptions& file) {
+  return fmt::format("to {}, which is read as a graph", file.name());
+}
+
 }  // namespace
 
 void InputOptions::declare(Options& options, const std::string& help) {
   options.section("Input");
-  options.required("input", path, help);
+  options.files("input", paths, help + ". Several files are read as one");
   declare_table(options);
 }
 
-Input InputOptions::load_points(Run& run, bool keep_sparse) const {
-  ReadOptions options = read;
-  options.keep_sparse = keep_sparse;
-  Input input = read_points(MPI_COMM_WORLD, path, options);
-  run.adopt(path, input);
+Input InputOptions::load(const Options& options, Run& run) {
+  std::istringstream list(columns);
+  for (std::string word; std::getline(list >> std::ws, word, ',');) read.columns.push_back(word);
+  Input input = read_input(MPI_COMM_WORLD, paths, read);
+  run.adopt(name(), input);
+  if (std::holds_alternative<Graph>(input.data)) {
+    if (read.as != Content::similarity)
+      options.refuse_any({"--columns", "--id-column"}, as_graph(*this));
+    options.refuse_any({"--missing", "--standardize"}, as_graph(*this));
+    return input;
+  }
+  if (!standardize && !scaling) return input;
+  naming_file([&] {
+    if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
+    auto* sparse = std::get_if<SparsePoints>(&input.data);
+    sparse != nullptr ? scaling->apply(*sparse) : scaling->apply(std::get<Points>(input.data));
+  });
+  run["standardization"] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
+  run.watch().lap("standardize");
   return input;
+}
+
+void InputOptions::declare_standardize(Options& options) {
+  options.flag("--standardize", standardize, "Give each column the mean 0 and the variance 1");
 }
 
 void InputOptions::declare_graph(Options& options) {
@@ -48,6 +72,12 @@ void InputOptions::declare_table(Options& options) {
                        "Whether a table's first row names the columns (default: as it looks)");
   options.choice<char>("--decimal", read.decimal, {{".", '.'}, {",", ','}},
                        "A table's decimal mark (default: as it looks)");
+  options.value("--columns", columns, "Features by name or position from 1, as in x,y or 2-5,8");
+  options.value("--id-column", read.id_column,
+                "The column of IDs (default: id, index or an unnamed first)");
+  options.choice<Missing>("--missing", read.missing,
+                          {{"error", Missing::refuse}, {"drop", Missing::drop}},
+                          "drop leaves incomplete rows out, and labels them −1");
 }
 
 void declare_metric(Options& options, Metric& metric) {
@@ -57,12 +87,16 @@ void declare_metric(Options& options, Metric& metric) {
 }
 
 void GraphInput::declare_points(Options& options) {
-  file.declare(options, "Points: .npy, delimited text or .mtx");
+  file.declare(options, points_help);
+  file.declare_standardize(options);
+  file.read.as = Content::points;
   declare_neighbors(options, neighbors);
 }
 
 void GraphInput::declare_points_or_graph(Options& options) {
-  file.declare(options, "A graph (.mtx, .graph, .petsc, .edges, .el) or points (.npy, text)");
+  file.declare(options,
+               "A graph (.mtx, .graph, .petsc, .edges, .el) or points (.npy, HDF5, .fvecs, text)");
+  file.declare_standardize(options);
   file.declare_graph(options);
   declare_neighbors(options, neighbors);
 }
@@ -85,19 +119,25 @@ NeighborGraph GraphInput::connect(const Input& input, Run& run) const {
   return found;
 }
 
-std::pair<Graph, std::optional<Points>> GraphInput::load(const Invocation& invocation,
-                                                         Run& run) const {
-  Input input = read_input(MPI_COMM_WORLD, file.path, file.read);
-  run.adopt(file.path, input);
-  if (Graph* graph = std::get_if<Graph>(&input.data)) {
-    invocation.options.refuse_any({"--neighbors", "--search", "--metric", "--affinity"},
-                                  fmt::format("to {}, which is read as a graph", file.path));
-    return {std::move(*graph), std::nullopt};
+Input GraphInput::load(const Options& options, Run& run, Index eigenvectors) {
+  // The eigensolver holds six blocks of vectors. The search holds a second X, and W takes its
+  // room several times while it is built.
+  const double solver = 6 * sizeof(double) * static_cast<double>(eigenvectors);
+  file.read.footprint = {
+      .per_value = 2, .per_row = solver + 40.0 * neighbors.n_neighbors, .per_vertex = solver};
+  Input input = file.load(options, run);
+  if (std::holds_alternative<Graph>(input.data)) {
+    options.refuse_any({"--neighbors", "--search", "--metric", "--affinity"}, as_graph(file));
+  } else {
+    options.refuse_any({"--symmetrize"},
+                       fmt::format("to {}, which is read as points; see --as", file.name()));
   }
-  invocation.options.refuse_any({"--symmetrize"},
-                                fmt::format("to {}, which is read as points; see --as", file.path));
-  Graph graph = connect(input, run).graph;
-  return {std::move(graph), std::move(std::get<Points>(input.data))};
+  return input;
+}
+
+Graph GraphInput::graph_of(Input& input, Run& run) const {
+  Graph* const given = std::get_if<Graph>(&input.data);
+  return given != nullptr ? std::move(*given) : connect(input, run).graph;
 }
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen) {

@@ -4,16 +4,27 @@
 
 namespace rowflock::cli {
 
-/// The input file, and how to read it.
+/// The input files, and how to read them.
 struct InputOptions {
-  std::string path;
+  std::vector<std::string> paths;
   ReadOptions read;
+  std::string columns;
+  bool standardize = false;
+  /// What was applied to the points. Set beforehand, it is applied in place of `standardize`.
+  std::optional<Scaling> scaling;
 
   void declare(Options& options, const std::string& help);
   void declare_table(Options& options);
+  void declare_standardize(Options& options);
   void declare_graph(Options& options);
 
-  Input load_points(Run& run, bool keep_sparse) const;
+  /// For messages.
+  std::string name() const {
+    return paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
+  }
+
+  /// Reads the files, and scales points as the options say.
+  Input load(const Options& options, Run& run);
 
   /// Runs work on the input's content, and puts the file's name in front of what it refuses.
   template <class Work>
@@ -21,10 +32,13 @@ struct InputOptions {
     try {
       return work();
     } catch (const InputError& error) {
-      throw InputError(path + ": " + error.what());
+      throw InputError(name() + ": " + error.what());
     }
   }
 };
+
+constexpr const char* points_help =
+    "Points: .npy, HDF5 (FILE.h5:/DATASET), .fvecs, delimited text or .mtx";
 
 void declare_metric(Options& options, Metric& metric);
 
@@ -36,9 +50,11 @@ struct GraphInput {
   void declare_points(Options& options);
   void declare_points_or_graph(Options& options);
 
+  /// Reads the files, for a job that goes on to find this many eigenvectors.
+  Input load(const Options& options, Run& run, Index eigenvectors);
   NeighborGraph connect(const Input& input, Run& run) const;
-  /// The graph, and the points if it was made from any.
-  std::pair<Graph, std::optional<Points>> load(const Invocation& invocation, Run& run) const;
+  /// The input's own graph, or that of its points.
+  Graph graph_of(Input& input, Run& run) const;
 };
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen);

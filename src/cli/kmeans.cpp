@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/gaps.hpp"
 #include "cli/input.hpp"
 
 namespace rowflock::cli {
@@ -32,7 +33,8 @@ class KMeans final : public Command {
     options.value("--tol", fit_.tol, "Stop at this shift of the centres; 0 waits for fixed labels");
     options.flag("--no-refine", no_refine_, "Do not search for better places for the centres");
     options.flag("--memberships", memberships_, "With gd, also write the relaxed Z");
-    input_.declare(options, "Points: .npy, delimited text or .mtx");
+    input_.declare(options, points_help);
+    input_.declare_standardize(options);
     output_.declare(options);
   }
 
@@ -50,18 +52,33 @@ class KMeans final : public Command {
           read_replicated(MPI_COMM_WORLD, init_, {.decimal = input_.read.decimal});
       run.watch().lap("read");
     }
-    const Input input = input_.load_points(run, true);
+    input_.read.as = Content::points;
+    // Directions depend on the shift that sparse rows cannot take.
+    input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
+    input_.read.footprint = footprint(most.value_or(least));
+    const Input input = input_.load(invocation.options, run);
+    if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
-    if (!weights_.empty())
-      fit_.weights = weights = read_weights(MPI_COMM_WORLD, weights_, input.rows().rows());
+    if (!weights_.empty()) {
+      const Index rows = input.rows().rows() + std::ssize(input.dropped);
+      fit_.weights = weights = without(read_weights(MPI_COMM_WORLD, weights_, rows), input.dropped);
+    }
     run.watch().lap("read");
 
-    const KMeansResult result = input_.naming_file([&, most = most] {
+    KMeansResult result = input_.naming_file([&, most = most] {
       return most ? choose(input, *most, run) : kmeans(MPI_COMM_WORLD, input.rows(), fit_);
     });
     run.watch().lap(result.seconds);
 
     run.write_labels(result.labels, result.sizes);
+    run.plot(input.rows(), result.labels, result.sizes, input.columns);
+    if (input_.scaling) {
+      // Scaled back and forth, the centres would lose their last bits.
+      run.write_internal("standardized_centers", run.comm().is_root()
+                                                     ? result.centers
+                                                     : Matrix<double>(0, result.centers.cols));
+      input_.scaling->undo(result.centers);
+    }
     run.write_shared("centers", result.centers, "x", input.columns);
     if (memberships_) run.write_rows("memberships", result.memberships, "cluster");
     run["inertia"] = result.inertia;
@@ -76,6 +93,14 @@ class KMeans final : public Command {
 
  private:
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
+
+  /// X on the 16-bit grid; labels, costs and bounds, or Z; and the centres with their sums.
+  Footprint footprint(Label k) const {
+    const bool descends = fit_.solver == Solver::gradient_descent;
+    return {.per_value = fit_.metric == Metric::cosine ? 6.0 : 2.0,
+            .per_row = 28 + (descends ? 4.0 * k : 0),
+            .per_column = 24.0 * k};
+  }
 
   void refuse_for_solver(const Options& options) {
     if (fit_.solver == Solver::minibatch) options.refuse_any({"--tol"}, "to --solver minibatch");

@@ -1,5 +1,5 @@
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -63,7 +63,8 @@ void use_one_blas_thread() {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
   use_one_blas_thread();
-  MPI_Init(&argc, &argv);
+  int threading = 0;  // the progress display has a thread, which makes no MPI call
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   std::set_terminate(abort_job);
   const ExitCode code = run({argv + 1, argv + argc});
   MPI_Finalize();

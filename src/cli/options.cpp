@@ -1,12 +1,14 @@
 #include "cli/options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
 #include <list>
 
+#include "cli/config.hpp"
 #include "cli/terminal.hpp"
 
 namespace rowflock::cli {
@@ -80,6 +82,20 @@ template void Options::value(const std::string&, double&, const std::string&);
 template void Options::value(const std::string&, std::optional<Index>&, const std::string&);
 template void Options::value(const std::string&, std::optional<double>&, const std::string&);
 
+void Options::files(const std::string& name, std::vector<std::string>& variable,
+                    const std::string& help) {
+  const auto take = [&variable](const CLI::results_t& words) {
+    variable = words;
+    return true;
+  };
+  record(command_->add_option(name, take, help)
+             ->expected(1, -1)
+             ->allow_extra_args()
+             ->take_all()
+             ->required(),
+         [&variable] { return variable.size() == 1 ? Json(variable[0]) : Json(variable); });
+}
+
 void Options::flag(const std::string& names, bool& variable, const std::string& help) {
   record(command_->add_flag(names, variable, help), [&variable] { return Json(variable); });
 }
@@ -113,7 +129,8 @@ void Options::require_last() {
 }
 
 bool Options::given(const std::string& name) const {
-  return command_->count(name) > 0;
+  const CLI::Option* option = command_->get_option_no_throw(name);
+  return option != nullptr && option->count() > 0;
 }
 
 void Options::refuse_any(const std::vector<std::string>& names, const std::string& reason) const {
@@ -182,6 +199,7 @@ void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
       "  rowflock kmeans --help");
 
   try {
+    insert_config(app, words);
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::Success& request) {

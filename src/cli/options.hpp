@@ -41,6 +41,9 @@ class Options {
     require_last();
   }
 
+  /// One or more file names.
+  void files(const std::string& name, std::vector<std::string>& variable, const std::string& help);
+
   void flag(const std::string& names, bool& variable, const std::string& help);
 
   template <class T, class Variable>

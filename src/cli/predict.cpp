@@ -25,15 +25,19 @@ class Predict final : public Command {
       throw InputError("-o names the run that predict reads, and would replace it");
     }
     Run run(invocation, output_);
-    SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
+    const SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
     run.watch().lap("read");
-    const Input input = input_.load_points(run, true);
-    const KMeansResult result = input_.naming_file([&] {
-      saved.centers = in_order(saved, input.columns);
-      return predict(MPI_COMM_WORLD, input.rows(), saved);
-    });
+    input_.read.as = Content::points;
+    input_.read.like = saved.reading.like;
+    if (!invocation.options.given("--missing")) input_.read.missing = saved.reading.missing;
+    input_.read.keep_sparse = !saved.scaling || saved.scaling->keeps_zeros();
+    input_.scaling = saved.scaling;
+    const Input input = input_.load(invocation.options, run);
+    const KMeansResult result =
+        input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved); });
     run.watch().lap(result.seconds);
     run.write_labels(result.labels, result.sizes);
+    run.plot(input.rows(), result.labels, result.sizes, input.columns);
     if (saved.centers.rows == saved.n_clusters) {
       run["inertia"] = result.inertia;
       run.show("inertia", fmt::format("{:.9g}", result.inertia));
@@ -42,24 +46,6 @@ class Predict final : public Command {
   }
 
  private:
-  /// The centres with their columns in the order of `names`, where both sides have names.
-  static Matrix<double> in_order(const SavedRun& saved, const std::vector<std::string>& names) {
-    if (names.empty() || saved.columns.empty() || names == saved.columns) return saved.centers;
-    const bool unique = std::ranges::all_of(
-        names, [&](const auto& name) { return std::ranges::count(names, name) == 1; });
-    if (!unique || !std::ranges::is_permutation(names, saved.columns) ||
-        std::ssize(names) != saved.centers.cols) {
-      throw InputError(fmt::format("the columns are {}, but the run had {}", fmt::join(names, ", "),
-                                   fmt::join(saved.columns, ", ")));
-    }
-    Matrix<double> centers = saved.centers;
-    for (Index j = 0; j < centers.cols; ++j) {
-      const Index from = std::ranges::find(saved.columns, names[j]) - saved.columns.begin();
-      for (Index c = 0; c < centers.rows; ++c) centers(c, j) = saved.centers(c, from);
-    }
-    return centers;
-  }
-
   std::string folder_;
   InputOptions input_;
   OutputOptions output_;

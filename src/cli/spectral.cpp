@@ -29,9 +29,11 @@ class Spectral final : public Command {
     Run run(invocation, output_);
     spectral_.seed = output_.seed;
     spectral_.eigen.petsc_arguments = invocation.petsc_arguments;
-    const auto loaded = input_.load(invocation, run);
+    Input input =
+        input_.load(invocation.options, run, spectral_.n_clusters.value_or(spectral_.max_clusters));
+    const Graph graph = input_.graph_of(input, run);
     const SpectralResult result =
-        input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, loaded.first, spectral_); });
+        input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, graph, spectral_); });
     run.watch().lap(result.seconds);
 
     describe(result.graph, result.spectrum, run);
@@ -41,8 +43,16 @@ class Spectral final : public Command {
       run.note("-k auto reached --max-k, so there may be more clusters");
     }
     run["regularize"] = result.spectrum.regularization;
-    if (loaded.second)
-      run.write_landmarks(choose_landmarks(MPI_COMM_WORLD, *loaded.second, result.labels));
+    if (std::holds_alternative<Graph>(input.data)) {
+      run.plot(result.embedding, result.labels, result.sizes, numbered("v", 2)).subject =
+          "Vertices in spectral coordinates";
+    } else {
+      const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.points(), result.labels);
+      std::visit([&](const auto& rows) { run.write_internal("landmarks", rows); },
+                 landmarks.points);
+      run.write_internal("landmark_labels", landmarks.labels);
+      run.plot(input.rows(), result.labels, result.sizes, input.columns);
+    }
     run.finish();
   }
 

@@ -4,7 +4,7 @@
 
 namespace rowflock {
 
-Comm::Comm(MPI_Comm parent) {
+Comm::Comm(MPI_Comm parent) : listen_(ProgressListener::of(parent)) {
   MPI_Comm_dup(parent, &comm_);
   // No caller could recover from a failed collective, so return codes are not checked.
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);

@@ -11,6 +11,7 @@
 
 #include "core/check.hpp"
 #include "core/partition.hpp"
+#include "rowflock/progress.hpp"
 
 namespace rowflock {
 
@@ -22,7 +23,7 @@ struct Message {
 };
 
 /// Typed collectives on a private duplicate of the caller's communicator, so that no message of
-/// ours can match one of theirs. Everything but rank(), size() and raw() is collective.
+/// ours can match one of theirs. Everything from agree() on is collective.
 class Comm {
  public:
   /// The most that one MPI call moves: counts are `int`.
@@ -38,8 +39,13 @@ class Comm {
   bool is_root() const { return rank_ == 0; }
   MPI_Comm raw() const { return comm_; }
 
+  /// Tells the caller's listener, if there is one.
+  void report(const Progress& progress) const {
+    if (listen_ != nullptr) (*listen_)(progress);
+  }
+
   /// Runs local work that may fail. If it fails anywhere, every rank throws the error of the
-  /// lowest rank that failed. The work must not communicate.
+  /// lowest rank that failed. The work must leave no rank waiting for a message.
   void agree(const std::function<void()>& work) const;
 
   template <class T>
@@ -116,6 +122,17 @@ class Comm {
   void transfer(std::span<const Message<const std::byte>> sends,
                 std::span<const Message<std::byte>> receives) const;
 
+  template <class T>
+  void send(int peer, std::span<const T> values) const {
+    const Message<const std::byte> message{peer, as_bytes(values)};
+    transfer({&message, 1}, {});
+  }
+  template <class T>
+  void receive(int peer, std::span<T> values) const {
+    const Message<std::byte> message{peer, as_writable_bytes(values)};
+    transfer({}, {&message, 1});
+  }
+
  private:
   template <class T>
   static MPI_Datatype datatype() {
@@ -142,6 +159,7 @@ class Comm {
   void concatenate_bytes(std::span<const std::byte> mine, const Partition& layout, void* all) const;
 
   MPI_Comm comm_ = MPI_COMM_NULL;
+  const ProgressListener::Listen* listen_;
   int rank_ = 0;
   int size_ = 1;
 };

@@ -144,6 +144,14 @@ Buffer<T> repartition(const Comm& comm, Buffer<T> rows, Index width, const Parti
   return arrivals;
 }
 
+/// The same for rows of different lengths, whose elements lie one after another in `values`.
+/// `lengths` must already lie as the target says.
+template <class T>
+Buffer<T> repartition(const Comm& comm, Buffer<T> values, std::span<const Index> lengths) {
+  const Index wanted = std::accumulate(lengths.begin(), lengths.end(), Index{0});
+  return repartition(comm, std::move(values), 1, comm.partition(wanted));
+}
+
 /// Every rank's rows in rank order. Collective; for bounded things only.
 template <class T>
 Matrix<T> concatenate_rows(const Comm& comm, const Matrix<T>& mine) {

@@ -1,25 +1,65 @@
 #include "comm/memory.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 namespace rowflock {
+namespace {
 
-void check_fits_memory(const Comm& comm, double bytes, std::string_view what) {
-  MPI_Comm node = MPI_COMM_NULL;
-  int ranks_on_node = 1;
-  MPI_Comm_split_type(comm.raw(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  MPI_Comm_size(node, &ranks_on_node);
-  MPI_Comm_free(&node);
-  const double node_bytes =
+/// The node's memory, or the least limit of a control group around this process, as Slurm sets.
+double node_bytes() {
+  double least =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  comm.agree([&] {
-    if (bytes / comm.size() * ranks_on_node <= node_bytes) return;
-    refuse(
-        "{} needs {:.3g} GB of memory, which takes at least {:.0f} nodes of this one's {:.3g} GB",
-        what, bytes / 1e9, std::ceil(bytes / node_bytes), node_bytes / 1e9);
-  });
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    std::filesystem::path folder = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (const auto& step : std::filesystem::path(line.substr(line.find(":/") + 1))) {
+      folder /= step.relative_path();
+      std::ifstream file(folder / (unified ? "memory.max" : "memory.limit_in_bytes"));
+      if (double limit = 0; file >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
+}
+
+int ranks_on_node(const Comm& comm) {
+  MPI_Comm node = MPI_COMM_NULL;
+  int ranks = 1;
+  MPI_Comm_split_type(comm.raw(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_size(node, &ranks);
+  MPI_Comm_free(&node);
+  return ranks;
+}
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(const Comm& comm) : ranks_(comm.size()) {
+  double mine = node_bytes() / ranks_on_node(comm);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0)
+      mine = std::min(mine, static_cast<double>(limit.rlim_cur));
+  }
+  bytes_per_rank_ = comm.min(mine);
+}
+
+void MemoryBudget::check(std::string_view what, double spread, double on_each) const {
+  if (on_each >= bytes_per_rank_) {
+    refuse("{} needs {:.3g} GB of memory on every rank, and each has {:.3g} GB", what,
+           on_each / 1e9, bytes_per_rank_ / 1e9);
+  }
+  const double needed = std::ceil(spread / (bytes_per_rank_ - on_each));
+  if (needed <= ranks_) return;
+  refuse(
+      "{} needs {:.3g} GB of memory or more: at least {:.0f} ranks with {:.3g} GB each, "
+      "and this job has {}",
+      what, spread / 1e9, needed, bytes_per_rank_ / 1e9, ranks_);
 }
 
 }  // namespace rowflock

@@ -6,7 +6,20 @@
 
 namespace rowflock {
 
-/// Throws InputError if `bytes`, spread evenly over the ranks, exceed a node's memory. Collective.
-void check_fits_memory(const Comm& comm, double bytes, std::string_view what);
+/// The memory that the ranks may take: their nodes', within any control group and ulimit.
+class MemoryBudget {
+ public:
+  /// Collective.
+  explicit MemoryBudget(const Comm& comm);
+
+  /// Throws InputError, with the ranks that it would take, unless `spread` bytes fit when split
+  /// evenly, beside `on_each` bytes on every rank. The verdict is the same on every rank.
+  void check(std::string_view what, double spread, double on_each = 0) const;
+
+ private:
+  int ranks_;
+  /// Of the rank that has least.
+  double bytes_per_rank_;
+};
 
 }  // namespace rowflock

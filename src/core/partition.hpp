@@ -17,6 +17,10 @@ constexpr Index ceil_div(Index a, Index b) {
   return (a + b - 1) / b;
 }
 
+constexpr double ratio(Index a, Index b) {
+  return static_cast<double>(a) / static_cast<double>(b);
+}
+
 constexpr Index round_up(Index a, Index multiple) {
   return ceil_div(a, multiple) * multiple;
 }

@@ -9,6 +9,19 @@
 
 namespace rowflock {
 
+/// Of rows in compressed sparse form.
+inline Buffer<Index> row_lengths(std::span<const Index> offsets) {
+  Buffer<Index> lengths(offsets.size() - 1);
+  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = offsets[i + 1] - offsets[i];
+  return lengths;
+}
+
+inline Buffer<Index> row_offsets(std::span<const Index> lengths) {
+  Buffer<Index> offsets(lengths.size() + 1, 0);
+  std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
+  return offsets;
+}
+
 inline PointsView slice(PointsView points, Range rows) {
   return std::visit(
       [&](const auto* data) {

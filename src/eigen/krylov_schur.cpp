@@ -17,6 +17,15 @@ PetscErrorCode relative_to_tolerance(EPS /*eps*/, PetscScalar value, PetscScalar
   return PetscErrorCode{};
 }
 
+PetscErrorCode report_restart(EPS /*eps*/, PetscInt /*restart*/, PetscInt converged,
+                              PetscScalar* /*values*/, PetscScalar* /*imaginary*/,
+                              PetscReal* errors, PetscInt count, void* graph) {
+  if (converged < count)
+    static_cast<const LocalGraph*>(graph)->comm().report(
+        {"Krylov-Schur", -1, "residual/tolerance", errors[converged]});
+  return PetscErrorCode{};
+}
+
 /// From PETSc's event log, which this starts.
 Index count_products() {
   PetscLogEvent event = 0;
@@ -43,6 +52,7 @@ class Search {
     check(EPSSetType(eps_, EPSKRYLOVSCHUR));
     check(EPSSetWhichEigenpairs(eps_, EPS_SMALLEST_REAL));
     check(EPSSetConvergenceTestFunction(eps_, relative_to_tolerance, &tolerance_, nullptr));
+    check(EPSMonitorSet(eps_, report_restart, const_cast<LocalGraph*>(&graph_), nullptr));
     // The margin is for the gap between SLEPc's estimate and the true residual.
     check(EPSSetTolerances(eps_, 0.8, max_restarts));
   }

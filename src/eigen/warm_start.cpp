@@ -73,6 +73,7 @@ class Lobpcg {
       std::erase_if(active,
                     [&](Local j) { return residuals_[j] <= 0.5 * problem_.tolerance(values_[j]); });
       if (active.empty() || active[0] >= wanted) return result(wanted, true);
+      comm_.report({"eigenvectors", ratio(active[0], wanted), "residual", residuals_[active[0]]});
       gather(active, [&](Index v, Local j) {
         return (images_(v, j) - values_[j] * basis_(v, j)) / problem_.scales[v];
       });

@@ -52,6 +52,7 @@ Edge parse_edge(const std::vector<std::string_view>& fields, char decimal) {
 
 std::pair<Graph, Buffer<Index>> EdgeList::assemble(const Source& source) && {
   const Comm& comm = source.comm;
+  comm.report({"building the graph"});
   Ordering<Index> order = order_keys(comm, ids.keys());
   const Partition layout = Partition::even(comm.sum(std::ssize(order.sorted)), comm.size());
   source.naming_file([&] {
@@ -69,7 +70,7 @@ std::pair<Graph, Buffer<Index>> EdgeList::assemble(const Source& source) && {
 
 Input read_edge_list(const Source& source) {
   const Comm& comm = source.comm;
-  const TextFile file(comm, source.path);
+  TextFile file(comm, source.path);
   std::optional<Position> body;
   char delimiter = ' ';
   std::vector<std::string_view> fields;

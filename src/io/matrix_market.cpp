@@ -1,8 +1,9 @@
 #include <cmath>
+#include <unordered_map>
 
 #include "graph/assemble.hpp"
+#include "io/column_choice.hpp"
 #include "io/fields.hpp"
-#include "io/readers.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -63,6 +64,13 @@ void place_dense(const Header& header, Index first, Buffer<Edge>& entries) {
   }
 }
 
+void keep_columns(std::span<const Index> columns, Buffer<Edge>& entries) {
+  std::unordered_map<Index, Index> places;
+  for (const Index column : columns) places.emplace(column, places.size());
+  std::erase_if(entries, [&](const Edge& entry) { return !places.contains(entry.to); });
+  for (Edge& entry : entries) entry.to = places[entry.to];
+}
+
 Matrix<double> to_dense(const Graph& sparse, Index cols) {
   Matrix<double> points(sparse.rows(), cols, 0.0);
   for (const Edge& entry : entries_of(sparse, 0)) points(entry.from, entry.to) = entry.weight;
@@ -73,7 +81,7 @@ Matrix<double> to_dense(const Graph& sparse, Index cols) {
 
 Input read_matrix_market(const Source& source) {
   const Comm& comm = source.comm;
-  const TextFile file(comm, source.path);
+  TextFile file(comm, source.path);
   Header header;
   bool has_banner = false;
   const Position body = file.read_head([&](std::string_view line, Position /*start*/) {
@@ -93,9 +101,25 @@ Input read_matrix_market(const Source& source) {
            source.path, header.rows, header.cols);
   }
   const bool stays_sparse = as_graph || (source.options.keep_sparse && !header.dense);
-  check_fits_memory(comm, 8.0 * header.rows * (stays_sparse ? 8 : header.cols), source.path);
-  if (!as_graph)
+  const double listed = std::min(static_cast<double>(header.entries), file.size() / 2);
+  Input input;
+  input.format = Format::csv;
+  if (as_graph) {
+    source.check_graph_fits(header.rows, (header.symmetric ? 2 : 1) * listed);
+  } else {
     source.naming_file([&] { narrow<std::int32_t>(header.cols, "the number of columns"); });
+    if (!source.options.id_column.empty()) refuse("{} has no IDs for --id-column", source.path);
+    input.choice = choose_columns(source, {}, {header.cols});
+  }
+  const std::vector<Index>& features = input.choice.features;
+  const Index cols = features.empty() ? header.cols : std::ssize(features);
+  if (!as_graph && stays_sparse) {
+    source.memory.check("the job on " + source.path,
+                        source.whole * (64.0 * header.rows + 2 * sizeof(Edge) * listed),
+                        cols * source.options.footprint.per_column);
+  } else if (!as_graph) {
+    source.check_fits(header.rows, cols, sizeof(double));
+  }
 
   Buffer<Edge> entries;
   file.scan(body, [&](std::string_view line) {
@@ -128,6 +152,7 @@ Input read_matrix_market(const Source& source) {
   });
   if (header.symmetric) mirror(entries);
   entries.insert(entries.end(), diagonal.begin(), diagonal.end());
+  if (!features.empty()) keep_columns(features, entries);
   // Repeated entries add, as SciPy and MATLAB have it. A symmetric file that lists both halves
   // of the matrix means each once.
   const Repeats repeats =
@@ -135,17 +160,15 @@ Input read_matrix_market(const Source& source) {
   Graph rows =
       compress(comm, Partition::even(header.rows, comm.size()), std::move(entries), repeats);
 
-  Input input;
-  input.format = Format::csv;
   if (as_graph) {
     input.data = accept_similarity(source, std::move(rows), 1);
   } else if (stays_sparse) {
     input.data = SparsePoints{std::move(rows.offsets),
                               {rows.neighbors.begin(), rows.neighbors.end()},
                               std::move(rows.weights),
-                              header.cols};
+                              cols};
   } else {
-    comm.agree([&] { input.data = Points(to_dense(rows, header.cols)); });
+    comm.agree([&] { input.data = Points(to_dense(rows, cols)); });
   }
   source.watch.lap("assemble");
   return input;

@@ -62,7 +62,7 @@ void fit_to_vertex_count(const Source& source, const Header& header, Graph& grap
 }  // namespace
 
 Input read_metis(const Source& source) {
-  const TextFile file(source.comm, source.path);
+  TextFile file(source.comm, source.path);
   Header header;
   const Position body = file.read_head([&](std::string_view line, Position /*start*/) {
     const Words words(line);
@@ -70,7 +70,8 @@ Input read_metis(const Source& source) {
     return header.vertices < 0;
   });
   if (header.vertices < 0) refuse("{} has no header line", source.path);
-  check_fits_memory(source.comm, 64.0 * header.vertices, source.path);
+  // A count of edges that the text has no room for gets its own message below.
+  source.check_graph_fits(header.vertices, std::min(2.0 * header.edges, file.size() / 2));
 
   Graph graph;
   file.scan(body, [&](std::string_view line) {

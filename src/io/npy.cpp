@@ -1,9 +1,5 @@
-#include <fmt/format.h>
-
-#include <cmath>
-
+#include "io/array.hpp"
 #include "io/npy_header.hpp"
-#include "io/readers.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -13,52 +9,54 @@ struct Half {
   std::uint16_t bits;
 
   explicit operator float() const {
-    const int exponent = (bits >> 10) & 31;
-    const int fraction = bits & 1023;
-    float magnitude = std::ldexp(static_cast<float>(exponent == 0 ? fraction : fraction + 1024),
-                                 std::max(exponent, 1) - 25);
-    if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
-    return bits >= 0x8000 ? -magnitude : magnitude;
+    // Shifted into a float's place, the exponent is 112 too low. Subnormals come out right too.
+    const std::uint32_t shifted = (bits & 0x7FFFU) << 13U;
+    const float magnitude = shifted >= 0x0F800000U ? std::bit_cast<float>(shifted | 0x7F800000U)
+                                                   : std::bit_cast<float>(shifted) * 0x1p112F;
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | (bits & 0x8000U) << 16U);
   }
 };
 
-/// Narrow types fit float32 exactly; the others become float64.
 template <class Stored>
-Points read_rows(const File& file, const NpyHeader& header, Range rows, Index cols,
-                 Stopwatch& watch) {
+void read_rows(const File& file, const NpyHeader& header, Range rows, Index cols,
+               ArrayDestination destination, Stopwatch& watch) {
   using T = std::conditional_t<sizeof(Stored) <= 2 || std::is_same_v<Stored, float>, float, double>;
   constexpr Index item = sizeof(Stored);
-  Matrix<T> points(rows.size(), cols);
+  T* const out = std::get<T*>(destination);
   if (std::is_same_v<Stored, T> && header.order == std::endian::native && !header.fortran_order) {
     file.read(header.data_offset + rows.begin * cols * item,
-              as_writable_bytes(std::span(points.values)));
-    return points;
+              as_writable_bytes(std::span(out, rows.size() * cols)));
+    return;
   }
   const Index chunk = std::max<Index>(header.fortran_order ? 2048 : 1, (1 << 17) / cols);
-  Buffer<std::byte> raw(std::min(chunk, rows.size()) * cols * item);
+  // Columns a power of two apart would fight over the same few cache lines.
+  const Index column_bytes = std::min(chunk, rows.size()) * item + (header.fortran_order ? 64 : 0);
+  Buffer<std::byte> raw(column_bytes * cols);
   for (Index first = 0; first < rows.size(); first += chunk) {
     const Index count = std::min(chunk, rows.size() - first);
     if (header.fortran_order) {
       for (Index j = 0; j < cols; ++j) {
         file.read(header.data_offset + (j * header.shape[0] + rows.begin + first) * item,
-                  std::span(raw).subspan(j * count * item, count * item));
+                  std::span(raw).subspan(j * column_bytes, count * item));
       }
     } else {
       file.read(header.data_offset + (rows.begin + first) * cols * item,
                 std::span(raw).first(count * cols * item));
     }
     watch.lap("read");
-    const Index row_step = header.fortran_order ? item : cols * item;
-    const Index column_step = header.fortran_order ? count * item : item;
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < cols; ++j) {
-        points(first + i, j) =
-            static_cast<T>(load<Stored>(&raw[i * row_step + j * column_step], header.order));
+    const auto convert = [&, to = out + first * cols](std::endian order) {
+      const auto at = [&](Index byte) { return static_cast<T>(load<Stored>(&raw[byte], order)); };
+      if (!header.fortran_order) {
+        for (Index i = 0; i < count * cols; ++i) to[i] = at(i * item);
+        return;
       }
-    }
+      for (Index i = 0; i < count; ++i) {
+        for (Index j = 0; j < cols; ++j) to[i * cols + j] = at(i * item + j * column_bytes);
+      }
+    };
+    header.order == std::endian::big ? convert(std::endian::big) : convert(std::endian::little);
     watch.lap("convert");
   }
-  return points;
 }
 
 decltype(&read_rows<float>) reader_for(const NpyHeader& header) {
@@ -86,23 +84,10 @@ Input read_npy(const Source& source) {
   const File file = open_everywhere(comm, source.path);
   NpyHeader header;
   comm.agree([&] { header = read_npy_header(file); });
-  const auto& shape = header.shape;
-  if (shape.empty() || shape.size() > 2) {
-    refuse("{} has the shape ({}); points need one or two axes, so save it with .reshape(n, -1)",
-           source.path, fmt::join(shape, ", "));
-  }
-  const Index cols = shape.size() == 2 ? shape[1] : 1;
-  check_fits_memory(comm,
-                    static_cast<double>(shape[0] * cols * std::max<Index>(header.item_bytes, 4)),
-                    source.path);
-  Input input;
-  source.watch.lap("read");
-  comm.agree([&] {
-    const Range rows = even_share(shape[0], comm.rank(), comm.size());
-    input.data = reader_for(header)(file, header, rows, cols, source.watch);
+  const ArrayLayout layout{header.shape, fits_float(header.kind == 'f', header.item_bytes)};
+  return read_array(source, layout, [&](Range rows, ArrayDestination out) {
+    reader_for(header)(file, header, rows, layout.cols(), out, source.watch);
   });
-  source.watch.lap("read");
-  return input;
 }
 
 }  // namespace rowflock::io

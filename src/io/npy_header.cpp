@@ -1,6 +1,7 @@
 #include "io/npy_header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/fields.hpp"
 
@@ -72,10 +73,7 @@ NpyHeader read_npy_header(const File& file) {
   header.shape = read_shape(file, value_of(file, dictionary, "shape"));
 
   auto bytes = static_cast<double>(header.item_bytes);
-  for (const Index extent : header.shape) {
-    if (extent == 0) refuse("{} holds an empty array", file.path());
-    bytes *= static_cast<double>(extent);
-  }
+  for (const Index extent : header.shape) bytes *= static_cast<double>(extent);
   if (bytes > static_cast<double>(file.size() - header.data_offset)) {
     refuse("{} is shorter than its header says: the shape ({}) needs {:.0f} bytes, and {} follow",
            file.path(), fmt::join(header.shape, ", "), bytes, file.size() - header.data_offset);

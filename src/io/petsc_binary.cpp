@@ -2,8 +2,8 @@
 // columns and entries, then the row lengths, the column numbers, and the values. Integers have
 // the width that the writing PETSc was built with.
 
-#include "io/file.hpp"
 #include "io/readers.hpp"
+#include "storage/file.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -67,6 +67,7 @@ Input read_petsc(const Source& source) {
   Graph graph;
   comm.agree([&] {
     layout = read_layout(file);
+    source.check_graph_fits(layout.rows, layout.entries);
     const Range mine = even_share(layout.rows, comm.rank(), comm.size());
     for (const Index length : layout.integers(file, 4 + mine.begin, mine.size())) {
       if (length < 0 || length > layout.entries - graph.offsets.back()) {

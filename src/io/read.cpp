@@ -89,25 +89,83 @@ void interpret(const Source& source, Input& input) {
   source.watch.lap("assemble");
 }
 
-Input dispatch(const Source& source) {
-  const std::string extension = lower_case(std::filesystem::path(source.path).extension().string());
-  const std::optional<Content> as = source.options.as;
-  if (extension == ".mtx") return read_matrix_market(source);
-  if (extension == ".graph" || extension == ".petsc") {
-    if (as == Content::points) refuse("{} holds a graph, and this needs points", source.path);
-    return extension == ".graph" ? read_metis(source) : read_petsc(source);
+/// Takes the rows that hold a NaN out of the points.
+void drop_incomplete(const Source& source, Input& input) {
+  const auto compact = [&](auto& points) {
+    Index kept = 0;
+    for (Index i = 0; i < points.rows; ++i) {
+      if (std::ranges::any_of(points.row(i), [](auto value) { return std::isnan(value); })) {
+        input.dropped.push_back(i);
+      } else if (kept++ < i) {
+        std::ranges::copy(points.row(i), &points(kept - 1, 0));
+      }
+    }
+    points.rows = kept;
+    points.values.resize(kept * points.cols);
+  };
+  std::visit(compact, std::get<Points>(input.data));
+  const Index dropped = source.comm.sum(std::ssize(input.dropped));
+  if (source.comm.sum(input.rows().rows()) == 0) refuse("{} has no complete row", source.path);
+  if (dropped > 0) {
+    input.notes.push_back(
+        fmt::format("{} incomplete row{} left out", dropped, dropped > 1 ? "s" : ""));
   }
-  const bool named_as_edges = !as && (extension == ".edges" || extension == ".el");
-  if (named_as_edges || (as == Content::edges && extension != ".npy"))
-    return read_edge_list(source);
-  Input input = extension == ".npy" ? read_npy(source) : read_table(source);
+  source.watch.lap("convert");
+}
+
+Input read_all(const Source& source, std::span<const std::string> paths) {
+  source.comm.report({"reading"});
+  Input input = paths.size() == 1 ? read_file(source) : read_shards(source, paths);
+  if (!std::holds_alternative<Points>(input.data)) return input;
+  if (source.comm.sum(input.rows().rows()) == 0) refuse("{} holds no rows", source.path);
+  const std::optional<Content> as = source.options.as;
+  if (source.options.missing == Missing::drop && as.value_or(Content::points) == Content::points)
+    drop_incomplete(source, input);
   if (as != Content::points) interpret(source, input);
   return input;
 }
 
 }  // namespace
 
+FileKind::FileKind(const std::string& path) : file(path) {
+  const auto extension_of = [](const std::filesystem::path& name) {
+    const std::string last = lower_case(name.extension().string());
+    return last == ".gz" ? lower_case(name.stem().extension().string()) : last;
+  };
+  for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
+    extension = extension_of(path.substr(0, colon));
+    if (!is_hdf5()) continue;
+    file = path.substr(0, colon);
+    dataset = path.substr(colon + 1);
+    return;
+  }
+  extension = extension_of(path);
+}
+
+bool FileKind::is_hdf5() const {
+  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf" || extension == ".h5ad";
+}
+
+Input read_file(const Source& source) {
+  const FileKind kind(source.path);
+  const std::string& extension = kind.extension;
+  const std::optional<Content> as = source.options.as;
+  if ((kind.is_array() || extension == ".petsc") && lower_case(kind.file).ends_with(".gz"))
+    refuse("{}: only text can be read gzipped; unpack it with gunzip", source.path);
+  if (extension == ".npy") return read_npy(source);
+  if (extension == ".fvecs") return read_fvecs(source);
+  if (kind.is_hdf5()) return read_hdf5(source);
+  if (extension == ".mtx") return read_matrix_market(source);
+  if (extension == ".graph" || extension == ".petsc") {
+    if (as == Content::points) refuse("{} holds a graph, and this needs points", source.path);
+    return extension == ".graph" ? read_metis(source) : read_petsc(source);
+  }
+  const bool named_as_edges = !as && (extension == ".edges" || extension == ".el");
+  return named_as_edges || as == Content::edges ? read_edge_list(source) : read_table(source);
+}
+
 Graph accept_similarity(const Source& source, Graph graph, Index base) {
+  source.comm.report({"building the graph"});
   return source.naming_file([&] {
     if (is_tidy(source.comm, graph, base)) return std::move(graph);
     return tidied(source.comm, graph, {source.options.symmetrize, base});
@@ -116,12 +174,19 @@ Graph accept_similarity(const Source& source, Graph graph, Index base) {
 
 }  // namespace io
 
-Input read_input(MPI_Comm caller, const std::string& path, const ReadOptions& options) {
+Input read_input(MPI_Comm caller, std::span<const std::string> paths, const ReadOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
-  Input input = io::dispatch({comm, path, options, watch});
+  if (paths.empty()) refuse("there is no file to read");
+  const std::string name = paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
+  Input input = io::read_all({comm, name, options, watch, MemoryBudget(comm)}, paths);
+  input.columns = input.choice.names;
   input.seconds = watch.phases();
   return input;
+}
+
+Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& options) {
+  return read_input(comm, std::span(&path, 1), options);
 }
 
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options) {

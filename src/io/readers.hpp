@@ -13,6 +13,26 @@ struct Source {
   const std::string& path;
   const ReadOptions& options;
   Stopwatch& watch;
+  const MemoryBudget& memory;
+  /// How many times larger the whole input is than this file.
+  double whole = 1;
+
+  /// Throws InputError unless the job fits in memory, if this file holds such points.
+  void check_fits(double rows, double cols, double bytes_per_value) const {
+    const Footprint& job = options.footprint;
+    // No row has more neighbours or eigenvectors, and no job more centres, than there are rows.
+    const double most = 64 * whole * rows;
+    memory.check(
+        whole > 1 ? "the job on " + path + " and the other files" : "the job on " + path,
+        whole * rows * (cols * (bytes_per_value + job.per_value) + std::min(job.per_row, most)),
+        cols * std::min(job.per_column, most));
+  }
+
+  /// Likewise for a graph, which is held once as it was read and once in local numbers.
+  void check_graph_fits(double vertices, double entries) const {
+    memory.check("the job on " + path,
+                 vertices * (64 + options.footprint.per_vertex) + 28 * entries);
+  }
 
   /// Runs collective work whose errors do not name the file, and puts its name in front.
   template <class Work>
@@ -25,7 +45,27 @@ struct Source {
   }
 };
 
+/// What a file's name says.
+struct FileKind {
+  /// In lower case, and without ".gz".
+  std::string extension;
+  /// The path without the ":/dataset" that may follow the name of an HDF5 file.
+  std::string file;
+  std::string dataset;
+
+  explicit FileKind(const std::string& path);
+  bool is_hdf5() const;
+  bool is_array() const { return is_hdf5() || extension == ".npy" || extension == ".fvecs"; }
+};
+
+/// Any one file. A table is left as points.
+Input read_file(const Source& source);
+/// Files of points, as one.
+Input read_shards(const Source& source, std::span<const std::string> paths);
+
 Input read_npy(const Source& source);
+Input read_fvecs(const Source& source);
+Input read_hdf5(const Source& source);
 Input read_table(const Source& source);
 /// Points or a graph, as `source.options.as` says.
 Input read_matrix_market(const Source& source);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>
@@ -14,7 +15,8 @@ using Role = TableLayout::Role;
 
 class RowParser {
  public:
-  explicit RowParser(const TableLayout& layout) : layout_(layout) {}
+  RowParser(const TableLayout& layout, Missing missing)
+      : layout_(layout), drops_(missing == Missing::drop) {}
 
   Buffer<double> values;
   std::vector<std::string> ids;
@@ -29,10 +31,11 @@ class RowParser {
     if (parse_plain(line)) return;
     undo();
     if (trim(line).empty()) return;
+    const bool may_be_comment = is_comment(line);
     try {
-      parse_any(line);
+      parse_any(line, drops_ && !may_be_comment);
     } catch (const LineError&) {
-      if (!is_comment(line)) throw;
+      if (!may_be_comment) throw;
       undo();
     }
   }
@@ -65,13 +68,14 @@ class RowParser {
     return at == end;
   }
 
-  void parse_any(std::string_view line) {
+  /// With `gaps`, a missing value becomes NaN.
+  void parse_any(std::string_view line, bool gaps) {
     if (!split_fields(line, layout_.delimiter, fields_)) {
       reject("a quote is not closed; a cell cannot hold a line break");
     }
     const std::size_t width = layout_.roles.size();
     while (fields_.size() > width && fields_.back().empty()) fields_.pop_back();
-    while (fields_.size() < width && layout_.roles[fields_.size()] == Role::empty) {
+    while (fields_.size() < width && (gaps || layout_.roles[fields_.size()] == Role::empty)) {
       fields_.emplace_back();
     }
     if (fields_.size() != width) {
@@ -81,19 +85,25 @@ class RowParser {
     }
     for (std::size_t j = 0; j < width; ++j) {
       const auto column = static_cast<Index>(j) + 1;
-      if (layout_.roles[j] == Role::number) values.push_back(number(fields_[j], column));
+      if (layout_.roles[j] == Role::number) values.push_back(number(fields_[j], column, gaps));
       if (layout_.roles[j] == Role::id) ids.push_back(unescape(fields_[j]));
       if (layout_.roles[j] == Role::empty && to_number(fields_[j], layout_.decimal)) {
-        throw LineError("a number stands in a column that starts with empty cells", column);
+        throw LineError(
+            "a number stands in a column that starts with empty cells; choose with --columns",
+            column);
       }
     }
   }
 
-  double number(std::string_view field, Index column) const {
+  double number(std::string_view field, Index column, bool gaps) const {
     const std::optional<double> value = to_number(field, layout_.decimal);
     if (value && std::isfinite(*value)) return *value;
-    if (field.empty()) throw LineError("the cell is empty", column);
-    if (value && std::isnan(*value)) throw LineError("the value is NaN", column);
+    if (gaps && (value ? std::isnan(*value) : !is_meant_as_number(field))) return NAN;
+    if (field.empty() || (value && std::isnan(*value))) {
+      throw LineError(fmt::format("{}; --missing drop leaves such rows out",
+                                  value ? "the value is NaN" : "the cell is empty"),
+                      column);
+    }
     const bool could_be_name = !value && layout_.names.empty() && values.size() < fields_.size();
     throw LineError(
         fmt::format("{} is not a {}number{}{}", excerpt(field), value ? "finite " : "",
@@ -103,18 +113,31 @@ class RowParser {
   }
 
   const TableLayout& layout_;
+  bool drops_;
   std::vector<std::string_view> fields_;
 };
 
 /// A spreadsheet's row of totals would be clustered as one huge point.
 void refuse_totals(const TextFile& file, const TableLayout& layout) {
-  const std::string line = file.last_line();
+  const std::string& line = file.last_line();
   std::vector<std::string_view> fields;
   split_fields(line, layout.delimiter, fields);
   const std::string label = fields.empty() ? "" : lower_case(fields[0]);
   for (const char* word : {"total", "totals", "total:", "grand total"}) {
     if (label == word)
       refuse("{}: the last row, {}, holds totals; remove it", file.path(), excerpt(line));
+  }
+}
+
+/// The parser leaves the features in the order of the file.
+void put_in_order(const std::vector<Index>& features, Matrix<double>& points) {
+  if (std::ranges::is_sorted(features)) return;
+  Buffer<Local> places = iota(points.cols);
+  std::ranges::sort(places, {}, [&](Local j) { return features[j]; });
+  std::vector<double> row(points.cols);
+  for (Index i = 0; i < points.rows; ++i) {
+    std::ranges::copy(points.row(i), row.begin());
+    for (Index j = 0; j < points.cols; ++j) points(i, places[j]) = row[j];
   }
 }
 
@@ -126,12 +149,9 @@ void describe_columns(const TableLayout& layout, Input& input) {
     const std::string shown = named ? excerpt(layout.names[j]) : fmt::format("column {}", j + 1);
     if (layout.roles[j] == Role::number) {
       if (used.size() < 12) used.push_back(shown);
-      if (!layout.names.empty()) input.columns.push_back(layout.names[j]);
     } else if ((named || layout.roles[j] != Role::empty) && others.size() < 12) {
-      const bool empty = layout.roles[j] == Role::empty;
-      others.push_back(shown + (layout.roles[j] == Role::id ? " (IDs)"
-                                : empty                     ? " (empty)"
-                                                            : " (text)"));
+      constexpr std::array reasons{"", " (IDs)", " (text)", " (empty)", ""};
+      others.push_back(shown + reasons[static_cast<int>(layout.roles[j])]);
     }
   }
   if (others.empty()) return;
@@ -146,26 +166,24 @@ void describe_columns(const TableLayout& layout, Input& input) {
 Input read_table(const Source& source) {
   const Comm& comm = source.comm;
   TextFile file(comm, source.path);
-  const TableLayout layout = find_layout(comm, file, source.options);
+  const TableLayout layout = find_layout(source, file);
   file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
-
-  comm.agree([&] { refuse_totals(file, layout); });
-
-  RowParser parser(layout);
   const Index dim = layout.count(Role::number);
-  file.scan(layout.body, [&](std::string_view line) {
-    parser.parse(line);
-    // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
-    if (std::ssize(parser.values) == dim) {
-      parser.values.reserve(file.size() / comm.size() / std::max(std::ssize(line), 4 * dim) * dim *
-                            5 / 4);
-    }
-  });
+  const double expected_rows = file.size() / std::max(layout.line_bytes, 4.0 * dim);
+  source.check_fits(expected_rows * 0.8, dim, sizeof(double));
+
+  RowParser parser(layout, source.options.missing);
+  // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
+  comm.agree(
+      [&] { parser.values.reserve(static_cast<Index>(1.25 * expected_rows / comm.size()) * dim); });
+  file.scan(layout.body, [&](std::string_view line) { parser.parse(line); });
+  comm.agree([&] { refuse_totals(file, layout); });
 
   Input input;
   input.format = Format::csv;
+  input.choice = layout.choice;
   if (layout.header_may_be_data) {
-    const auto is_fraction = [](double value) { return value != std::floor(value); };
+    const auto is_fraction = [](double value) { return value > std::floor(value); };
     if (!comm.any(std::ranges::any_of(parser.values, is_fraction))) {
       refuse("{}: the first row, 0, 1, …, may be a header or data; pass --header yes|no",
              source.path);
@@ -176,6 +194,7 @@ Input read_table(const Source& source) {
   Matrix<double> points(0, dim);
   points.rows = std::ssize(parser.values) / points.cols;
   points.values = std::move(parser.values);
+  put_in_order(layout.choice.features, points);
   input.data = Points(std::move(points));
   if (layout.count(Role::id) > 0) input.ids = std::move(parser.ids);
   source.watch.lap("read");

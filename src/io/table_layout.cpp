@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "io/column_choice.hpp"
 #include "io/fields.hpp"
 
 namespace rowflock::io {
@@ -30,16 +31,6 @@ bool is_missing(std::string_view field) {
 
 bool is_numeric(std::string_view field) {
   return to_number(field, '.') || to_number(field, ',');
-}
-
-/// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
-bool is_meant_as_number(std::string_view field) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  if (field.starts_with("−") || field.starts_with("€")) field.remove_prefix(3);
-  if (field.starts_with('-') || field.starts_with('(')) field.remove_prefix(1);
-  return is_numeric(field) ||
-         (std::ranges::any_of(field, is_digit) &&
-          field.find_first_not_of("0123456789.,' $%)\u00A0\u202F€£") == std::string_view::npos);
 }
 
 std::vector<Line> sample_lines(const TextFile& file) {
@@ -232,8 +223,33 @@ const Fields& best_header(const std::vector<Row>& rows, std::size_t last,
   return is_names ? upper : rows[last].fields;
 }
 
-TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
-                    const ReadOptions& options) {
+/// Whether the row repeats the header of an earlier file, whose names may have been numbers.
+bool repeats_names(const Fields& fields, const ReadOptions& options) {
+  const auto is_here = [&](const std::string& name) {
+    return std::ranges::count(fields, name) > 0;
+  };
+  return options.like && !options.like->names.empty() &&
+         std::ranges::all_of(options.like->names, is_here);
+}
+
+/// Overrules the roles that the columns seem to have by the user's choice.
+void choose_roles(const Source& source, TableLayout& layout) {
+  ColumnChoice usual{std::ssize(layout.roles)};
+  for (Index j = 0; j < usual.width; ++j) {
+    if (layout.roles[j] == Role::number) usual.features.push_back(j);
+    if (layout.roles[j] == Role::id) usual.id = j;
+  }
+  if (usual.features.empty() && source.options.columns.empty())
+    refuse("{} has no numbers besides its IDs", source.path);
+  layout.choice = choose_columns(source, layout.names, usual);
+  if (layout.choice.features.empty()) return;
+  std::ranges::fill(layout.roles, Role::unused);
+  for (const Index j : layout.choice.features) layout.roles[j] = Role::number;
+  if (layout.choice.id) layout.roles[*layout.choice.id] = Role::id;
+}
+
+TableLayout lay_out(const Source& source, const TextFile& file, const std::vector<Line>& lines) {
+  const ReadOptions& options = source.options;
   const Reading reading = best_reading(lines, options);
   TableLayout layout;
   layout.delimiter = reading.delimiter;
@@ -264,13 +280,18 @@ TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
                               (reading.delimiter == ' ' || reading.width == 2) &&
                               !lines[first].text.starts_with('"');
     if (!only_a_title) take_header(best_header(rows, above - 1, layout), layout);
-  } else if (options.header.value_or(counts_from_zero(rows[first].fields))) {
-    layout.header_may_be_data = !options.header && is_numeric(rows[first].fields[0]);
+  } else if (options.header.value_or(counts_from_zero(rows[first].fields) ||
+                                     repeats_names(rows[first].fields, options))) {
+    layout.header_may_be_data = !options.header && is_numeric(rows[first].fields[0]) &&
+                                counts_from_zero(rows[first].fields);
     take_header(rows[first].fields, layout);
     if (++first == rows.size())
       refuse("{} has a header but no rows; see --header yes|no", file.path());
   }
-  if (layout.count(Role::number) == 0) refuse("{} has no numbers besides its IDs", file.path());
+  choose_roles(source, layout);
+  for (std::size_t i = first; i < lines.size(); ++i)
+    layout.line_bytes +=
+        ratio(std::ssize(lines[i].text) + 1, static_cast<Index>(lines.size() - first));
   layout.body = rows[first].start;
   layout.decimal =
       options.decimal ? *options.decimal : find_decimal_mark(file, reading, first, layout.roles);
@@ -279,14 +300,23 @@ TableLayout lay_out(const TextFile& file, const std::vector<Line>& lines,
 
 }  // namespace
 
+bool is_meant_as_number(std::string_view field) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (field.starts_with("−") || field.starts_with("€")) field.remove_prefix(3);
+  if (field.starts_with('-') || field.starts_with('(')) field.remove_prefix(1);
+  return is_numeric(field) ||
+         (std::ranges::any_of(field, is_digit) &&
+          field.find_first_not_of("0123456789.,' $%)\u00A0\u202F€£") == std::string_view::npos);
+}
+
 bool is_comment(std::string_view line) {
   return trim(line).starts_with('#') && !trim(line).starts_with("#N/A");
 }
 
-TableLayout find_layout(const Comm& comm, const TextFile& file, const ReadOptions& options) {
+TableLayout find_layout(const Source& source, const TextFile& file) {
   const std::vector<Line> lines = sample_lines(file);
   TableLayout layout;
-  comm.agree([&] { layout = lay_out(file, lines, options); });
+  source.comm.agree([&] { layout = lay_out(source, file, lines); });
   return layout;
 }
 

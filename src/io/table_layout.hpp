@@ -1,13 +1,13 @@
 #pragma once
 
+#include "io/readers.hpp"
 #include "io/text_file.hpp"
-#include "rowflock/io.hpp"
 
 namespace rowflock::io {
 
 /// How a delimited text file is laid out, judged from its first lines.
 struct TableLayout {
-  enum class Role { number, id, text, empty };
+  enum class Role { number, id, text, empty, unused };
 
   char delimiter = ',';
   char decimal = '.';
@@ -17,15 +17,21 @@ struct TableLayout {
   std::vector<std::string> names;
   /// The header is 0, 1, 2, …, which is data instead if the other rows hold integers only.
   bool header_may_be_data = false;
+  ColumnChoice choice;
   Position body;
+  /// The mean of the first rows.
+  double line_bytes = 0;
 
   Index count(Role role) const { return std::ranges::count(roles, role); }
 };
+
+/// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
+bool is_meant_as_number(std::string_view field);
 
 /// Whether a line that is not a good row can be passed over.
 bool is_comment(std::string_view line);
 
 /// Collective. Throws InputError if there is no table, or it could be read in two ways.
-TableLayout find_layout(const Comm& comm, const TextFile& file, const ReadOptions& options);
+TableLayout find_layout(const Source& source, const TextFile& file);
 
 }  // namespace rowflock::io

@@ -1,27 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <stdexcept>
-#include <string_view>
-
-#include "io/file.hpp"
+#include "io/lines.hpp"
+#include "storage/file.hpp"
 
 namespace rowflock::io {
-
-/// What a parser finds wrong with one line. TextFile adds the file and the line number.
-struct LineError : std::runtime_error {
-  explicit LineError(const std::string& message, Index field = 0)
-      : std::runtime_error(message), column(field) {}
-
-  /// From 1; 0 for the line as a whole.
-  Index column;
-};
-
-template <class... Args>
-[[noreturn]] void reject(fmt::format_string<Args...> message, Args&&... args) {
-  throw LineError(fmt::format(message, std::forward<Args>(args)...));
-}
 
 /// The start of a line.
 struct Position {
@@ -29,43 +11,51 @@ struct Position {
   Index line = 1;
 };
 
-/// The one line reader behind every text format.
+/// The one line reader behind every text format, gzipped or not.
 class TextFile {
  public:
-  static constexpr Index max_line_bytes = Index{256} << 20;
+  using Parse = std::function<void(std::string_view)>;
 
   /// Collective. Throws InputError if the file is empty, or is not UTF-8 text.
   TextFile(const Comm& comm, const std::string& path);
 
   const std::string& path() const { return file_.path(); }
-  Index size() const { return end_; }
+  /// The bytes of text; for a gzipped file, as estimated from its start.
+  double size() const { return size_; }
   Position start() const { return {start_, 1}; }
 
   /// Shows `visit` the first lines, with their starts, until it returns false. Returns the start
   /// of the line after that. Collective.
   Position read_head(const std::function<bool(std::string_view, Position)>& visit) const;
 
-  /// Drops the last lines as long as they hold nothing but `filler` characters.
+  /// Drops the last lines as long as they hold nothing but `filler` characters. Collective.
   void trim_end(std::string_view filler);
-
-  /// Up to 64 KiB of it, from its end.
-  std::string last_line() const;
 
   /// Shows `parse` this rank's share of the lines from `body` on, without their ends. Shares are
   /// in rank order. Collective.
-  void scan(Position body, const std::function<void(std::string_view)>& parse) const;
+  void scan(Position body, const Parse& parse);
+
+  /// The start of the last line that scan() found, on the last rank.
+  const std::string& last_line() const { return last_line_; }
 
   /// Throws InputError with the file and the line in front.
   [[noreturn]] void refuse_at(Index line, const LineError& error) const;
 
  private:
-  class Lines;
+  Lines::Fill bytes_from(Index offset) const;
+  void scan_byte_range(Position body, const Parse& parse);
+  void scan_gzipped(Position body, const Parse& parse);
 
   const Comm& comm_;
   File file_;
+  bool gzipped_ = false;
+  double size_;
   Index start_ = 0;
+  /// Of a file that is not gzipped.
   Index end_;
   char terminator_ = '\n';
+  std::string filler_;
+  std::string last_line_;
 };
 
 }  // namespace rowflock::io

@@ -21,7 +21,8 @@ ClusterSums::ClusterSums(const Dataset& data, Index k, Digits shares)
       changes_(k, format_.limbs() * kernels::limb_stride(data.rows().dim()), 0.0),
       totals_(k, changes_.cols, 0.0),
       touched_(k, 0),
-      outdated_(k, false) {}
+      outdated_(k, false),
+      gains_(k, 0.0) {}
 
 void ClusterSums::apply(std::span<const Label> labels) {
   constexpr std::size_t chunk = 1024;
@@ -90,6 +91,13 @@ void ClusterSums::add_sum(Index cluster, std::span<double> to) const {
   }
 }
 
+std::optional<double> ClusterSums::loss() const {
+  double left = data_.cost_about_origin();
+  for (Index cluster = 0; cluster < totals_.rows; ++cluster)
+    left -= mass(cluster) * gains_[cluster];
+  return left > 1e-9 * data_.cost_about_origin() ? std::optional(left) : std::nullopt;
+}
+
 double ClusterSums::mean_variance() const {
   std::vector<double> mean(data_.rows().dim(), 0.0);
   for (Index cluster = 0; cluster < totals_.rows; ++cluster) add_sum(cluster, mean);
@@ -109,6 +117,12 @@ double ClusterSums::update(Centers& centers) {
     add_sum(cluster, mean);
     const double total = mass(cluster);
     for (double& value : mean) value /= total;
+    gains_[cluster] = kernels::exact_distance(mean, data_.rows().origin());
+    if (data_.spherical()) {
+      const double length =
+          std::sqrt(std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0));
+      gains_[cluster] -= (1 - length) * (1 - length);
+    }
     if (!data_.project(mean)) continue;
     shift += kernels::exact_distance(mean, centers.row(cluster));
     std::ranges::copy(mean, &centers(cluster, 0));

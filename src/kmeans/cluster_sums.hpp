@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kmeans/dataset.hpp"
 
 namespace rowflock::clustering {
@@ -28,6 +30,9 @@ class ClusterSums {
   /// The C step, C = (ZZᵀ)⁻¹ZX; an empty cluster's centre stays. Returns ‖ΔC‖².
   double update(Centers& centers);
 
+  /// The inertia after update(), from the sums alone. None if it is lost in their rounding.
+  std::optional<double> loss() const;
+
   /// The mean of the columns' variances, once every row has a cluster.
   double mean_variance() const;
 
@@ -43,6 +48,8 @@ class ClusterSums {
   Matrix<double> totals_;
   std::vector<std::int32_t> touched_;
   std::vector<bool> outdated_;
+  /// By how much each centre serves its rows better than the origin does, for each unit of mass.
+  std::vector<double> gains_;
   std::vector<double> move_weights_;
 };
 

@@ -30,6 +30,7 @@ void check_weights(const Comm& comm, std::span<const double> weights, Index n_ro
 
 Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
                     std::span<const double> weights) {
+  comm.report({"preparing"});
   check_shape(comm, points);
   check_weights(comm, weights, points.rows());
   std::unique_ptr<Rows> rows;

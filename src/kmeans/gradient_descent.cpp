@@ -79,6 +79,8 @@ class Descent {
       curve.push_back(loss_.evaluate(
           memberships_, centers_,
           [&](Local row, std::span<const double> gradient) { step_memberships(row, gradient); }));
+      data_.comm().report(
+          {stop.is_main ? "descending" : "trying starts", progress, "loss", curve.back()});
       const bool stirs = schedule.stirs && progress < 0.8;
       const double shift = step_centers(stirs ? 0.3 : 0, random_.stream(-1 - step));
       step_prices(stirs);
@@ -155,7 +157,7 @@ class Descent {
 
 Fit gradient_descent(const Dataset& data, Centers centers, Stop stop, bool explore, Random random) {
   const Index k = centers.rows;
-  check_fits_memory(data.comm(), 4.0 * data.total_rows() * k, "the relaxed Z of gradient descent");
+  MemoryBudget(data.comm()).check("the relaxed Z of gradient descent", 4.0 * data.total_rows() * k);
   const double scale = temperature_scale(data, centers);
   Fit best;
   if (explore) {

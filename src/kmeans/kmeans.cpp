@@ -69,6 +69,7 @@ KMeansResult predict(MPI_Comm caller, DataView points, const Matrix<double>& cen
   const Dataset data = Dataset::of(comm, points, metric);
   check_centers(data, centers);
   watch.lap("prepare");
+  comm.report({"assigning"});
   Fit fit = assign_nearest(data, centers);
   watch.lap("assign");
   return result_of(data, std::move(fit), watch);

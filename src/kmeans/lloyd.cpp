@@ -77,8 +77,13 @@ Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
   // With too few distinct rows, each already sits on a centre.
   bool converged = std::ranges::min(sums->masses()) <= 0;
   int iterations = 0;
+  std::vector<double> curve;
   for (; !converged && iterations < stop.max_iter; ++iterations) {
     converged = sums->update(centers) <= least_shift;
+    if (const auto loss = stop.is_main ? sums->loss() : std::nullopt) {
+      curve.push_back(*loss);
+      data.comm().report({"iterating", ratio(iterations, stop.max_iter), "loss", *loss});
+    }
     if (moved) moved = assign(data, *assigner, *sums, centers);
   }
 
@@ -87,6 +92,7 @@ Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
   Fit fit = evaluate(data, std::move(centers), std::move(labels), sums->masses());
   fit.iterations = iterations;
   fit.converged = converged || !moved;
+  fit.loss_curve = std::move(curve);
   return fit;
 }
 

@@ -8,6 +8,8 @@ struct Stop {
   int max_iter;
   /// The least ‖ΔC‖² to go on with, as a fraction of the columns' mean variance.
   double tol;
+  /// Whether this is the main loop of a fit, which reports its progress.
+  bool is_main = false;
 };
 
 /// Alternating least squares from `centers`. However it stops, each label is its row's nearest

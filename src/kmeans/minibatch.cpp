@@ -40,6 +40,7 @@ Fit minibatch(const Dataset& data, Centers centers, int max_passes, Random rando
     if (batch.total_weight() == 0) continue;
     Fit step = assign_nearest(batch, centers);
     curve.push_back(step.inertia * data.total_weight() / batch.total_weight());
+    data.comm().report({"stepping", -1, "loss", curve.back()});
     ClusterSums sums(batch, centers.rows);
     sums.apply(step.labels);
     sums.allreduce();

@@ -135,6 +135,7 @@ Centers breathe(const Dataset& data, Centers centers, Stop stop, Random random) 
   const Index affordable = (data.total_rows() * data.rows().row_bytes() + (4 << 20)) / center_bytes;
   for (Index depth = deepest, breath = 0;
        depth > deepest / 8 && best.inertia > 0 && breath < affordable; ++breath) {
+    data.comm().report({"refining", 1 - ratio(depth, deepest), "loss", best.inertia});
     Fit trial = lloyd(data, split_costliest(data, best, depth, random.stream(breath)), briefly);
     if (std::ranges::min(trial.masses) <= 0) {
       depth = shallower(depth);

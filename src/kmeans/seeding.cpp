@@ -21,12 +21,13 @@ class PoolSeeder {
   PoolSeeder(const Rows& pool, std::span<const double> weights, Random random)
       : pool_(pool), weights_(weights), random_(random), squares_(pool.size(), 1.0) {}
 
-  std::vector<Local> choose(Index k, int trials) {
+  std::vector<Local> choose(const Comm& comm, Index k, int trials) {
     chosen_ = draw(1);
     squares_ = pool_.distances(rows(chosen_), Buffer<Label>(pool_.size(), 0));
     while (std::ssize(chosen_) < k) {
       // One pass over the pool serves several centres: they change the odds only a little.
       const Index have = std::ssize(chosen_);
+      comm.report({"seeding", ratio(have, k)});
       const std::vector<Local> candidates =
           draw(std::min({k - have, 1 + have / 8, Index{64}}) * trials);
       if (candidates.empty() || !add_best_of(candidates, trials)) break;
@@ -99,7 +100,7 @@ std::pair<Centers, double> seed_from_sample(const Dataset& data, const Fit* roug
   const std::unique_ptr<Rows> pool = data.rows().gather(data.comm(), sample.rows);
   const Buffer<double> weights = data.comm().concatenate(sample.weights);
   PoolSeeder seeder(*pool, weights, random.stream(1));
-  const std::vector<Local> chosen = seeder.choose(k, k <= 128 ? 6 : 3);
+  const std::vector<Local> chosen = seeder.choose(data.comm(), k, k <= 128 ? 6 : 3);
   return {seeder.rows(chosen), seeder.inertia()};
 }
 

@@ -35,6 +35,8 @@ PricedFit iterate(const Dataset& data, Centers centers, std::vector<double> pric
   int iterations = 0;
   for (; !converged && iterations < stop.max_iter; ++iterations) {
     converged = sums.update(centers) <= least_shift;
+    data.comm().report(
+        {"balancing sizes", ratio(iterations, stop.max_iter), "loss", sums.loss().value_or(0)});
     if (!converged) assign();
   }
   Fit fit = evaluate(data, std::move(centers), std::move(labels), sums.masses());

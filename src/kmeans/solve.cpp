@@ -53,12 +53,13 @@ class Attempt {
         options_(options),
         random_(random),
         watch_(watch),
-        stop_{options.max_iter, options.tol} {}
+        stop_{options.max_iter, options.tol, true} {}
 
   Fit run() {
     const bool descends = options_.solver == Solver::gradient_descent;
     const bool seeds_well =
         !descends && options_.init == Seeding::kmeans_plus_plus && !options_.initial_centers;
+    data_.comm().report({"seeding"});
     Seeds seeds =
         seeds_well ? seed_plus_plus(data_, options_.n_clusters, random_.stream(1)) : plain_seeds();
     watch_.lap("seed");

@@ -44,6 +44,7 @@ NeighborGraph neighbor_graph(MPI_Comm caller, PointsView points, const NeighborO
   Points directions;
   if (options.metric == Metric::cosine) points = directions = unit_rows(comm, points);
 
+  comm.report({"finding neighbours"});
   Found found = search(comm, points, options);
   NeighborGraph result;
   result.neighbors = rows_of(found.nearest);
@@ -57,6 +58,7 @@ NeighborGraph neighbor_graph(MPI_Comm caller, PointsView points, const NeighborO
     different = rows_of(found.nearest);
   }
   watch.lap("neighbors");
+  comm.report({"building the graph"});
   result.graph =
       weigh_neighbors(comm, found.nearest, (crowded ? different : result.neighbors).values,
                       !crowded && !found.recall, options.affinity);

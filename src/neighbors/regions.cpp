@@ -33,6 +33,7 @@ void ask_other_ranks(const Comm& comm, const Cargo& residents, Region& region,
       comm.max(nearest.rows) * (PointsView(residents.points).dim + 4 * nearest.cols), batch_values);
   std::vector<int> ranks;
   for (Index batch = 0; batch < batches; ++batch) {
+    comm.report({"asking other ranks", ratio(batch, batches)});
     std::vector<std::vector<Local>> by_rank(comm.size());
     const Range askers = even_share(nearest.rows, batch, batches);
     for (Index i = askers.begin; i < askers.end; ++i) {
@@ -87,6 +88,7 @@ Matrix<Neighbor> search_regions(
   {
     const Cargo residents = ship(exchange, points, tags, by_cell);
     std::unique_ptr<Region> region;
+    comm.report({"finding neighbours"});
     comm.agree([&] {
       region = settle(residents);
       region->search(residents, found);

@@ -15,6 +15,7 @@ Matrix<Neighbor> ring_search(const Comm& comm, NamedPoints mine, Index count) {
   const Index pieces = ceil_div(comm.max(points.rows) * points.dim, piece_values);
   for (int step = 0; step < comm.size(); ++step) {
     for (Index piece = 0; piece < pieces; ++piece) {
+      comm.report({"finding neighbours", ratio(step * pieces + piece, comm.size() * pieces)});
       const Range sent = even_share(points.rows, piece, pieces);
       std::vector<Index> counts(comm.size(), 0);
       counts[(comm.rank() + step) % comm.size()] = sent.size();

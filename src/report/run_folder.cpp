@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "io/file.hpp"
+#include "storage/file.hpp"
 
 namespace rowflock {
 namespace {
@@ -14,10 +14,12 @@ constexpr const char* summary_name = "summary.json";
 
 /// Every name that a result file can have.
 std::vector<std::string> result_names() {
-  std::vector<std::string> names{summary_name, "graph.mtx", "landmarks.npy", "landmark_labels.npy"};
+  std::vector<std::string> names{
+      summary_name, "graph.mtx", "landmarks.npy", "landmark_labels.npy", "standardized_centers.npy",
+      "report.html"};
   for (const std::string array :
        {"labels", "ids", "centers", "fiedler", "embedding", "neighbors", "memberships"}) {
-    for (const char* extension : {".csv", ".npy"}) names.push_back(array + extension);
+    for (const char* extension : {".csv", ".npy", ".h5"}) names.push_back(array + extension);
   }
   return names;
 }
@@ -78,7 +80,7 @@ RunFolder::RunFolder(MPI_Comm comm, const std::string& path, bool overwrite)
 
 void RunFolder::finish(const std::string& summary) {
   const Comm comm(comm_);
-  io::write_in_rank_order(comm, files_.add(summary_name), summary, {});
+  write_in_rank_order(comm, files_.add(summary_name), summary, {});
   std::vector<std::string> outdated;
   comm.agree([&] {
     if (comm.is_root()) outdated = earlier_files(path());

@@ -92,6 +92,7 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   const Buffer<double> weights =
       options.balance ? checked_vertex_weights(comm, given) : Buffer<double>();
   watch.lap("prepare");
+  comm.report({"finding components"});
   const Components components = find_components(graph, 1024);
   const bool connected = components.count == 1;
   const Label n_pieces = connected ? 1 : 2;
@@ -100,19 +101,22 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
 
   Embedding embedding =
       embed(graph, pieces, n_pieces,
-            {2, options.balance ? 3 : 0, options.laplacian, 0, options.eigen, options.seed}, watch);
+            {2, options.balance ? 3 : 1, options.laplacian, 0, options.eigen, options.seed}, watch);
   BisectResult result;
   if (connected) {
-    for (Index v = 0; v < graph.rows(); ++v) result.fiedler.push_back(embedding.vectors(v, 1));
+    result.coordinates =
+        take_columns(embedding.vectors, {1, std::min<Index>(3, embedding.vectors.cols)});
   } else {
-    result.fiedler = contrast(graph, embedding.vectors, options.laplacian).values;
+    result.coordinates = contrast(graph, embedding.vectors, options.laplacian);
   }
+  result.fiedler = take_columns(result.coordinates, {0, 1}).values;
   result.spectrum = std::move(embedding.spectrum);
 
   const Split split = options.balance ? Split::median : options.split;
   result.labels = split_vector(graph, result.fiedler, connected ? split : Split::sign);
   if (options.balance) {
     watch.lap("split");
+    comm.report({"refining the cut"});
     const Range columns{connected ? 1 : 0, embedding.vectors.cols};
     balance(graph, weights, take_columns(embedding.vectors, columns), options, result);
     watch.lap("refine");

@@ -65,6 +65,7 @@ Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces
   const bool solves = request.count > problem.n_pieces;
   if (solves && !request.eigen.plain &&
       graph.total_rows() > 32 + 5 * (request.count + request.spares)) {
+    graph.comm().report({"coarsening"});
     eigen::Multigrid preconditioner(level, coarsen);
     watch.lap("coarsen");
     start = eigen::warm_start(problem, preconditioner, request.spares, random);
@@ -74,6 +75,7 @@ Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces
   }
   eigen::Eigenpairs pairs;
   if (solves) {
+    graph.comm().report({"Krylov-Schur"});
     eigen::Solution solution = eigen::krylov_schur(problem, start ? &*start : nullptr, random,
                                                    request.eigen.petsc_arguments);
     pairs = std::move(solution.pairs);
@@ -108,6 +110,7 @@ Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
   if (!(request.eigen.tol > 0 && request.eigen.tol < 1)) {
     refuse("--eigen-tol must lie between 0 and 1, not {}", request.eigen.tol);
   }
+  graph.comm().report({"reordering"});
   Locality locality =
       request.eigen.plain || request.count <= n_pieces ? Locality{} : find_locality(graph);
   Embedding result;

@@ -158,6 +158,7 @@ SpectralResult spectral(MPI_Comm caller, const Graph& given, SpectralOptions opt
   watch.lap("prepare");
   const auto most = static_cast<Label>(
       std::min<Index>(options.n_clusters.value_or(options.max_clusters), graph.total_rows()));
+  comm.report({"finding components"});
   const Components components = find_components(graph, std::max(most, 1024));
   const Label major = count_major(components, graph.total_rows(), options.n_clusters.value_or(2));
   watch.lap("components");

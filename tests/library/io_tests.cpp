@@ -1,4 +1,4 @@
-#include "io/file.hpp"
+#include "storage/file.hpp"
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -43,7 +43,7 @@ template <class T>
 std::string big_endian(std::initializer_list<T> values) {
   std::string bytes;
   for (const T value : values) {
-    const T swapped = io::load<T>(reinterpret_cast<const std::byte*>(&value), std::endian::big);
+    const T swapped = load<T>(reinterpret_cast<const std::byte*>(&value), std::endian::big);
     bytes.append(reinterpret_cast<const char*>(&swapped), sizeof(T));
   }
   return bytes;
@@ -86,6 +86,7 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"--header yes|no"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});
+  check_file_refused("t.parquet", "PAR1\x15\4", {"Parquet", "CSV"});
   check_file_refused("t.csv", "", {"empty"});
   check_refused([] { read_input(MPI_COMM_WORLD, "no-such-file.csv"); }, {"no-such-file.csv"});
 }

@@ -9,7 +9,7 @@
 
 #include "comm/comm.hpp"
 
-namespace rowflock::io {
+namespace rowflock {
 
 /// An open file, read and written at given offsets. Nothing here is collective.
 class File {
@@ -44,6 +44,10 @@ class File {
 /// File::open on every rank. Collective.
 File open_everywhere(const Comm& comm, const std::string& path);
 
+/// Writes each rank's `share`, in rank order from `start` on, into a file that exists. Collective.
+void write_shares(const Comm& comm, const std::string& path, Index start,
+                  std::span<const std::byte> share);
+
 /// Writes rank 0's `header`, then each rank's `body` in rank order. Collective.
 void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
                          std::span<const std::byte> body);
@@ -57,4 +61,4 @@ T load(const std::byte* bytes, std::endian order) {
   return std::bit_cast<T>(copy);
 }
 
-}  // namespace rowflock::io
+}  // namespace rowflock

@@ -1,13 +1,12 @@
 // Files with one value for each row of another input: weights and labels.
 
 #include <cmath>
-#include <filesystem>
 #include <functional>
 
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "io/fields.hpp"
-#include "rowflock/io.hpp"
+#include "io/readers.hpp"
 
 namespace rowflock {
 namespace {
@@ -58,7 +57,7 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
 Buffer<Index> read_labels(MPI_Comm caller, const std::string& path, std::optional<Index> n_rows) {
   const Comm comm(caller);
   Buffer<Index> labels;
-  if (io::lower_case(std::filesystem::path(path).extension().string()) == ".npy") {
+  if (io::FileKind(path).is_array()) {
     const Buffer<double> numbers = read_numbers(comm, path);
     comm.agree([&] {
       for (const double number : numbers) {

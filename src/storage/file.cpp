@@ -1,4 +1,4 @@
-#include "io/file.hpp"
+#include "storage/file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-namespace rowflock::io {
+namespace rowflock {
 namespace {
 
 std::string last_failure() {
@@ -106,18 +106,23 @@ File open_everywhere(const Comm& comm, const std::string& path) {
   return std::move(*file);
 }
 
+void write_shares(const Comm& comm, const std::string& path, Index start,
+                  std::span<const std::byte> share) {
+  const Index offset = start + comm.sum_before(std::ssize(share));
+  comm.agree([&] {
+    if (share.empty() && !comm.is_root()) return;
+    const File file = File::open_for_writing(path, false);
+    file.write(offset, share);
+    file.sync();
+  });
+}
+
 void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
                          std::span<const std::byte> body) {
   comm.agree([&] {
     if (comm.is_root()) File::open_for_writing(path, true).write(0, as_bytes(std::span(header)));
   });
-  const Index lead = comm.is_root() ? std::ssize(header) : 0;
-  const Index offset = comm.sum_before(lead + std::ssize(body)) + lead;
-  comm.agree([&] {
-    const File file = File::open_for_writing(path, false);
-    file.write(offset, body);
-    file.sync();
-  });
+  write_shares(comm, path, comm.max(comm.is_root() ? std::ssize(header) : 0), body);
 }
 
-}  // namespace rowflock::io
+}  // namespace rowflock

@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include "io/fields.hpp"
-#include "io/npy_header.hpp"
 #include "rowflock/io.hpp"
 
 namespace rowflock {
@@ -40,69 +39,7 @@ class Text {
   Buffer<char> bytes_;
 };
 
-/// Code points; a byte that starts no valid sequence stands for itself.
-std::u32string decode(std::string_view utf8) {
-  std::u32string text;
-  for (std::size_t i = 0; i < utf8.size();) {
-    const auto lead = static_cast<unsigned char>(utf8[i++]);
-    const int length = std::countl_one(lead);
-    char32_t point = lead & (0x7FU >> length);
-    int have = 1;
-    for (; have < length && i < utf8.size() && (utf8[i] & 0xC0) == 0x80; ++have) {
-      point = point << 6U | (utf8[i++] & 0x3FU);
-    }
-    text += have == length && length > 1 && point <= 0x10FFFF ? point : char32_t{lead};
-  }
-  return text;
-}
-
-void write_strings(const Comm& comm, const std::string& path, const std::vector<std::string>& ids) {
-  Index width = 1;
-  for (const std::string& id : ids) width = std::max(width, std::ssize(decode(id)));
-  width = comm.max(width);
-  Matrix<char32_t> padded;
-  comm.agree([&] {
-    padded = Matrix<char32_t>(std::ssize(ids), width, 0);
-    for (Index i = 0; i < padded.rows; ++i) std::ranges::copy(decode(ids[i]), &padded(i, 0));
-  });
-  io::write_in_rank_order(comm, path,
-                          io::format_npy_header(fmt::format("U{}", width), {comm.sum(padded.rows)}),
-                          as_bytes(std::span(padded.values)));
-}
-
 }  // namespace
-
-void write_npy(MPI_Comm caller, const std::string& path, const ArrayView& array) {
-  const Comm comm(caller);
-  std::vector<Index> shape{comm.sum(array.rows)};
-  if (array.cols) shape.push_back(*array.cols);
-  const auto write = [&]<class T>(const T* values) {
-    const std::string type = fmt::format("{}{}", std::is_integral_v<T> ? 'i' : 'f', sizeof(T));
-    io::write_in_rank_order(comm, path, io::format_npy_header(type, shape),
-                            as_bytes(std::span(values, array.rows * array.cols.value_or(1))));
-  };
-  std::visit(write, array.data);
-}
-
-void write_npy(MPI_Comm comm, const std::string& path, const RowIds& ids) {
-  if (const auto* numbers = std::get_if<Buffer<Index>>(&ids))
-    write_npy(comm, path, ArrayView(*numbers));
-  const auto* names = std::get_if<std::vector<std::string>>(&ids);
-  if (names == nullptr) return;
-  // IDs that are integers, spelled the one usual way, come back as integers.
-  Buffer<Index> numbers;
-  for (const std::string& name : *names) {
-    const std::optional<Index> number = io::to_integer(name);
-    if (!number || std::to_string(*number) != name) break;
-    numbers.push_back(*number);
-  }
-  const Comm ranks(comm);
-  if (ranks.any(numbers.size() < names->size())) {
-    write_strings(ranks, path, *names);
-  } else {
-    write_npy(comm, path, ArrayView(numbers));
-  }
-}
 
 void write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array,
                std::span<const std::string> columns, const RowIds& ids) {
@@ -125,7 +62,7 @@ void write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array,
     }
   };
   comm.agree([&] { std::visit(format, array.data); });
-  io::write_in_rank_order(comm, path, header.view(), body.bytes());
+  write_in_rank_order(comm, path, header.view(), body.bytes());
 }
 
 void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& graph) {
@@ -147,7 +84,7 @@ void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& 
   const Index n = comm.sum(graph.rows());
   const std::string header = fmt::format(
       "%%MatrixMarket matrix coordinate real symmetric\n{} {} {}\n", n, n, comm.sum(entries));
-  io::write_in_rank_order(comm, path, header, body.bytes());
+  write_in_rank_order(comm, path, header, body.bytes());
 }
 
 }  // namespace rowflock

@@ -1,0 +1,49 @@
+#include "cli/gaps.hpp"
+
+#include <limits>
+
+#include "comm/exchange.hpp"
+#include "core/rows.hpp"
+
+namespace rowflock::cli {
+namespace {
+
+template <class T>
+Buffer<T> spread(const T* rows, Index count, Index width, std::span<const Index> gaps, T fill) {
+  Buffer<T> all((count + std::ssize(gaps)) * width, fill);
+  for (Index i = 0, passed = 0; i < count; ++i) {
+    while (passed < std::ssize(gaps) && gaps[passed] == i + passed) ++passed;
+    std::copy_n(rows + i * width, width, all.data() + (i + passed) * width);
+  }
+  return all;
+}
+
+}  // namespace
+
+WithGaps::WithGaps(const ArrayView& array, std::span<const Index> dropped) : view_(array) {
+  if (dropped.empty()) return;
+  const auto widen = [&]<class T>(const T* rows) {
+    const T fill = std::is_integral_v<T> ? T{-1} : std::numeric_limits<T>::quiet_NaN();
+    view_.data =
+        values_.emplace<Buffer<T>>(spread(rows, array.rows, array.cols.value_or(1), dropped, fill))
+            .data();
+  };
+  std::visit(widen, array.data);
+  view_.rows += std::ssize(dropped);
+}
+
+void number_as_input(const Comm& comm, std::span<const Index> dropped, NeighborGraph& found) {
+  if (!comm.any(!dropped.empty())) return;
+  Graph& graph = found.graph;
+  const Index first = comm.sum_before(graph.rows() + std::ssize(dropped));
+  Buffer<Index> input_rows = without(iota<Index>(graph.rows() + std::ssize(dropped)), dropped);
+  for (Index& row : input_rows) row += first;
+  const Partition layout = comm.partition(graph.rows());
+  graph.neighbors = fetch(comm, layout, input_rows.data(), graph.neighbors);
+  found.neighbors.values = fetch(comm, layout, input_rows.data(), found.neighbors.values);
+  graph.offsets =
+      row_offsets(spread<Index>(row_lengths(graph.offsets).data(), graph.rows(), 1, dropped, 0));
+  graph.first_copies.clear();
+}
+
+}  // namespace rowflock::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "comm/comm.hpp"
+#include "rowflock/io.hpp"
+
+// Between the rows of an input and those that --missing drop has left of them.
+
+namespace rowflock::cli {
+
+/// Takes the values at the `dropped` positions out.
+template <class T>
+Buffer<T> without(Buffer<T> values, std::span<const Index> dropped) {
+  for (Index i = 0, passed = 0; i < std::ssize(values); ++i) {
+    values[i - passed] = values[i];
+    if (passed < std::ssize(dropped) && dropped[passed] == i) ++passed;
+  }
+  values.resize(values.size() - dropped.size());
+  return values;
+}
+
+/// This rank's rows with a row of −1, or of NaN, put in at each of the `dropped` positions.
+class WithGaps {
+ public:
+  WithGaps(const ArrayView& array, std::span<const Index> dropped);
+  WithGaps(const WithGaps&) = delete;
+  WithGaps& operator=(const WithGaps&) = delete;
+
+  const ArrayView& view() const { return view_; }
+
+ private:
+  std::variant<Buffer<std::int32_t>, Buffer<Index>, Buffer<float>, Buffer<double>> values_;
+  ArrayView view_;
+};
+
+/// Numbers the vertices as the input numbers its rows. A dropped row becomes an isolated vertex,
+/// and still has no row in `neighbors`. Collective.
+void number_as_input(const Comm& comm, std::span<const Index> dropped, NeighborGraph& found);
+
+}  // namespace rowflock::cli

@@ -1,0 +1,127 @@
+#include "io/column_choice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <unordered_map>
+
+#include "io/fields.hpp"
+
+namespace rowflock::io {
+namespace {
+
+std::string listed(std::span<const std::string> names) {
+  constexpr std::size_t most = 20;
+  return fmt::format("{}{}", fmt::join(names.first(std::min(most, names.size())), ", "),
+                     names.size() > most ? ", …" : "");
+}
+
+class Columns {
+ public:
+  Columns(const std::string& path, std::span<const std::string> names, Index width)
+      : path_(path), names_(names), width_(width) {
+    for (Index j = 0; j < std::ssize(names); ++j) places_.emplace(names[j], j);
+  }
+
+  std::optional<Index> named(std::string_view name) const {
+    if (places_.count(name) > 1) refuse("{} has several columns named {}", path_, excerpt(name));
+    const auto found = places_.find(name);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  /// A name, a position from 1, or a range of positions. A name that is a number is a name.
+  Range find(std::string_view option, std::string_view word) const {
+    if (const auto place = named(word)) return {*place, *place + 1};
+    const std::size_t dash = word.find('-');
+    const std::optional<Index> first = to_integer(word.substr(0, dash));
+    const std::optional<Index> last = dash == std::string_view::npos ? first
+                                      : dash + 1 == word.size()      ? width_
+                                                                : to_integer(word.substr(dash + 1));
+    if (!first || !last || *first < 1 || *last < *first || *last > width_) {
+      refuse("{} has no column {} for {}; it has the positions 1 to {}{}", path_, excerpt(word),
+             option, width_, names_.empty() ? ", and no names" : ", named " + listed(names_));
+    }
+    return {*first - 1, *last};
+  }
+
+  std::vector<std::string> names_of(std::span<const Index> places) const {
+    std::vector<std::string> found;
+    for (std::size_t i = 0; !names_.empty() && i < places.size(); ++i)
+      found.push_back(names_[places[i]]);
+    return found;
+  }
+
+ private:
+  const std::string& path_;
+  std::span<const std::string> names_;
+  Index width_;
+  std::unordered_multimap<std::string_view, Index> places_;
+};
+
+void follow(const Source& source, const Columns& columns, const ColumnChoice& earlier,
+            ColumnChoice& choice) {
+  const std::vector<std::string> names = columns.names_of(choice.features);
+  if (names.empty() || earlier.names.empty()) {
+    if (earlier.width != choice.width || earlier.features.empty()) return;
+    choice.features = earlier.features;
+    choice.id = earlier.id;
+    return;
+  }
+  if (!earlier.id_name.empty() && columns.named(earlier.id_name))
+    choice.id = columns.named(earlier.id_name);
+  if (names == earlier.names) return;
+  choice.features.clear();
+  for (const std::string& name : earlier.names) {
+    const std::optional<Index> place = columns.named(name);
+    if (!place) {
+      refuse("{} has no column {}: its columns are {}, but the run had {}", source.path,
+             excerpt(name), listed(names), listed(earlier.names));
+    }
+    choice.features.push_back(*place);
+  }
+}
+
+}  // namespace
+
+ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
+                            ColumnChoice usual) {
+  const ReadOptions& options = source.options;
+  const Columns columns(source.path, names, usual.width);
+  ColumnChoice choice = usual;
+  if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
+  if (!options.id_column.empty()) {
+    const Range place = columns.find("--id-column", options.id_column);
+    if (place.size() > 1) refuse("--id-column takes one column, not {}", options.id_column);
+    choice.id = place.begin;
+    if (choice.features.empty()) {
+      choice.features.resize(usual.width);
+      std::iota(choice.features.begin(), choice.features.end(), 0);
+    }
+    std::erase(choice.features, place.begin);
+    if (choice.features.empty()) refuse("{} has no numbers besides its IDs", source.path);
+  }
+  if (!options.columns.empty()) {
+    choice.features.clear();
+    std::vector<bool> taken(usual.width, false);
+    for (const std::string& word : options.columns) {
+      const Range places = columns.find("--columns", word);
+      for (Index j = places.begin; j < places.end; ++j) {
+        if (taken[j]) refuse("--columns lists column {} twice", j + 1);
+        taken[j] = true;
+        choice.features.push_back(j);
+      }
+    }
+  }
+  if (choice.id && std::ranges::count(choice.features, *choice.id) > 0) {
+    if (!options.id_column.empty()) refuse("--columns lists the column of --id-column");
+    choice.id.reset();
+  }
+  choice.names = columns.names_of(choice.features);
+  if (choice.id && !names.empty()) choice.id_name = names[*choice.id];
+  const bool chosen = !options.columns.empty() || !options.id_column.empty();
+  if (!chosen && choice.features == usual.features && choice.id == usual.id)
+    choice.features.clear();
+  return choice;
+}
+
+}  // namespace rowflock::io

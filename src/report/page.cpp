@@ -1,0 +1,186 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/partition.hpp"
+#include "report/chart.hpp"
+
+namespace rowflock {
+namespace {
+
+using namespace report;
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+:root{color-scheme:light dark}
+body{font:15px/1.4 system-ui,sans-serif;max-width:1180px;margin:24px auto;padding:0 16px}
+h1{font-size:22px;overflow-wrap:anywhere}h2{font-size:16px;margin:0 0 4px}
+dl{display:flex;flex-wrap:wrap;gap:8px 28px}dt{opacity:.7;font-size:13px}dd{margin:0;font-weight:600}
+main{columns:2 440px;column-gap:32px}section{break-inside:avoid;padding-bottom:20px}
+svg{width:100%}text{font-size:12px;fill:currentColor;text-anchor:middle}
+.end{text-anchor:end}.start{text-anchor:start}.grid{stroke:#8883}
+.dots{stroke-linecap:round;opacity:.8}.line{fill:none;stroke:#2873bd;stroke-width:2}
+.mark{stroke:currentColor;stroke-dasharray:4 3}
+table{width:100%;font-size:13px}td{white-space:nowrap;padding-right:10px}td:last-child{width:100%}
+td div{height:11px;background:#2873bd}
+</style>
+)";
+
+/// The most marks that one chart draws from the summary.
+constexpr Index most_marks = 480;
+
+std::string section(const std::string& title, const std::string& content) {
+  return fmt::format("<section><h2>{}</h2>{}</section>\n", escaped(title), content);
+}
+
+std::string text_of(const Json& value) {
+  if (value.is_string()) return escaped(value.get<std::string>());
+  if (value.is_array()) return fmt::format("{} … ({} files)", text_of(value.front()), value.size());
+  return value.is_number_float() ? fmt::format("{:.6g}", value.get<double>()) : value.dump();
+}
+
+std::string facts(const Json& summary) {
+  const std::initializer_list<std::array<const char*, 2>> names = {
+      {"n", "rows"},
+      {"dropped", "left out"},
+      {"d", "columns"},
+      {"edges", "edges"},
+      {"components", "components"},
+      {"recall", "recall"},
+      {"k", "clusters"},
+      {"inertia", "inertia"},
+      {"iterations", "iterations"},
+      {"converged", "converged"},
+      {"cut_weight", "cut weight"},
+      {"lower_bound", "lower bound"},
+      {"normalized_cut", "normalized cut"},
+      {"modularity", "modularity"},
+      {"ari", "ARI"},
+      {"nmi", "NMI"},
+      {"silhouette", "silhouette"},
+      {"davies_bouldin", "Davies-Bouldin"},
+      {"ranks", "ranks"}};
+  std::string html = "<dl>";
+  for (const auto [key, name] : names) {
+    if (summary.contains(key))
+      html += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, text_of(summary[key]));
+  }
+  html += "</dl>\n";
+  for (const Json& note : summary.value("notes", Json::array()))
+    html += "<p>Note: " + text_of(note) + "</p>\n";
+  return html;
+}
+
+/// A list's numbers against their positions from `first`, thinned to what a chart can show.
+std::vector<Dot> numbered(const Json& values, Index first) {
+  const Index count = std::ssize(values);
+  const Index shown = std::min(count, most_marks);
+  std::vector<Dot> dots;
+  for (Index i = 0; i < shown; ++i) {
+    const Index at = shown > 1 ? i * (count - 1) / (shown - 1) : 0;
+    if (values[at].is_number()) dots.push_back({static_cast<double>(first + at), values[at], 0});
+  }
+  return dots;
+}
+
+std::string clusters(const Scatter& scatter) {
+  Chart chart(scatter.dots, {scatter.axes[0]}, {scatter.axes[1]}, 440);
+  chart.dots(scatter.dots, scatter.dots.size() > 300 ? 4 : 7);
+  return section(fmt::format("{} ({} shown)", scatter.subject, scatter.dots.size()), chart.svg());
+}
+
+std::string sizes(const Json& list) {
+  std::vector<Dot> tops = numbered(list, 0);
+  for (Dot& top : tops) top.label = static_cast<Label>(top.x);
+  std::vector<Dot> extent = tops;
+  extent.insert(extent.end(), {{-0.4, 0, 0}, {static_cast<double>(list.size()) - 0.6, 0, 0}});
+  Chart chart(extent, {.name = "cluster", .counts = true}, {"rows", true, true});
+  chart.bars(tops, 0.8);
+  return section(tops.size() < list.size() ? fmt::format("Sizes of {} of the clusters", tops.size())
+                                           : "Cluster sizes",
+                 chart.svg());
+}
+
+std::string loss(const Json& curve) {
+  const std::vector<Dot> dots = numbered(curve, 1);
+  Chart chart(dots, {.name = "step", .counts = true}, {"loss"});
+  chart.line(dots);
+  if (dots.size() < 60) chart.dots(dots, 6);
+  return section("Loss", chart.svg());
+}
+
+std::string trials(const Json& list, double chosen) {
+  std::vector<Dot> dots;
+  for (const Json& trial : list) dots.push_back({trial["k"], trial["silhouette"], 0});
+  Chart chart(dots, {.name = "k", .counts = true}, {"silhouette"});
+  chart.line(dots);
+  chart.dots(dots, 6);
+  chart.mark(chosen, "kept");
+  return section("Choice of k", chart.svg());
+}
+
+std::string eigenvalues(const Json& values, Index k) {
+  const std::vector<Dot> dots = numbered(values, 1);
+  Chart chart(dots, {.name = "number", .counts = true}, {"eigenvalue", true});
+  chart.dots(dots, 7);
+  if (k < std::ssize(values))
+    chart.mark(static_cast<double>(k) + 0.5, fmt::format("gap after k = {}", k));
+  return section("Eigenvalues", chart.svg());
+}
+
+std::string sorted_fiedler(std::vector<Dot> dots, const std::vector<double>& side_sizes) {
+  std::ranges::sort(dots, {}, &Dot::x);
+  // The sides were sampled at different rates.
+  const std::array shown{std::ranges::count(dots, 0, &Dot::label),
+                         std::ranges::count(dots, 1, &Dot::label)};
+  double before = 0;
+  for (Dot& dot : dots) {
+    const double stands_for = side_sizes[dot.label] / static_cast<double>(shown[dot.label]);
+    dot = {before + stands_for / 2, dot.x, dot.label};
+    before += stands_for;
+  }
+  Chart chart(dots, {"vertices in ascending order", true, true}, {"entry"});
+  chart.dots(dots, dots.size() > 300 ? 3 : 6);
+  chart.mark(side_sizes[1], "split");
+  return section("Fiedler vector", chart.svg());
+}
+
+std::string times(const Json& seconds) {
+  const double total = seconds["total"];
+  std::string rows;
+  for (const auto& phase : seconds.items()) {
+    if (phase.key() == "total") continue;
+    const double spent = phase.value();
+    rows += fmt::format(R"(<tr><td>{}<td>{:.4f} s<td><div style="width:{:.1f}%"></div>)",
+                        escaped(phase.key()), spent, 100 * spent / total);
+  }
+  return section(fmt::format("Time by phase ({:.3g} s)", total), "<table>" + rows + "</table>");
+}
+
+}  // namespace
+
+std::string report_page(const std::string& summary_text, const Scatter& scatter) {
+  const Json summary = Json::parse(summary_text);
+  const Json& options = summary.at("options");
+  const std::string title =
+      fmt::format("rowflock {}: {}", text_of(summary.at("command")),
+                  text_of(options.value("input", options.value("labels", Json("")))));
+  std::string plots;
+  if (!scatter.dots.empty()) plots += clusters(scatter);
+  if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at("sizes"));
+  if (summary.contains("sizes")) plots += sizes(summary["sizes"]);
+  if (summary.contains("loss_curve")) plots += loss(summary["loss_curve"]);
+  if (summary.contains("trials")) plots += trials(summary["trials"], summary.at("k"));
+  if (summary.contains("eigenvalues"))
+    plots += eigenvalues(summary["eigenvalues"], summary.at("k"));
+  plots += times(summary.at("seconds"));
+  return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}<main>\n{}</main>\n", head, title, title,
+                     facts(summary), plots);
+}
+
+}  // namespace rowflock

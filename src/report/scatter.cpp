@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "comm/exchange.hpp"
+#include "core/random.hpp"
+#include "core/rows.hpp"
+#include "rowflock/report.hpp"
+
+namespace rowflock {
+namespace {
+
+constexpr double sample_size = 2000;
+/// Wider rows are folded into this many columns, which keeps their leading components.
+constexpr Index folded_width = 48;
+
+/// Each cluster is thinned by random gaps, so that no period in the input can show.
+std::vector<Local> draw_rows(const Comm& comm, Index n_rows, std::span<const Label> labels,
+                             std::span<const Index> sizes) {
+  const Index total = comm.sum(n_rows);
+  const auto k = std::max<Index>(1, std::ssize(sizes));
+  const Index used = k - std::ranges::count(sizes, 0);
+  const double usual = static_cast<double>(total) / sample_size;
+  const Random random = Random(0).stream(comm.rank());
+  Index draws = 0;
+  const auto gap = [&](Index cluster) {
+    const double mean =
+        sizes.empty() ? usual : std::min(usual, sizes[cluster] * used / (sample_size / 4));
+    if (mean <= 1) return Index{0};
+    return static_cast<Index>(std::log(random.uniform(draws++)) / std::log1p(-1 / mean));
+  };
+  std::vector<Index> to_skip(k);
+  for (Index cluster = 0; cluster < k; ++cluster) to_skip[cluster] = gap(cluster);
+  std::vector<Local> rows;
+  for (Local row = 0; row < n_rows; ++row) {
+    const Label cluster = labels.empty() ? 0 : labels[row];
+    if (to_skip[cluster]-- > 0) continue;
+    rows.push_back(row);
+    to_skip[cluster] = gap(cluster);
+  }
+  return rows;
+}
+
+/// Adds each column, with a random sign, to one of few.
+Matrix<double> fold(DataView points, std::span<const Local> rows) {
+  const Index dim = points.dim();
+  Matrix<double> folded(std::ssize(rows), std::min(dim, folded_width), 0.0);
+  const auto sign = [&](Index j) {
+    return j < folded_width || Random(1).bits(j) % 2 == 0 ? 1.0 : -1.0;
+  };
+  if (const auto* sparse = std::get_if<SparseView>(&points.view)) {
+    for (Index i = 0; i < folded.rows; ++i) {
+      for (Index e = sparse->offsets[rows[i]]; e < sparse->offsets[rows[i] + 1]; ++e)
+        folded(i, sparse->columns[e] % folded.cols) += sign(sparse->columns[e]) * sparse->values[e];
+    }
+    return folded;
+  }
+  std::vector<double> signs(dim);
+  for (Index j = 0; j < dim; ++j) signs[j] = sign(j);
+  std::vector<double> row(dim);
+  for (Index i = 0; i < folded.rows; ++i) {
+    copy_row(points, rows[i], row);
+    for (Index first = 0; first < dim; first += folded.cols) {
+      for (Index j = 0; j < std::min(folded.cols, dim - first); ++j)
+        folded(i, j) += signs[first + j] * row[first + j];
+    }
+  }
+  return folded;
+}
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// Centres the sample, and returns its two leading directions as rows. Collective.
+Matrix<double> principal_directions(const Comm& comm, Matrix<double>& sample) {
+  const Index dim = sample.cols;
+  const auto count = static_cast<double>(comm.sum(sample.rows));
+  std::vector<double> mean(dim, 0.0);
+  for (Index i = 0; i < sample.rows; ++i) {
+    for (Index j = 0; j < dim; ++j) mean[j] += sample(i, j) / count;
+  }
+  comm.allreduce(mean);
+  Matrix<double> spread(dim, dim, 0.0);
+  for (Index i = 0; i < sample.rows; ++i) {
+    const std::span<double> row = sample.row(i);
+    for (Index j = 0; j < dim; ++j) row[j] -= mean[j];
+    for (Index j = 0; j < dim; ++j) {
+      const double factor = row[j];
+      for (Index l = 0; l < dim; ++l) spread(j, l) += factor * row[l];
+    }
+  }
+  comm.allreduce(spread.values);
+  const double largest = std::max(std::ranges::max(spread.values), 1e-300);
+
+  Matrix<double> directions(2, dim, 0.0);
+  std::vector<double> next(dim);
+  for (Index axis = 0; axis < 2; ++axis) {
+    for (Index j = 0; j < dim; ++j) directions(axis, j) = Random(axis).uniform(j);
+    for (int step = 0; step < 24; ++step) {
+      for (Index j = 0; j < dim; ++j) next[j] = dot(spread.row(j), directions.row(axis)) / largest;
+      const double overlap = axis > 0 ? dot(next, directions.row(0)) : 0;
+      for (Index j = 0; j < dim; ++j) next[j] -= overlap * directions(0, j);
+      const double length = std::sqrt(dot(next, next));
+      for (Index j = 0; j < dim; ++j) directions(axis, j) = length > 1e-14 ? next[j] / length : 0;
+    }
+  }
+  return directions;
+}
+
+}  // namespace
+
+Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> labels,
+                       std::span<const Index> sizes, std::span<const std::string> names) {
+  const Comm comm(caller);
+  const std::vector<Local> drawn = draw_rows(comm, rows.rows(), labels, sizes);
+  const Index first = comm.sum_before(rows.rows());
+  Matrix<double> sample = fold(rows, drawn);
+  const auto name = [&](Index j) {
+    return j < std::ssize(names) ? names[j] : fmt::format("x{}", j);
+  };
+
+  Scatter scatter{{}, {name(0), sample.cols == 1 ? "row" : name(1)}, "Points"};
+  Matrix<double> directions(2, sample.cols, 0.0);
+  if (sample.cols > 2) {
+    directions = principal_directions(comm, sample);
+    scatter.axes = {"first principal component", "second principal component"};
+  } else {
+    for (Index j = 0; j < sample.cols; ++j) directions(j, j) = 1;
+  }
+  for (Index i = 0; i < sample.rows; ++i) {
+    const double y = sample.cols == 1 ? static_cast<double>(first + drawn[i])
+                                      : dot(sample.row(i), directions.row(1));
+    scatter.dots.push_back(
+        {dot(sample.row(i), directions.row(0)), y, labels.empty() ? 0 : labels[drawn[i]]});
+  }
+  scatter.dots = comm.concatenate(scatter.dots);
+  return scatter;
+}
+
+}  // namespace rowflock

@@ -1,0 +1,82 @@
+"""Options that prepare the input, from the command line through to predict."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io
+
+from support import ROOT, fail, succeed
+
+GAPS = [3, 40, 119]
+
+
+@pytest.fixture
+def frame() -> pd.DataFrame:
+    """Two groups that show in `small` alone, and only once `large` no longer drowns it."""
+    rng = np.random.default_rng(1)
+    small = np.arange(120) % 2 * 1e-3 + rng.normal(0, 1e-5, 120)
+    table = pd.DataFrame({"key": np.arange(120) + 500, "large": rng.normal(0, 1e3, 120)})
+    table = table.assign(small=small, other=rng.normal(0, 1, 120))
+    table.loc[GAPS, "small"] = np.nan
+    table.to_csv("t.csv", index=False)
+    return table
+
+
+@pytest.mark.parametrize("method", ["kmeans", "spectral"])
+def test_predict_repeats_the_preparation(frame: pd.DataFrame, method: str) -> None:
+    fail(2, f"{method} t.csv -k 2", "line 5, column 3", "--missing drop")
+    choices = "--columns small,large --id-column key --missing drop --standardize"
+    summary = succeed(f"{method} t.csv -k 2 {choices} -o run", 3)
+    assert (summary["n"], summary["dropped"], summary["columns"]) == (120, 3, ["small", "large"])
+    labels = pd.read_csv("run/labels.csv")
+    assert list(labels["id"]) == list(frame["key"])
+    assert list(np.flatnonzero(labels["label"] == -1)) == GAPS
+    kept = labels["label"].drop(GAPS)
+    assert (kept == (kept.index + kept[0]) % 2).all()
+    if method == "kmeans":
+        means = frame.drop(GAPS).groupby(kept)[["small", "large"]].mean()
+        assert np.allclose(pd.read_csv("run/centers.csv"), means, rtol=1e-9)
+
+    frame[frame.columns[::-1]][30:].to_csv("reordered.csv", index=False)
+    np.save("bare.npy", frame[30:].to_numpy())
+    for name in ("reordered.csv", "bare.npy"):
+        succeed(f"predict run {name} --format csv -o new --overwrite")
+        assert np.array_equal(pd.read_csv("new/labels.csv"), labels[30:])
+
+
+def test_a_graph_numbers_rows_as_the_input_does(frame: pd.DataFrame) -> None:
+    succeed("graph t.csv --columns 2-3 --missing drop --neighbors 1 --format npy -o run", 3)
+    x = frame[["large", "small"]].to_numpy()
+    squares = np.nan_to_num(((x[:, None] - x) ** 2).sum(axis=2), nan=np.inf)
+    np.fill_diagonal(squares, np.inf)
+    expected = squares.argmin(axis=1)
+    expected[GAPS] = -1
+    assert np.array_equal(np.load("run/neighbors.npy")[:, 0], expected)
+    w = io.mmread("run/graph.mtx", spmatrix=False).toarray()
+    assert list(np.flatnonzero(w.sum(axis=1) == 0)) == GAPS
+    assert all(w[i, j] > 0 for i, j in enumerate(expected) if j >= 0)
+
+
+@pytest.mark.usefixtures("frame")
+def test_options_from_a_file() -> None:
+    Path("job.toml").write_text(
+        '\ufeff# job\r\ncolumns = ["small", "large"]\r\nmissing = "drop"\r\nstandardize = true\r\n'
+        "[spectral]\nneighbors = 5\n[kmeans]\nk = 4\nmax_iter = 7\nno-refine = false\n"
+    )
+    options = succeed("kmeans t.csv --config job.toml --max-iter 9")["options"]
+    assert (options["k"], options["max_iter"], options["standardize"]) == ("4", 9, True)
+    assert (options["columns"], options["no_refine"]) == ("small,large", False)
+    Path("job.toml").write_text("colour = 3\n")
+    fail(2, "kmeans t.csv -k 2 --config job.toml", "job.toml", "--colour")
+
+
+@pytest.mark.parametrize("name", ["kmeans", "spectral"])
+def test_run_folders_of_format_1_still_predict(name: str) -> None:
+    shutil.copytree(ROOT / "tests/stored/format-1", "old")
+    succeed(f"predict old/{name} old/points.csv -o new")
+    assert Path("new/labels.csv").read_text() == Path(f"old/{name}/labels.csv").read_text()
+    succeed(f"kmeans old/points.csv -k 2 --format npy -o old/{name} --overwrite")
+    assert not Path(f"old/{name}/labels.csv").exists()
