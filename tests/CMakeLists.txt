@@ -37,6 +37,7 @@ rowflock_suite(graph_tests 1 2 3 4)
 rowflock_suite(spectral_tests 1 2 3 4 7)
 rowflock_suite(cut_tests 1 2 3 4)
 rowflock_suite(io_tests 1 2 3 4)
+rowflock_suite(checkpoint_tests 1 2 3 4)
 rowflock_suite(input_tests 1 2 3 4 7)
 rowflock_suite(public_data_tests 1 2 3)
 

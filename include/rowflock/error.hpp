@@ -29,4 +29,10 @@ class ConvergenceError : public Error {
   using Error::Error;
 };
 
+/// The job has saved its progress and stopped, as its CheckpointOptions asked.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace rowflock

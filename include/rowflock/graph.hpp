@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "rowflock/checkpoints.hpp"
 #include "rowflock/points.hpp"
 #include "rowflock/timings.hpp"
 
@@ -74,5 +75,10 @@ struct NeighborGraph {
 /// The nearest-neighbour graph of the points. Collective; `points` may be empty.
 /// Throws InputError on every rank if a value is not finite or there is only one point.
 NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options = {});
+
+/// The same, or what `checkpoints` hold of it. They own the result, and put it, as it then stands,
+/// into all their later files; `points` must stay valid for those.
+NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options,
+                              Checkpoints& checkpoints);
 
 }  // namespace rowflock

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "rowflock/checkpoints.hpp"
 #include "rowflock/points.hpp"
 #include "rowflock/timings.hpp"
 
@@ -47,6 +48,8 @@ struct KMeansOptions {
   /// Relocate badly placed centres for as long as that lowers the inertia.
   bool refine = true;
   std::uint64_t seed = 0;
+  /// A resumed fit has the bits of one that never stopped.
+  Checkpoints* checkpoints = nullptr;
 };
 
 struct KMeansResult {
@@ -61,7 +64,7 @@ struct KMeansResult {
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
-  /// The loss at each step of gradient descent or minibatch, and then the inertia.
+  /// The loss at each step of the last run over all rows, and then the inertia.
   std::vector<double> loss_curve;
   Timings seconds;
 };

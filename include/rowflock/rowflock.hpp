@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rowflock/checkpoints.hpp"
 #include "rowflock/error.hpp"
 #include "rowflock/generate.hpp"
 #include "rowflock/graph.hpp"

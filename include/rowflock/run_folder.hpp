@@ -9,70 +9,53 @@
 #include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
 #include "rowflock/scaling.hpp"
+#include "rowflock/staged_files.hpp"
 
 namespace rowflock {
 
 /// The `format_version` in the summary.json of a new run.
 constexpr int run_format_version = 2;
 
-/// Files that appear in a folder together or not at all. They are written into a hidden folder
-/// inside it, which goes when this object does. Everything but the destructor is collective.
-class StagedFiles {
- public:
-  /// Throws InputError if the folder cannot be written to.
-  StagedFiles(MPI_Comm comm, const std::filesystem::path& folder);
-  StagedFiles(const StagedFiles&) = delete;
-  StagedFiles& operator=(const StagedFiles&) = delete;
-  ~StagedFiles();
-
-  /// The path at which to write the file that will be called `name`.
-  std::string add(const std::string& name);
-  const std::vector<std::string>& names() const { return names_; }
-
-  /// Removes the `outdated` files, then moves the new ones into place in the order added.
-  void publish(const std::vector<std::string>& outdated = {});
-
- private:
-  MPI_Comm comm_;
-  bool is_root_ = false;
-  std::filesystem::path folder_;
-  std::filesystem::path staging_;
-  std::vector<std::string> names_;
-};
-
-/// Throws InputError on every rank if one of the files exists. Collective.
-void refuse_to_replace(MPI_Comm comm, const std::vector<std::filesystem::path>& files);
-
 /// The folder of one run's results. It holds a complete run exactly when summary.json exists.
 /// Everything but the destructor is collective.
 class RunFolder {
  public:
   /// An empty `path` takes the first unused rowflock-run-N. Throws InputError, before any work is
-  /// done, if the folder is unusable, or holds results and `overwrite` is not set.
-  RunFolder(MPI_Comm comm, const std::string& path, bool overwrite);
+  /// done, if the folder is unusable, if another job has it, or if it holds results or a checkpoint
+  /// and neither flag is set. With `resume`, finished_summary() tells of a run that is complete.
+  RunFolder(MPI_Comm comm, const std::string& path, bool overwrite, bool resume = false);
 
   const std::filesystem::path& path() const { return folder_.path; }
   StagedFiles& files() { return files_; }
+  std::filesystem::path checkpoint() const { return path() / "checkpoint.bin"; }
 
-  /// Replaces an earlier run's files by the new ones, and writes summary.json last. `summary`
-  /// must list files().names() under "files": that is how a later run knows what to replace.
+  /// With `resume`: whether there is a checkpoint, and if not, the text of any summary.json.
+  bool resumes() const { return resumes_; }
+  const std::string& finished_summary() const { return finished_summary_; }
+
+  /// Replaces an earlier run's files and the checkpoint by the new ones, and writes summary.json
+  /// last. `summary` must list files().names() under "files": that is how a later run knows what to
+  /// replace.
   void finish(const std::string& summary);
 
  private:
-  /// Removes the folder again if this run made it and left it empty.
+  /// Holds the folder against other jobs. Removes it again if this run made it and left it empty.
   struct Folder {
-    Folder(MPI_Comm comm, const std::string& wanted, bool overwrite);
+    Folder(MPI_Comm comm, const std::string& wanted);
     Folder(const Folder&) = delete;
     Folder& operator=(const Folder&) = delete;
     ~Folder();
 
     std::filesystem::path path;
     bool made_here = false;
+    std::unique_ptr<FileLock> lock;
   };
 
   MPI_Comm comm_;
   Folder folder_;
   StagedFiles files_;
+  bool resumes_ = false;
+  std::string finished_summary_;
 };
 
 /// What predict() needs of a finished run. The same on every rank.

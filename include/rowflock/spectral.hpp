@@ -44,6 +44,8 @@ struct Spectrum {
   Index solver_applications = 0;
   /// Of the warm start's preconditioner.
   Index levels = 0;
+  /// Upper estimates of the next eigenvalues, from the warm start's guard vectors.
+  std::vector<double> next_eigenvalues;
 };
 
 /// The same on every rank.
@@ -67,6 +69,7 @@ struct BisectOptions {
   std::optional<double> balance{};
   EigenOptions eigen{};
   std::uint64_t seed = 0;
+  Checkpoints* checkpoints = nullptr;
 };
 
 struct BisectResult {
@@ -105,6 +108,7 @@ struct SpectralOptions {
   std::optional<double> regularization{};
   EigenOptions eigen{};
   std::uint64_t seed = 0;
+  Checkpoints* checkpoints = nullptr;
 };
 
 struct SpectralResult {

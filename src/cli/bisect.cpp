@@ -29,16 +29,17 @@ class Bisect final : public Command {
 
   void run(const Invocation& invocation) override {
     if (bisect_.balance) invocation.options.refuse_any({"--split"}, "with --balance");
-    Run run(invocation, output_);
+    LongRun run(invocation, output_);
+    bisect_.checkpoints = run.checkpoints();
     std::filesystem::path name = std::filesystem::path(input_.file.paths[0]).filename();
     if (name.extension() == ".gz") name = name.stem();
     const std::string partition = name.extension() == ".graph" ? name.string() + ".part.2" : "";
-    if (!partition.empty() && !output_.overwrite)
+    if (!partition.empty() && !output_.overwrite && !output_.checkpoints.resume)
       refuse_to_replace(MPI_COMM_WORLD, {run.folder().path() / partition});
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
     Input input = input_.load(invocation.options, run, 2);
-    const Graph graph = input_.graph_of(input, run);
+    const Graph& graph = input_.graph_of(input, run);
     const BisectResult result =
         input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
     run.watch().lap(result.seconds);
@@ -73,7 +74,7 @@ class Bisect final : public Command {
 
  private:
   GraphInput input_;
-  OutputOptions output_;
+  LongRunOptions output_;
   BisectOptions bisect_;
 };
 

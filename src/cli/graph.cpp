@@ -19,9 +19,9 @@ class NeighborsOnly final : public Command {
   }
 
   void run(const Invocation& invocation) override {
-    Run run(invocation, output_);
+    LongRun run(invocation, output_);
     const Input input = input_.load(invocation.options, run, 0);
-    NeighborGraph result = input_.connect(input, run);
+    NeighborGraph& result = input_.connect(input, run);
     number_as_input(run.comm(), input.dropped, result);
 
     run.write_rows("neighbors", result.neighbors, "neighbor");
@@ -35,7 +35,7 @@ class NeighborsOnly final : public Command {
 
  private:
   GraphInput input_;
-  OutputOptions output_;
+  LongRunOptions output_;
 };
 
 }  // namespace

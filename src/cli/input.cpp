@@ -101,20 +101,20 @@ void GraphInput::declare_points_or_graph(Options& options) {
   declare_neighbors(options, neighbors);
 }
 
-NeighborGraph GraphInput::connect(const Input& input, Run& run) const {
+NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
   NeighborOptions options = neighbors;
   options.seed = run.seed();
-  NeighborGraph found =
-      file.naming_file([&] { return neighbor_graph(MPI_COMM_WORLD, input.points(), options); });
+  NeighborGraph& found = *file.naming_file(
+      [&] { return &neighbor_graph(MPI_COMM_WORLD, input.points(), options, *run.checkpoints()); });
   run.watch().lap(found.seconds);
   run["search"] = found.recall ? "approximate" : "exact";
   if (found.recall) {
     run["recall"] = *found.recall;
     run.show("neighbours", fmt::format("approximate, recall {:.3f} on a sample", *found.recall));
   }
-  if (found.neighbors.cols < neighbors.n_neighbors) {
-    run.note(
-        fmt::format("each point has only {} others to be its neighbours", found.neighbors.cols));
+  if (const Index others = run.comm().sum(input.rows().rows()) - 1;
+      others < neighbors.n_neighbors) {
+    run.note(fmt::format("each point has only {} others to be its neighbours", others));
   }
   return found;
 }
@@ -135,9 +135,11 @@ Input GraphInput::load(const Options& options, Run& run, Index eigenvectors) {
   return input;
 }
 
-Graph GraphInput::graph_of(Input& input, Run& run) const {
-  Graph* const given = std::get_if<Graph>(&input.data);
-  return given != nullptr ? std::move(*given) : connect(input, run).graph;
+const Graph& GraphInput::graph_of(const Input& input, LongRun& run) const {
+  if (const auto* given = std::get_if<Graph>(&input.data)) return *given;
+  NeighborGraph& found = connect(input, run);
+  found.neighbors = {};
+  return found.graph;
 }
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen) {
@@ -159,6 +161,7 @@ void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
                          {"krylov_schur", spectrum.solver_applications}};
   run["multigrid_levels"] = spectrum.levels;
   run["eigenvalues"] = spectrum.eigenvalues;
+  if (!spectrum.next_eigenvalues.empty()) run["next_eigenvalues"] = spectrum.next_eigenvalues;
   run["residuals"] = spectrum.residuals;
   run.show("graph", fmt::format("{} vertices, {} edges", graph.vertices, graph.edges));
   if (graph.components > 1) {

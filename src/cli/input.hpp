@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/run.hpp"
+#include "cli/long_run.hpp"
 
 namespace rowflock::cli {
 
@@ -52,9 +52,9 @@ struct GraphInput {
 
   /// Reads the files, for a job that goes on to find this many eigenvectors.
   Input load(const Options& options, Run& run, Index eigenvectors);
-  NeighborGraph connect(const Input& input, Run& run) const;
+  NeighborGraph& connect(const Input& input, LongRun& run) const;
   /// The input's own graph, or that of its points.
-  Graph graph_of(Input& input, Run& run) const;
+  const Graph& graph_of(const Input& input, LongRun& run) const;
 };
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen);

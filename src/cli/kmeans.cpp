@@ -44,7 +44,8 @@ class KMeans final : public Command {
     fit_.seed = output_.seed;
     fit_.refine = !no_refine_;
     refuse_for_solver(invocation.options);
-    Run run(invocation, output_);
+    LongRun run(invocation, output_);
+    fit_.checkpoints = run.checkpoints();
     if (init_ == "random") {
       fit_.init = Seeding::random;
     } else if (!seeds_well()) {
@@ -124,7 +125,7 @@ class KMeans final : public Command {
   }
 
   InputOptions input_;
-  OutputOptions output_;
+  LongRunOptions output_;
   KMeansOptions fit_;
   std::string k_;
   std::string init_ = "kmeans++";

@@ -1,16 +1,19 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
+#include "cli/long_run.hpp"
 #include "cli/terminal.hpp"
 
 namespace {
 
 using namespace rowflock;
 
-enum ExitCode { done = 0, machine_failed = 1, bad_input = 2, not_converged = 3 };
+enum ExitCode { done = 0, machine_failed = 1, bad_input = 2, not_converged = 3, interrupted = 75 };
 
 ExitCode report(const Error& error, ExitCode code) {
   cli::say(stderr, fmt::format("rowflock: error: {}", error.what()));
@@ -28,6 +31,12 @@ ExitCode run(std::vector<std::string> words) {
     }
     cli::dispatch(commands, std::move(words));
     return done;
+  } catch (const cli::AlreadyFinished& finished) {
+    if (*finished.what() != '\0') cli::say(stderr, fmt::format("rowflock: {}", finished.what()));
+    return done;
+  } catch (const Interrupted& stop) {
+    cli::say(stderr, fmt::format("rowflock: {}; --resume goes on from there", stop.what()));
+    return interrupted;
   } catch (const InputError& error) {
     return report(error, bad_input);
   } catch (const ConvergenceError& error) {
@@ -35,6 +44,18 @@ ExitCode run(std::vector<std::string> words) {
   } catch (const Error& error) {
     return report(error, machine_failed);
   }
+}
+
+/// Every task would do the whole job, and write over the others.
+ExitCode refuse_separate_worlds() {
+  const char* task = std::getenv("SLURM_PROCID");
+  if (task == nullptr || std::string_view(task) == "0") {
+    std::fputs(
+        "rowflock: error: srun has started tasks that cannot reach each other; pass --mpi=pmix to "
+        "srun, or start with mpirun\n",
+        stderr);
+  }
+  return bad_input;
 }
 
 /// Ranks already fill the cores. Other BLAS libraries start no threads unless told to.
@@ -62,11 +83,15 @@ void use_one_blas_thread() {
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
+  if (cli::lacks_pmi()) return refuse_separate_worlds();
+  cli::stop_gently_on(SIGUSR1);
+  std::signal(SIGXFSZ, SIG_IGN);  // a file past its ulimit then fails as on a full disk
   use_one_blas_thread();
   int threading = 0;  // the progress display has a thread, which makes no MPI call
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   std::set_terminate(abort_job);
-  const ExitCode code = run({argv + 1, argv + argc});
+  const ExitCode code =
+      cli::is_stranded() ? refuse_separate_worlds() : run({argv + 1, argv + argc});
   MPI_Finalize();
   return code;
 }

@@ -29,9 +29,9 @@ void write_array(const std::string& path, Format format, const std::string& name
   }
 }
 
-Run::Run(const Invocation& invocation, const OutputOptions& options)
+Run::Run(const Invocation& invocation, const OutputOptions& options, bool resume)
     : Summary(invocation, options),
-      folder_(MPI_COMM_WORLD, options.path, options.overwrite),
+      folder_(MPI_COMM_WORLD, options.path, options.overwrite, resume),
       format_(options.format) {
   watch().lap("write");
 }

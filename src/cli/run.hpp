@@ -7,12 +7,15 @@ namespace rowflock::cli {
 /// A summary and result files, in a run folder.
 class Run : public Summary {
  public:
-  Run(const Invocation& invocation, const OutputOptions& options);
+  Run(const Invocation& invocation, const OutputOptions& options, bool resume = false);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  virtual ~Run() = default;
 
   RunFolder& folder() { return folder_; }
 
   /// Takes note of the input, whose IDs, format and row order the results follow.
-  void adopt(const std::string& name, Input& input);
+  virtual void adopt(const std::string& name, Input& input);
 
   /// One row for each row that was used, or a bounded array that every rank holds whole. In CSV,
   /// columns without `names` are called `prefix`0, `prefix`1, …

@@ -26,12 +26,13 @@ class Spectral final : public Command {
     spectral_.n_clusters = parse_or_auto<Label>("-k", k_);
     spectral_.regularization = parse_or_auto<double>("--regularize", regularize_);
     if (spectral_.n_clusters) invocation.options.refuse_any({"--max-k"}, "without -k auto");
-    Run run(invocation, output_);
+    LongRun run(invocation, output_);
+    spectral_.checkpoints = run.checkpoints();
     spectral_.seed = output_.seed;
     spectral_.eigen.petsc_arguments = invocation.petsc_arguments;
     Input input =
         input_.load(invocation.options, run, spectral_.n_clusters.value_or(spectral_.max_clusters));
-    const Graph graph = input_.graph_of(input, run);
+    const Graph& graph = input_.graph_of(input, run);
     const SpectralResult result =
         input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, graph, spectral_); });
     run.watch().lap(result.seconds);
@@ -58,7 +59,7 @@ class Spectral final : public Command {
 
  private:
   GraphInput input_;
-  OutputOptions output_;
+  LongRunOptions output_;
   SpectralOptions spectral_;
   std::string k_;
   std::string regularize_ = "auto";

@@ -55,21 +55,32 @@ class Lobpcg {
     });
   }
 
-  WarmStart run(Index wanted, Random random) {
-    Buffer<Local> active = iota(width_);
+  void start_at_random(Random random) {
+    const Buffer<Local> all = iota(width_);
     // The second round gives the block full rank, even if the preconditioner is far from it.
     for (const bool precondition : {true, false}) {
-      gather(active, [&](Index v, Local j) {
+      gather(all, [&](Index v, Local j) {
         return random.stream(precondition ? j : ~j).uniform(problem_.graph().halo.global(v)) - 0.5;
       });
-      remove_null_space(narrow_, active);
-      extend(active, precondition);
-      project(active);
+      remove_null_space(narrow_, all);
+      extend(all, precondition);
+      project(all);
     }
-    for (int iteration = 0; iteration < max_iterations; ++iteration) {
+  }
+
+  void start_from(Iterate earlier) {
+    steps_ = earlier.steps;
+    values_ = std::move(earlier.values);
+    residuals_ = std::move(earlier.residuals);
+    for (Index v = 0; v < rows_; ++v) std::ranges::copy(earlier.vectors.row(v), &basis_(v, 0));
+    refresh();
+  }
+
+  WarmStart run(Index wanted, const AfterStep& after_step) {
+    while (steps_ < max_iterations) {
       // Images are updated along with the vectors, and drift from the true products.
-      if (iteration % 32 == 31) refresh();
-      active = iota(width_);
+      if (steps_++ % 32 == 31) refresh();
+      Buffer<Local> active = iota(width_);
       std::erase_if(active,
                     [&](Local j) { return residuals_[j] <= 0.5 * problem_.tolerance(values_[j]); });
       if (active.empty() || active[0] >= wanted) return result(wanted, true);
@@ -79,6 +90,9 @@ class Lobpcg {
       });
       extend(active, true);
       project(active);
+      after_step([&] {
+        return Iterate{steps_, values_, residuals_, take_columns(basis_, {0, 2 * width_})};
+      });
     }
     return result(wanted, false);
   }
@@ -207,15 +221,11 @@ class Lobpcg {
   }
 
   WarmStart result(Index wanted, bool converged) const {
-    WarmStart start{{{values_.begin(), values_.begin() + wanted}, {rows_, wanted}},
-                    {rows_, width_ - wanted},
-                    converged,
-                    applications_};
-    for (Index v = 0; v < rows_; ++v) {
-      std::copy_n(&basis_(v, 0), wanted, &start.pairs.vectors(v, 0));
-      std::copy_n(&basis_(v, wanted), width_ - wanted, start.guards.row(v).data());
-    }
-    return start;
+    const auto pairs = [&](Range columns) {
+      return Eigenpairs{{values_.begin() + columns.begin, values_.begin() + columns.end},
+                        take_columns(basis_, columns)};
+    };
+    return {pairs({0, wanted}), pairs({wanted, width_}), converged, applications_};
   }
 
   const Problem& problem_;
@@ -232,6 +242,7 @@ class Lobpcg {
   /// Two blocks of `packed_` columns, with room for the ghosts.
   Buffer<double> narrow_;
   Buffer<double> other_;
+  int steps_ = 0;
   Index packed_ = 0;
   Index applications_ = 0;
 };
@@ -239,10 +250,12 @@ class Lobpcg {
 }  // namespace
 
 WarmStart warm_start(const Problem& problem, Multigrid& preconditioner, Index least_guards,
-                     Random random) {
+                     Random random, Iterate earlier, const AfterStep& after_step) {
   const Index wanted = problem.count - problem.n_pieces;
   const Index guards = std::max({least_guards, Index{1}, wanted / 6});
-  return Lobpcg(problem, preconditioner, wanted + guards).run(wanted, random);
+  Lobpcg iteration(problem, preconditioner, wanted + guards);
+  earlier.steps > 0 ? iteration.start_from(std::move(earlier)) : iteration.start_at_random(random);
+  return iteration.run(wanted, after_step);
 }
 
 }  // namespace rowflock::eigen

@@ -1,7 +1,9 @@
 #include <cmath>
 
 #include "comm/sort.hpp"
+#include "core/index_map.hpp"
 #include "graph/assemble.hpp"
+#include "io/digits.hpp"
 #include "io/fields.hpp"
 #include "io/readers.hpp"
 
@@ -48,11 +50,26 @@ Edge parse_edge(const std::vector<std::string_view>& fields, char decimal) {
   return edge;
 }
 
+/// The usual line, in one pass.
+bool parse_plain(std::string_view line, char separator, Edge& edge) {
+  const char* at = line.data();
+  const char* const end = at + line.size();
+  const auto separated = [&] { return separator == ' ' ? is_blank(*at++) : *at++ == separator; };
+  edge.weight = 1;
+  if (!take_integer(at, edge.from) || !separated() || !take_integer(at, edge.to)) return false;
+  return at == end ||
+         (separated() && take_number(at, '.', edge.weight) && at == end && edge.weight >= 0);
+}
+
 }  // namespace
 
-std::pair<Graph, Buffer<Index>> EdgeList::assemble(const Source& source) && {
+std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge> edges) {
   const Comm& comm = source.comm;
   comm.report({"building the graph"});
+  IndexMap ids;
+  comm.agree([&] {
+    for (Edge& e : edges) e = {ids.number(e.from), ids.number(e.to), e.weight};
+  });
   Ordering<Index> order = order_keys(comm, ids.keys());
   const Partition layout = Partition::even(comm.sum(std::ssize(order.sorted)), comm.size());
   source.naming_file([&] {
@@ -85,20 +102,25 @@ Input read_edge_list(const Source& source) {
   });
   if (!body) refuse("{} holds no edges between integer vertex IDs", source.path);
 
-  EdgeList list;
+  // No line of a large list is likely to be longer than this.
+  constexpr double long_line = 48;
+  source.check_graph_fits(0, 2 * file.size() / long_line);
+  Buffer<Edge> edges;
+  comm.agree([&] { edges.reserve(static_cast<Index>(file.size() / comm.size() / 12)); });
   file.scan(*body, [&](std::string_view line) {
+    if (Edge edge{}; parse_plain(line, delimiter, edge)) return edges.push_back(edge);
     if (says_nothing(line)) return;
     if (!split_fields(line, delimiter, fields)) reject("a quote is not closed");
     const bool has_comma = fields.back().find(',') != std::string_view::npos;
     const Edge edge = parse_edge(
         fields, source.options.decimal.value_or(delimiter == ';' && has_comma ? ',' : '.'));
-    list.add(edge);
+    edges.push_back(edge);
   });
   source.watch.lap("read");
 
   Input input;
   input.format = Format::csv;
-  std::tie(input.data, input.ids) = std::move(list).assemble(source);
+  std::tie(input.data, input.ids) = assemble_edges(source, std::move(edges));
   source.watch.lap("assemble");
   return input;
 }

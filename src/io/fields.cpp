@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "io/digits.hpp"
+
 namespace rowflock::io {
 namespace {
 
@@ -124,7 +126,17 @@ std::string_view Words::word() {
   return found;
 }
 
+bool Words::ends_word_at(const char* at) {
+  const auto length = static_cast<std::size_t>(at - rest_.data());
+  if (length < rest_.size() && !is_blank(*at)) return false;
+  rest_.remove_prefix(length);
+  skip_blanks();
+  return true;
+}
+
 Index Words::integer(std::string_view what) {
+  const char* at = rest_.data();
+  if (Index plain = 0; take_integer(at, plain) && ends_word_at(at)) return plain;
   const std::string_view found = word();
   const std::optional<Index> value = to_integer(found);
   if (!value || *value < 0) reject_word(found, what);
@@ -132,6 +144,8 @@ Index Words::integer(std::string_view what) {
 }
 
 double Words::number(std::string_view what) {
+  const char* at = rest_.data();
+  if (double plain = 0; take_number(at, '.', plain) && ends_word_at(at)) return plain;
   const std::string_view found = word();
   const std::optional<double> value = to_number(found);
   if (!value || !std::isfinite(*value)) reject_word(found, what);

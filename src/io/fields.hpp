@@ -34,6 +34,7 @@ bool split_fields(std::string_view line, char delimiter, std::vector<std::string
 std::string unescape(std::string_view field);
 
 /// Reads the words of a line from left to right. `what` names the expected word in messages.
+/// Numbers can be read only from a line that Lines gave.
 class Words {
  public:
   explicit Words(std::string_view line) : rest_(line) { skip_blanks(); }
@@ -49,6 +50,8 @@ class Words {
   void expect_end();
 
  private:
+  /// If so, goes on to the next word.
+  bool ends_word_at(const char* at);
   void skip_blanks() {
     while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
   }

@@ -1,5 +1,7 @@
 #include "io/line_relay.hpp"
 
+#include "io/lines.hpp"
+
 namespace rowflock::io {
 
 void LineRelay::run(const std::function<void()>& produce) {
@@ -51,10 +53,10 @@ void LineRelay::consume() {
     comm_.send(reader, std::span(&healthy, 1));
     comm_.receive(reader, std::span(&size, 1));
     if (size == 0) return;
-    block_.resize(size);
-    comm_.receive(reader, std::span<char>(block_));
+    block_.resize(size + Lines::padding);
+    comm_.receive(reader, std::span(block_).first(size));
     attempt([&] {
-      for (std::string_view rest = block_; healthy && !rest.empty();) {
+      for (std::string_view rest(block_.data(), size); healthy && !rest.empty();) {
         const std::size_t length = rest.find(terminator_);
         parse_(rest.substr(0, length));
         rest.remove_prefix(length + 1);

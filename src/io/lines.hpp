@@ -26,10 +26,12 @@ template <class... Args>
   throw LineError(fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// Cuts a stream of bytes into lines.
+/// Cuts a stream of bytes into lines. Each is followed by a line end, and `padding` can be read.
 class Lines {
  public:
   static constexpr Index max_bytes = Index{256} << 20;
+
+  static constexpr Index padding = 16;
 
   /// Puts the next bytes into its argument, and returns how many: none at the end.
   using Fill = std::function<Index(std::span<char>)>;
@@ -60,8 +62,10 @@ class Lines {
     const Index kept = std::ssize(unread_);
     if (kept >= max_bytes) reject("the line is longer than the limit of 256 MiB");
     if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
-    buffer_.resize(std::min(kept + std::max<Index>(kept, 256 << 10), max_bytes));
-    const Index more = fill_(std::span(buffer_).subspan(kept));
+    const Index room = std::min(std::max<Index>(kept, 256 << 10), max_bytes - kept);
+    buffer_.resize(kept + room + padding);
+    const Index more = fill_(std::span(buffer_).subspan(kept, room));
+    std::fill_n(&buffer_[kept + more], padding, '\n');
     unread_ = {buffer_.data(), static_cast<std::size_t>(kept + more)};
     return more > 0;
   }

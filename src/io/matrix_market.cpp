@@ -122,6 +122,7 @@ Input read_matrix_market(const Source& source) {
   }
 
   Buffer<Edge> entries;
+  comm.agree([&] { entries.reserve(static_cast<Index>(1.2 * listed / comm.size())); });
   file.scan(body, [&](std::string_view line) {
     Words words(line);
     if (words.done() || words.starts_with('%')) return;

@@ -69,15 +69,17 @@ void interpret(const Source& source, Input& input) {
       refuse("{} is not an edge list: two columns of vertex IDs, and perhaps weights", source.path);
     }
     const Matrix<double> rows = to_doubles(table);
-    EdgeList list;
+    Buffer<Edge> edges;
     for (Index i = 0; i < rows.rows; ++i) {
-      list.add({static_cast<Index>(std::min(rows(i, 0), 0x1p62)),
-                static_cast<Index>(std::min(rows(i, 1), 0x1p62)), rows.cols == 3 ? rows(i, 2) : 1});
+      edges.push_back({static_cast<Index>(std::min(rows(i, 0), 0x1p62)),
+                       static_cast<Index>(std::min(rows(i, 1), 0x1p62)),
+                       rows.cols == 3 ? rows(i, 2) : 1});
     }
-    if (comm.any(std::ranges::any_of(list.ids.keys(), [](Index id) { return id >= 0x1p53; }))) {
+    if (comm.any(std::ranges::any_of(
+            edges, [](Edge e) { return std::max(e.from, e.to) >= Index{1} << 53; }))) {
       refuse("{}: vertex IDs of 2⁵³ and more are exact only in a text file", source.path);
     }
-    std::tie(input.data, input.ids) = std::move(list).assemble(source);
+    std::tie(input.data, input.ids) = assemble_edges(source, std::move(edges));
   } else if (!source.options.as) {
     const bool square = could_be_similarity(comm, table);
     if (square || could_be_edges(comm, table)) {

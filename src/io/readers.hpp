@@ -1,7 +1,6 @@
 #pragma once
 
 #include "comm/memory.hpp"
-#include "core/index_map.hpp"
 #include "rowflock/io.hpp"
 
 // One reader for each format. All are collective, and time themselves on `watch`.
@@ -30,8 +29,9 @@ struct Source {
 
   /// Likewise for a graph, which is held once as it was read and once in local numbers.
   void check_graph_fits(double vertices, double entries) const {
-    memory.check("the job on " + path,
-                 vertices * (64 + options.footprint.per_vertex) + 28 * entries);
+    memory.check(
+        "the job on " + path,
+        vertices * (64 + std::min(options.footprint.per_vertex, 64 * vertices)) + 28 * entries);
   }
 
   /// Runs collective work whose errors do not name the file, and puts its name in front.
@@ -73,19 +73,9 @@ Input read_metis(const Source& source);
 Input read_petsc(const Source& source);
 Input read_edge_list(const Source& source);
 
-/// Undirected edges between vertices that are known by any non-negative IDs.
-struct EdgeList {
-  IndexMap ids;
-  /// In the numbers that `ids` gives.
-  Buffer<Edge> edges;
-
-  void add(Edge edge) {
-    edges.push_back({ids.number(edge.from), ids.number(edge.to), edge.weight});
-  }
-
-  /// The graph on the listed vertices in ascending order of ID, and this rank's IDs.
-  std::pair<Graph, Buffer<Index>> assemble(const Source& source) &&;
-};
+/// From undirected edges between any non-negative IDs: the graph on the listed vertices in
+/// ascending order of ID, and this rank's IDs.
+std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge> edges);
 
 /// Checks rows of W as they were read, whose messages number vertices from `base`.
 Graph accept_similarity(const Source& source, Graph graph, Index base);

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "io/digits.hpp"
 #include "io/fields.hpp"
 #include "io/readers.hpp"
 #include "io/table_layout.hpp"
@@ -16,7 +16,7 @@ using Role = TableLayout::Role;
 class RowParser {
  public:
   RowParser(const TableLayout& layout, Missing missing)
-      : layout_(layout), drops_(missing == Missing::drop) {}
+      : layout_(layout), dim_(layout.count(Role::number)), drops_(missing == Missing::drop) {}
 
   Buffer<double> values;
   std::vector<std::string> ids;
@@ -41,31 +41,36 @@ class RowParser {
   }
 
  private:
-  /// The usual row, in one pass: no quotes, no padding, nothing wrong.
+  /// The usual row, in one pass: no padding after a field, and nothing wrong.
   bool parse_plain(std::string_view line) {
-    if (layout_.decimal != '.') return false;
     const char* at = line.data();
     const char* const end = at + line.size();
-    for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
-      if (j > 0 && (at == end || *at++ != layout_.delimiter)) return false;
-      while (at != end && *at == ' ') ++at;
-      if (layout_.roles[j] == Role::number) {
-        double value = 0;
-        const auto [stop, error] = std::from_chars(at, end, value);
-        if (error != std::errc() || !std::isfinite(value)) return false;
-        values.push_back(value);
-        at = stop;
-        continue;
+    values.resize(values.size() + dim_);
+    double* out = values.data() + values.size() - dim_;
+    const char delimiter = layout_.delimiter;
+    const char decimal = layout_.decimal;
+    for (const Role& role : layout_.roles) {
+      if (&role != layout_.roles.data() && *at++ != delimiter) return false;
+      while (*at == ' ') ++at;
+      const bool quoted = *at == '"';
+      if (quoted) ++at;
+      if (role == Role::number) {
+        if ((decimal == delimiter && !quoted) || !take_number(at, decimal, *out++)) return false;
+      } else {
+        const char* const start = at;
+        const char stop = quoted ? '"' : delimiter;
+        while (at != end && *at != stop && *at != '\t') ++at;
+        if (role == Role::empty ? at != start : at == start && delimiter == ' ') return false;
+        if (role == Role::id) add_id({start, at});
       }
-      const std::string_view field(at, std::find(at, end, layout_.delimiter));
-      if (field.empty() || layout_.roles[j] == Role::empty ||
-          field.find_first_of("\"\t") != std::string_view::npos) {
-        return false;
-      }
-      if (layout_.roles[j] == Role::id) ids.emplace_back(trim(field));
-      at += field.size();
+      if (quoted && *at++ != '"') return false;
     }
     return at == end;
+  }
+
+  void add_id(std::string_view field) {
+    field.find('"') == std::string_view::npos ? ids.emplace_back(trim(field))
+                                              : ids.emplace_back(unescape(trim(field)));
   }
 
   /// With `gaps`, a missing value becomes NaN.
@@ -86,7 +91,7 @@ class RowParser {
     for (std::size_t j = 0; j < width; ++j) {
       const auto column = static_cast<Index>(j) + 1;
       if (layout_.roles[j] == Role::number) values.push_back(number(fields_[j], column, gaps));
-      if (layout_.roles[j] == Role::id) ids.push_back(unescape(fields_[j]));
+      if (layout_.roles[j] == Role::id) add_id(fields_[j]);
       if (layout_.roles[j] == Role::empty && to_number(fields_[j], layout_.decimal)) {
         throw LineError(
             "a number stands in a column that starts with empty cells; choose with --columns",
@@ -113,6 +118,7 @@ class RowParser {
   }
 
   const TableLayout& layout_;
+  Index dim_;
   bool drops_;
   std::vector<std::string_view> fields_;
 };
@@ -174,8 +180,11 @@ Input read_table(const Source& source) {
 
   RowParser parser(layout, source.options.missing);
   // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
-  comm.agree(
-      [&] { parser.values.reserve(static_cast<Index>(1.25 * expected_rows / comm.size()) * dim); });
+  comm.agree([&] {
+    const auto rows = static_cast<Index>(1.25 * expected_rows / comm.size());
+    parser.values.reserve(rows * dim);
+    parser.ids.reserve(rows * layout.count(Role::id));
+  });
   file.scan(layout.body, [&](std::string_view line) { parser.parse(line); });
   comm.agree([&] { refuse_totals(file, layout); });
 

@@ -110,13 +110,9 @@ void TextFile::trim_end(std::string_view filler) {
 void TextFile::scan(Position body, const Parse& parse) {
   Index count = 0;
   std::optional<LineError> failure;
-  const Parse counted = [&](std::string_view line) {
-    parse(line);
-    ++count;
-  };
   comm_.agree([&] {
     try {
-      gzipped_ ? scan_gzipped(body, counted) : scan_byte_range(body, counted);
+      gzipped_ ? scan_gzipped(body, parse, count) : scan_byte_range(body, parse, count);
     } catch (const LineError& error) {
       failure = error;
     }
@@ -128,7 +124,7 @@ void TextFile::scan(Position body, const Parse& parse) {
   });
 }
 
-void TextFile::scan_byte_range(Position body, const Parse& parse) {
+void TextFile::scan_byte_range(Position body, const Parse& parse, Index& parsed) {
   const Range share =
       even_share(std::max<Index>(0, end_ - body.offset), comm_.rank(), comm_.size());
   // A line belongs to the rank that holds its first byte. The byte before the share shows
@@ -141,6 +137,7 @@ void TextFile::scan_byte_range(Position body, const Parse& parse) {
     const auto line = lines.next();
     if (!line) break;
     parse(*line);
+    ++parsed;
     if (lines.consumed() < reported + (1 << 20)) continue;
     reported = lines.consumed();
     comm_.report({"reading", ratio(reported, length)});
@@ -150,8 +147,12 @@ void TextFile::scan_byte_range(Position body, const Parse& parse) {
   last_line_ = tail.substr(tail.rfind(terminator_) + 1, last_line_bytes);
 }
 
-void TextFile::scan_gzipped(Position body, const Parse& parse) {
-  LineRelay relay(comm_, parse, terminator_);
+void TextFile::scan_gzipped(Position body, const Parse& parse, Index& parsed) {
+  const Parse counted = [&](std::string_view line) {
+    parse(line);
+    ++parsed;
+  };
+  LineRelay relay(comm_, counted, terminator_);
   relay.run([&] {
     GzipStream stream(path());
     stream.skip(body.offset);
@@ -171,7 +172,9 @@ void TextFile::scan_gzipped(Position body, const Parse& parse) {
         continue;
       }
       for (auto& [text, count] : waiting) {
-        while (count-- > 0) relay.pass(text, fraction);
+        const std::size_t length = text.size();
+        text.append(Lines::padding, '\n');
+        while (count-- > 0) relay.pass({text.data(), length}, fraction);
       }
       waiting.clear();
       if (!relay.pass(*line, fraction)) return;

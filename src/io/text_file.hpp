@@ -43,8 +43,8 @@ class TextFile {
 
  private:
   Lines::Fill bytes_from(Index offset) const;
-  void scan_byte_range(Position body, const Parse& parse);
-  void scan_gzipped(Position body, const Parse& parse);
+  void scan_byte_range(Position body, const Parse& parse, Index& parsed);
+  void scan_gzipped(Position body, const Parse& parse, Index& parsed);
 
   const Comm& comm_;
   File file_;

@@ -96,26 +96,30 @@ Centers Dataset::rows_at(std::span<const Index> rows) const {
   return found;
 }
 
-Fit evaluate(const Dataset& data, Centers centers, Buffer<Label> labels,
-             std::vector<double> masses) {
-  Fit fit;
-  fit.costs = data.costs(centers, labels);
+void keep(Archive& archive, Fit& fit, const Dataset& data) {
+  archive.shared(fit.centers, fit.masses, fit.inertia, fit.iterations, fit.converged,
+                 fit.loss_curve);
+  archive.spread_if_any(fit.labels, data.rows().size());
+  archive.spread_if_any(fit.costs, data.rows().size());
+  archive.spread(fit.memberships, data.rows().size());
+}
+
+Fit evaluate(const Dataset& data, Fit fit) {
+  fit.costs = data.costs(fit.centers, fit.labels);
   fit.inertia = sum_all(data.comm(), fit.costs);
-  fit.centers = std::move(centers);
-  fit.labels = std::move(labels);
-  fit.masses = std::move(masses);
   return fit;
 }
 
 Fit assign_nearest(const Dataset& data, Centers centers) {
-  Buffer<Label> labels;
+  Fit fit;
   data.comm().agree([&] {
     const std::unique_ptr<Assigner> assigner = data.rows().assigner(centers);
     assigner->reassign(centers, [](std::span<const Move> /*moves*/) {});
-    labels = assigner->release_labels();
+    fit.labels = assigner->release_labels();
   });
-  std::vector<double> masses = data.masses(labels, static_cast<Label>(centers.rows));
-  return evaluate(data, std::move(centers), std::move(labels), std::move(masses));
+  fit.masses = data.masses(fit.labels, static_cast<Label>(centers.rows));
+  fit.centers = std::move(centers);
+  return evaluate(data, std::move(fit));
 }
 
 }  // namespace rowflock::clustering

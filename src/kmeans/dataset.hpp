@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "kmeans/rows.hpp"
+#include "storage/journal.hpp"
 
 namespace rowflock::clustering {
 
@@ -75,9 +76,11 @@ struct Fit {
   Matrix<float> memberships;
 };
 
-/// Fills in all but the last four. Collective.
-Fit evaluate(const Dataset& data, Centers centers, Buffer<Label> labels,
-             std::vector<double> masses);
+/// Saves or loads a fit of the data, or an empty one.
+void keep(Archive& archive, Fit& fit, const Dataset& data);
+
+/// Fills in the costs and the inertia, from the centres and labels. Collective.
+Fit evaluate(const Dataset& data, Fit fit);
 
 /// The fit that gives each row its nearest centre. Collective.
 Fit assign_nearest(const Dataset& data, Centers centers);

@@ -73,7 +73,11 @@ class Descent {
     const double cooling = schedule.last_temperature / schedule.first_temperature;
     std::vector<double> curve;
     bool converged = false;
-    for (int step = 0; step < stop.max_iter && !converged; ++step) {
+    const Kept kept(stop.journal, "descent", [&](Archive& archive) {
+      archive.shared(curve, converged, centers_, velocity_, prices_);
+      archive.spread(memberships_, data_.rows().size());
+    });
+    for (Index step = std::ssize(curve); step < stop.max_iter && !converged; ++step) {
       const double progress = std::min(1.0, (step + 1.0) / steps);
       temperature_ = scale * schedule.first_temperature * std::pow(cooling, progress);
       curve.push_back(loss_.evaluate(
@@ -85,6 +89,7 @@ class Descent {
       const double shift = step_centers(stirs ? 0.3 : 0, random_.stream(-1 - step));
       step_prices(stirs);
       converged = progress == 1 && shift <= stop.tol * loss_.mean_variance();
+      safe_point(stop.journal);
     }
     Fit fit = conclude(data_, std::move(centers_));
     fit.iterations = static_cast<int>(curve.size());
@@ -160,18 +165,24 @@ Fit gradient_descent(const Dataset& data, Centers centers, Stop stop, bool explo
   MemoryBudget(data.comm()).check("the relaxed Z of gradient descent", 4.0 * data.total_rows() * k);
   const double scale = temperature_scale(data, centers);
   Fit best;
+  int start = 0;
+  const Kept kept(stop.journal, "descents", [&](Archive& archive) {
+    archive.shared(start, best.centers, best.inertia, best.loss_curve);
+  });
   if (explore) {
     Sample drawn = draw_sample(data, nullptr, std::max<Index>(6000, 64 * k), random.stream(0));
     const Dataset sample = data.subset(drawn.rows, std::move(drawn.weights));
-    int start = 0;
-    for (const Schedule& schedule : {hot, hot, cold, cold, cold, cold, cold, cold}) {
+    constexpr std::array schedules{hot, hot, cold, cold, cold, cold, cold, cold};
+    while (start < std::ssize(schedules)) {
+      const Schedule schedule = schedules[start];
       const Random draws = random.stream(++start);
       const Stop on_schedule{std::min(stop.max_iter, schedule.steps + 10), stop.tol};
       Fit fit = Descent(sample, seed_randomly(sample, k, draws.stream(0)), draws)
                     .run(schedule, scale, on_schedule);
       if (start == 1 || fit.inertia < best.inertia) best = std::move(fit);
+      safe_point(stop.journal);
     }
-    centers = std::move(best.centers);
+    centers = best.centers;
   }
   Fit fit = Descent(data, std::move(centers), random.stream(-1)).run(hardening, scale, stop);
   fit.loss_curve.insert(fit.loss_curve.begin(), best.loss_curve.begin(), best.loss_curve.end());

@@ -3,6 +3,7 @@
 #include "comm/sums.hpp"
 #include "kmeans/silhouette.hpp"
 #include "kmeans/solve.hpp"
+#include "storage/checksum.hpp"
 
 namespace rowflock {
 namespace {
@@ -26,12 +27,35 @@ KMeansResult result_of(const Dataset& data, Fit fit, const Stopwatch& watch) {
           .seconds = watch.phases()};
 }
 
+/// All that decides the result.
+std::string facts(const Comm& comm, DataView points, const KMeansOptions& options,
+                  const std::string& k) {
+  const auto centers = options.initial_centers.value_or(Centers()).values;
+  const std::string init =
+      options.initial_centers
+          ? fmt::format("centres with the checksum {:08x}", checksum(as_bytes(std::span(centers))))
+      : options.init == Seeding::random ? "random"
+                                        : "kmeans++";
+  const std::string data = fingerprint(comm, points);
+  return fmt::format(
+      "-k {}\n--solver {}\n--metric {}\n--min-size {}\n--max-size {}\n--init {}\n--n-init {}\n"
+      "--max-iter {}\n--tol {}\n{}\n--seed {}\ndata of {}\n--weights with the checksum {:08x}",
+      k, std::array{"als", "gd", "minibatch"}[static_cast<int>(options.solver)],
+      options.metric == Metric::cosine ? "cosine" : "euclidean", options.min_size.value_or(1),
+      options.max_size.value_or(0), init, options.n_init, options.max_iter, options.tol,
+      options.refine ? "refinement" : "--no-refine", options.seed, data,
+      checksum(comm, as_bytes(options.weights)));
+}
+
 }  // namespace
 
 KMeansResult kmeans(MPI_Comm caller, DataView points, const KMeansOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
   const Dataset data = Dataset::of(comm, points, options.metric, options.weights);
+  const auto identity = identify(Checkpoints::journal(options.checkpoints), "k-means", [&] {
+    return facts(comm, points, options, std::to_string(options.n_clusters));
+  });
   watch.lap("prepare");
   return result_of(data, solve(data, options, watch), watch);
 }
@@ -46,11 +70,19 @@ KMeansChoice choose_k(MPI_Comm caller, DataView points, KMeansOptions options, L
   if (options.initial_centers) refuse("a range of k cannot start from the centres of --init");
   const Dataset data = Dataset::of(comm, points, options.metric, options.weights);
   if (most > data.total_rows()) refuse("k = {} exceeds the {} rows", most, data.total_rows());
+  Journal* const journal = Checkpoints::journal(options.checkpoints);
+  const std::string range = fmt::format("{}:{}", options.n_clusters, most);
+  const auto identity =
+      identify(journal, "k-means", [&] { return facts(comm, points, options, range); });
   watch.lap("prepare");
 
   std::vector<KMeansChoice::Trial> trials;
   Fit best;
   double best_score = -2;
+  const Kept kept(journal, "trials", [&](Archive& archive) {
+    archive.shared(options.n_clusters, trials, best_score);
+    keep(archive, best, data);
+  });
   for (Label& k = options.n_clusters; k <= most; ++k) {
     Fit fit = solve(data, options, watch);
     const double score = silhouette(data, fit.labels, k, std::max<Index>(sample_size, 8 * most),

@@ -4,8 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "kmeans/cluster_sums.hpp"
-
 namespace rowflock::clustering {
 namespace {
 
@@ -64,6 +62,34 @@ bool assign(const Dataset& data, Assigner& assigner, ClusterSums& sums, Centers&
 
 }  // namespace
 
+Fit alternate(const Dataset& data, Centers centers, ClusterSums& sums, Stop stop,
+              const std::function<bool(Centers&)>& assign) {
+  Fit fit;
+  double least_shift = 0;
+  // Labels and sums follow exactly from the centres.
+  const Kept kept(stop.journal, "iteration", [&](Archive& archive) {
+    archive.shared(centers, fit.iterations, fit.loss_curve, least_shift);
+  });
+  bool moved = assign(centers);
+  if (!kept.restored()) least_shift = stop.tol * sums.mean_variance();
+  // With too few distinct rows, each already sits on a centre.
+  fit.converged = std::ranges::min(sums.masses()) <= 0;
+  while (!fit.converged && fit.iterations < stop.max_iter) {
+    fit.converged = sums.update(centers) <= least_shift;
+    ++fit.iterations;
+    if (const auto loss = stop.is_main ? sums.loss() : std::nullopt) {
+      fit.loss_curve.push_back(*loss);
+      data.comm().report({"iterating", ratio(fit.iterations, stop.max_iter), "loss", *loss});
+    }
+    if (!fit.converged && fit.iterations < stop.max_iter) safe_point(stop.journal);
+    if (moved) moved = assign(centers);
+  }
+  fit.converged = fit.converged || !moved;
+  fit.centers = std::move(centers);
+  fit.masses = sums.masses();
+  return fit;
+}
+
 Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
   std::unique_ptr<Assigner> assigner;
   std::optional<ClusterSums> sums;
@@ -71,29 +97,11 @@ Fit lloyd(const Dataset& data, Centers centers, Stop stop) {
     assigner = data.rows().assigner(centers);
     sums.emplace(data, centers.rows);
   });
-
-  bool moved = assign(data, *assigner, *sums, centers);
-  const double least_shift = stop.tol * sums->mean_variance();
-  // With too few distinct rows, each already sits on a centre.
-  bool converged = std::ranges::min(sums->masses()) <= 0;
-  int iterations = 0;
-  std::vector<double> curve;
-  for (; !converged && iterations < stop.max_iter; ++iterations) {
-    converged = sums->update(centers) <= least_shift;
-    if (const auto loss = stop.is_main ? sums->loss() : std::nullopt) {
-      curve.push_back(*loss);
-      data.comm().report({"iterating", ratio(iterations, stop.max_iter), "loss", *loss});
-    }
-    if (moved) moved = assign(data, *assigner, *sums, centers);
-  }
-
-  Buffer<Label> labels = assigner->release_labels();
+  Fit fit = alternate(data, std::move(centers), *sums, stop,
+                      [&](Centers& now) { return assign(data, *assigner, *sums, now); });
+  fit.labels = assigner->release_labels();
   assigner.reset();
-  Fit fit = evaluate(data, std::move(centers), std::move(labels), sums->masses());
-  fit.iterations = iterations;
-  fit.converged = converged || !moved;
-  fit.loss_curve = std::move(curve);
-  return fit;
+  return evaluate(data, std::move(fit));
 }
 
 Fit conclude(const Dataset& data, Centers centers) {

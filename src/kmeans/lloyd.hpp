@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kmeans/dataset.hpp"
+#include "kmeans/cluster_sums.hpp"
 
 namespace rowflock::clustering {
 
@@ -10,7 +10,13 @@ struct Stop {
   double tol;
   /// Whether this is the main loop of a fit, which reports its progress.
   bool is_main = false;
+  Journal* journal = nullptr;
 };
+
+/// Alternates C steps with `assign`, a Z step that brings `sums` up to date and returns whether a
+/// row moved. The result has its centres, and how the iteration went. Collective.
+Fit alternate(const Dataset& data, Centers centers, ClusterSums& sums, Stop stop,
+              const std::function<bool(Centers&)>& assign);
 
 /// Alternating least squares from `centers`. However it stops, each label is its row's nearest
 /// returned centre, and no cluster is empty unless there are fewer distinct rows than centres.

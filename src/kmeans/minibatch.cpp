@@ -27,7 +27,8 @@ bool has_levelled(std::span<const double> curve) {
 
 }  // namespace
 
-Fit minibatch(const Dataset& data, Centers centers, int max_passes, Random random) {
+Fit minibatch(const Dataset& data, Centers centers, int max_passes, Random random,
+              Journal* journal) {
   // Old batches were assigned to worse centres, so they count for less and less.
   constexpr double memory = 0.85;
   const Index batch_size = std::min(std::max<Index>(2048, 16 * centers.rows), data.total_rows());
@@ -35,8 +36,10 @@ Fit minibatch(const Dataset& data, Centers centers, int max_passes, Random rando
   std::vector<double> seen(centers.rows, 0.0);
   std::vector<double> curve;
   int steps = 0;
-  for (; steps < max_steps && !has_levelled(curve); ++steps) {
-    const Dataset batch = draw_batch(data, batch_size, random.stream(steps));
+  const Kept kept(journal, "minibatch",
+                  [&](Archive& archive) { archive.shared(centers, seen, curve, steps); });
+  while (steps < max_steps && !has_levelled(curve)) {
+    const Dataset batch = draw_batch(data, batch_size, random.stream(steps++));
     if (batch.total_weight() == 0) continue;
     Fit step = assign_nearest(batch, centers);
     curve.push_back(step.inertia * data.total_weight() / batch.total_weight());
@@ -54,6 +57,7 @@ Fit minibatch(const Dataset& data, Centers centers, int max_passes, Random rando
         centers(c, j) += rate * (step.centers(c, j) - centers(c, j));
       data.project(centers.row(c));
     }
+    safe_point(journal);
   }
   Fit fit = conclude(data, std::move(centers));
   fit.iterations = steps;

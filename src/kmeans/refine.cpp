@@ -127,16 +127,22 @@ void merge_cheapest(const Dataset& data, Fit& fit, Index k) {
 Centers breathe(const Dataset& data, Centers centers, Stop stop, Random random) {
   const Index k = centers.rows;
   const Stop briefly{std::min(stop.max_iter, settling_iterations), stop.tol};
-  Fit best = lloyd(data, std::move(centers), briefly);
-
   const Index deepest = std::max(std::min<Index>(k, 6), k / 8);
   // Where C outweighs the rows, as with sparse ones, a breath costs as much as a whole fit.
-  const Index center_bytes = 8 * k * best.centers.cols;
+  const Index center_bytes = 8 * k * centers.cols;
   const Index affordable = (data.total_rows() * data.rows().row_bytes() + (4 << 20)) / center_bytes;
-  for (Index depth = deepest, breath = 0;
-       depth > deepest / 8 && best.inertia > 0 && breath < affordable; ++breath) {
+
+  Fit best;
+  Index depth = deepest;
+  Index breath = 0;
+  const Kept kept(stop.journal, "refinement", [&](Archive& archive) {
+    archive.shared(depth, breath);
+    keep(archive, best, data);
+  });
+  if (!kept.restored()) best = lloyd(data, std::move(centers), briefly);
+  for (; depth > deepest / 8 && best.inertia > 0 && breath < affordable; safe_point(stop.journal)) {
     data.comm().report({"refining", 1 - ratio(depth, deepest), "loss", best.inertia});
-    Fit trial = lloyd(data, split_costliest(data, best, depth, random.stream(breath)), briefly);
+    Fit trial = lloyd(data, split_costliest(data, best, depth, random.stream(breath++)), briefly);
     if (std::ranges::min(trial.masses) <= 0) {
       depth = shallower(depth);
       continue;

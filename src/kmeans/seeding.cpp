@@ -111,10 +111,10 @@ Seeds seed_plus_plus(const Dataset& data, Index k, Random random) {
   // The first sample is good to a small part of the cost about the origin. If the centres leave
   // little of that, what it missed may matter, and a second sample is drawn by what they leave.
   if (inertia > data.cost_about_origin() / 8 || data.total_rows() <= pool_size(data, k)) {
-    return {std::move(centers), nullptr};
+    return {std::move(centers), {}};
   }
-  auto rough = std::make_unique<Fit>(assign_nearest(data, std::move(centers)));
-  return {seed_from_sample(data, rough.get(), k, random.stream(1)).first, std::move(rough)};
+  Fit rough = assign_nearest(data, std::move(centers));
+  return {seed_from_sample(data, &rough, k, random.stream(1)).first, std::move(rough)};
 }
 
 Centers seed_randomly(const Dataset& data, Index k, Random random) {

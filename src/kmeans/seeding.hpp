@@ -10,8 +10,8 @@ namespace rowflock::clustering {
 
 struct Seeds {
   Centers centers;
-  /// A fit that shows which rows a sample must not miss, if one was needed.
-  std::unique_ptr<Fit> rough;
+  /// A fit that shows which rows a sample must not miss, or an empty one.
+  Fit rough;
 };
 
 /// Greedy k-means++ on a weighted sample.

@@ -10,66 +10,71 @@
 namespace rowflock::clustering {
 namespace {
 
-struct PricedFit {
-  Fit fit;
-  std::vector<double> prices;
-};
-
-PricedFit iterate(const Dataset& data, Centers centers, std::vector<double> prices,
-                  SizeBounds bounds, Stop stop) {
+/// Each cluster's price is where the search for the next assignment starts.
+Fit iterate(const Dataset& data, Centers centers, std::vector<double>& prices, SizeBounds bounds,
+            Stop stop) {
   ClusterSums sums(data, centers.rows);
   Buffer<Label> labels(data.rows().size(), -1);
-  const auto assign = [&] {
-    const Buffer<Label> next = assign_within_bounds(data, centers, bounds, prices);
+  const Kept kept(stop.journal, "prices", [&](Archive& archive) { archive.shared(prices); });
+  Fit fit = alternate(data, std::move(centers), sums, stop, [&](const Centers& now) {
+    const Buffer<Label> next = assign_within_bounds(data, now, bounds, prices);
     std::vector<Move> moves;
     for (Local row = 0; row < std::ssize(next); ++row) {
       if (next[row] != labels[row]) moves.push_back({row, labels[row], next[row]});
     }
     labels = next;
     sums.apply(moves);
-    sums.allreduce();
-  };
-  assign();
-  const double least_shift = stop.tol * sums.mean_variance();
-  bool converged = false;
-  int iterations = 0;
-  for (; !converged && iterations < stop.max_iter; ++iterations) {
-    converged = sums.update(centers) <= least_shift;
-    data.comm().report(
-        {"balancing sizes", ratio(iterations, stop.max_iter), "loss", sums.loss().value_or(0)});
-    if (!converged) assign();
+    return sums.allreduce();
+  });
+  fit.labels = std::move(labels);
+  return evaluate(data, std::move(fit));
+}
+
+struct Start {
+  Centers centers;
+  std::vector<double> prices;
+};
+
+Start best_on_sample(const Dataset& data, const Start& given, SizeBounds bounds, Stop stop,
+                     Random random) {
+  const Index k = given.centers.rows;
+  const Index size = std::max<Index>(4096, 64 * k);
+  const Dataset sample =
+      data.subset(stratified_rows(data.comm(), data.rows().size(), size, random));
+  const double share = ratio(sample.total_rows(), data.total_rows());
+  const SizeBounds scaled{std::max<Index>(1, std::floor(share * bounds.least)),
+                          static_cast<Index>(std::ceil(share * bounds.most))};
+  const Stop briefly{std::min(stop.max_iter, 40), stop.tol};
+  // Tight bounds want centres where the rows are dense, which is where random rows fall. The more
+  // clusters there are, the less one start differs from another.
+  const Index random_starts = std::clamp<Index>(200 / k, 1, 10);
+  Start best;
+  double least = 0;
+  for (Index start = -1; start < random_starts; ++start) {
+    data.comm().report({"trying starts", ratio(start + 1, random_starts + 1)});
+    std::vector<double> prices = given.prices;
+    Fit fit =
+        iterate(sample, start < 0 ? given.centers : seed_randomly(sample, k, random.stream(start)),
+                prices, scaled, briefly);
+    if (start >= 0 && fit.inertia >= least) continue;
+    least = fit.inertia;
+    best = {std::move(fit.centers), std::move(prices)};
   }
-  Fit fit = evaluate(data, std::move(centers), std::move(labels), sums.masses());
-  fit.iterations = iterations;
-  fit.converged = converged;
-  return {std::move(fit), std::move(prices)};
+  return best;
 }
 
 }  // namespace
 
 Fit sized_lloyd(const Dataset& data, Centers centers, SizeBounds bounds, Stop stop, bool explore,
                 Random random) {
-  const Index k = centers.rows;
-  const std::vector<double> free(k, 0.0);
-  if (!explore) return iterate(data, std::move(centers), free, bounds, stop).fit;
-
-  const Index size = std::max<Index>(4096, 64 * k);
-  const Dataset sample =
-      data.subset(stratified_rows(data.comm(), data.rows().size(), size, random));
-  const double share =
-      static_cast<double>(sample.total_rows()) / static_cast<double>(data.total_rows());
-  const SizeBounds scaled{std::max<Index>(1, std::floor(share * bounds.least)),
-                          static_cast<Index>(std::ceil(share * bounds.most))};
-  const Stop briefly{std::min(stop.max_iter, 40), stop.tol};
-  PricedFit best = iterate(sample, std::move(centers), free, scaled, briefly);
-  // Tight bounds want centres where the rows are dense, which is where random rows fall. The more
-  // clusters there are, the less one start differs from another.
-  for (Index start = 0; start < std::clamp<Index>(200 / k, 1, 10); ++start) {
-    PricedFit other =
-        iterate(sample, seed_randomly(sample, k, random.stream(start)), free, scaled, briefly);
-    if (other.fit.inertia < best.fit.inertia) best = std::move(other);
-  }
-  return iterate(data, std::move(best.fit.centers), std::move(best.prices), bounds, stop).fit;
+  const std::vector<double> free(centers.rows, 0.0);
+  const Start given{std::move(centers), free};
+  const Milestone<Start> start(
+      stop.journal, "bounded start",
+      [&] { return explore ? best_on_sample(data, given, bounds, stop, random) : given; },
+      [](Archive& archive, Start& kept) { archive.shared(kept.centers, kept.prices); });
+  std::vector<double> prices = start.value.prices;
+  return iterate(data, start.value.centers, prices, bounds, stop);
 }
 
 }  // namespace rowflock::clustering

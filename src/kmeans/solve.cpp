@@ -53,41 +53,17 @@ class Attempt {
         options_(options),
         random_(random),
         watch_(watch),
-        stop_{options.max_iter, options.tol, true} {}
+        stop_{options.max_iter, options.tol, true, Checkpoints::journal(options.checkpoints)} {}
 
-  Fit run() {
-    const bool descends = options_.solver == Solver::gradient_descent;
-    const bool seeds_well =
-        !descends && options_.init == Seeding::kmeans_plus_plus && !options_.initial_centers;
-    data_.comm().report({"seeding"});
-    Seeds seeds =
-        seeds_well ? seed_plus_plus(data_, options_.n_clusters, random_.stream(1)) : plain_seeds();
-    watch_.lap("seed");
-    if (descends)
-      return gradient_descent(data_, std::move(seeds.centers), stop_, !options_.initial_centers,
-                              random_.stream(2));
-    if (options_.solver == Solver::minibatch) {
-      stop_.max_iter = std::min(stop_.max_iter, 2);  // the steps will settle the centres
-      return minibatch(data_, refined(std::move(seeds), 32), options_.max_iter, random_.stream(2));
-    }
-    if (seeds_well || !refines()) return lloyd(data_, refined(std::move(seeds), 2048), stop_);
-
-    // The user's own start may be better than what a sample can improve on.
-    auto plain = std::make_unique<Fit>(lloyd(data_, std::move(seeds.centers), stop_));
-    watch_.lap("iterate");
-    const Centers moved =
-        refine(data_, plain->centers, plain.get(), 2048, stop_, random_.stream(3));
-    watch_.lap("refine");
-    Fit other = lloyd(data_, moved, stop_);
-    return other.inertia < plain->inertia ? std::move(other) : std::move(*plain);
-  }
-
-  Fit bound(Fit fit, SizeBounds bounds) const {
-    const auto fits = [&](double size) { return bounds.violation(static_cast<Index>(size)) == 0; };
-    if (std::ranges::all_of(fit.masses, fits)) return fit;
+  Fit run(std::optional<SizeBounds> bounds) const {
+    if (!bounds) return unbounded();
+    Milestone<Fit> free(
+        stop_.journal, "unbounded fit", [&] { return unbounded(); }, keep_fit());
+    const auto fits = [&](double size) { return bounds->violation(static_cast<Index>(size)) == 0; };
+    if (std::ranges::all_of(free.value.masses, fits)) return std::move(free.value);
     watch_.lap("iterate");
     const bool explore = refines() && !options_.initial_centers;
-    fit = sized_lloyd(data_, std::move(fit.centers), bounds, stop_, explore, random_.stream(4));
+    Fit fit = sized_lloyd(data_, free.value.centers, *bounds, stop_, explore, random_.stream(4));
     watch_.lap("balance");
     return fit;
   }
@@ -97,21 +73,75 @@ class Attempt {
     return options_.refine && options_.n_clusters > 1 && options_.max_iter > 0;
   }
 
-  Seeds plain_seeds() const {
+  bool seeds_well() const {
+    return options_.solver != Solver::gradient_descent &&
+           options_.init == Seeding::kmeans_plus_plus && !options_.initial_centers;
+  }
+
+  std::function<void(Archive&, Fit&)> keep_fit() const {
+    return [this](Archive& archive, Fit& fit) { keep(archive, fit, data_); };
+  }
+
+  Fit unbounded() const {
+    const Milestone<Centers> start(stop_.journal, "start", [&] { return starting_centers(); });
+    Fit fit = from(start.value);
+    const auto distinct = std::ranges::count_if(fit.masses, [](double mass) { return mass > 0; });
+    if (distinct < options_.n_clusters) {
+      refuse("k = {}, but there {} only {} distinct point{}{}", options_.n_clusters,
+             distinct == 1 ? "is" : "are", distinct, distinct == 1 ? "" : "s",
+             data_.comm().any(data_.is_weighted()) ? " with weight" : "");
+    }
+    return fit;
+  }
+
+  Fit from(const Centers& start) const {
+    if (options_.solver == Solver::gradient_descent)
+      return gradient_descent(data_, start, stop_, !options_.initial_centers, random_.stream(2));
+    if (options_.solver == Solver::minibatch)
+      return minibatch(data_, start, options_.max_iter, random_.stream(2), stop_.journal);
+    if (seeds_well() || !refines()) return lloyd(data_, start, stop_);
+
+    // The user's own start may be better than what a sample can improve on.
+    Milestone<Fit> plain(
+        stop_.journal, "plain fit", [&] { return lloyd(data_, start, stop_); }, keep_fit());
+    watch_.lap("iterate");
+    const Milestone<Centers> moved(stop_.journal, "refined", [&] {
+      return refine(data_, plain.value.centers, &plain.value, 2048, stop_, random_.stream(3));
+    });
+    watch_.lap("refine");
+    Fit other = lloyd(data_, moved.value, stop_);
+    return other.inertia < plain.value.inertia ? std::move(other) : std::move(plain.value);
+  }
+
+  Seeds draw_seeds() const {
+    data_.comm().report({"seeding"});
+    if (seeds_well()) return seed_plus_plus(data_, options_.n_clusters, random_.stream(1));
     if (!options_.initial_centers)
-      return {seed_randomly(data_, options_.n_clusters, random_.stream(0)), nullptr};
+      return {seed_randomly(data_, options_.n_clusters, random_.stream(0)), {}};
     Centers centers = *options_.initial_centers;
     for (Index c = 0; c < centers.rows; ++c) {
       if (!data_.project(centers.row(c)))
         refuse("starting centre {} is zero, and has no direction", c);
     }
-    return {std::move(centers), nullptr};
+    return {std::move(centers), {}};
   }
 
-  Centers refined(Seeds seeds, Index rows_per_center) const {
-    if (!refines()) return std::move(seeds.centers);
-    Centers centers = refine(data_, std::move(seeds.centers), seeds.rough.get(), rows_per_center,
-                             stop_, random_.stream(3));
+  Centers starting_centers() const {
+    Milestone<Seeds> seeds(
+        stop_.journal, "seeds", [&] { return draw_seeds(); },
+        [&](Archive& archive, Seeds& kept) {
+          archive.shared(kept.centers);
+          keep(archive, kept.rough, data_);
+        });
+    watch_.lap("seed");
+    const bool in_batches = options_.solver == Solver::minibatch;
+    if (!refines() || !(seeds_well() || in_batches)) return std::move(seeds.value.centers);
+    Stop stop = stop_;
+    if (in_batches)
+      stop.max_iter = std::min(stop.max_iter, 2);  // the steps will settle the centres
+    const Fit& rough = seeds.value.rough;
+    Centers centers = refine(data_, seeds.value.centers, rough.masses.empty() ? nullptr : &rough,
+                             in_batches ? 32 : 2048, stop, random_.stream(3));
     watch_.lap("refine");
     return centers;
   }
@@ -138,16 +168,13 @@ Fit solve(const Dataset& data, const KMeansOptions& options, Stopwatch& watch) {
   check_options(data, options);
   const std::optional<SizeBounds> bounds = checked_bounds(data, options);
   Fit best;
-  for (int start = 0; start < options.n_init; ++start) {
-    Attempt attempt(data, options, Random(options.seed).stream(start), watch);
-    Fit fit = attempt.run();
-    const auto distinct = std::ranges::count_if(fit.masses, [](double mass) { return mass > 0; });
-    if (distinct < options.n_clusters) {
-      refuse("k = {}, but there {} only {} distinct point{}{}", options.n_clusters,
-             distinct == 1 ? "is" : "are", distinct, distinct == 1 ? "" : "s",
-             data.comm().any(data.is_weighted()) ? " with weight" : "");
-    }
-    if (bounds) fit = attempt.bound(std::move(fit), *bounds);
+  int start = 0;
+  const Kept kept(Checkpoints::journal(options.checkpoints), "starts", [&](Archive& archive) {
+    archive.shared(start);
+    keep(archive, best, data);
+  });
+  for (; start < options.n_init; ++start) {
+    Fit fit = Attempt(data, options, Random(options.seed).stream(start), watch).run(bounds);
     watch.lap("iterate");
     if (start == 0 || fit.inertia < best.inertia) best = std::move(fit);
   }

@@ -61,7 +61,8 @@ Chart::Chart(std::span<const Dot> extent, const Axis& x, const Axis& y, int heig
     : height_(height) {
   const auto [left, right] = span_of(extent, &Dot::x, x.from_zero);
   const auto [bottom, top] = span_of(extent, &Dot::y, y.from_zero);
-  x_ = {left, right, 78, width - 16};
+  x_ = {left, right, top > 1e4 && top - bottom < top / 10 ? 104 : 72,
+        width - 16};  // room for long ticks
   y_ = {bottom, top, height - 40, 8};
   svg_ = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img">)", width, height);
   draw_axis(x, false);
@@ -126,7 +127,7 @@ void Chart::mark(double x, std::string_view text) {
   svg_ +=
       fmt::format(R"(<path class="mark" d="M{} {}V{}"/><text class="{}" x="{}" y="{}">{}</text>)",
                   x_(x), y_.from, y_.to, to_left ? "end" : "start", x_(x) + (to_left ? -5 : 5),
-                  y_.to + 12, escaped(text));
+                  y_.from - 5, escaped(text));
 }
 
 }  // namespace rowflock::report

@@ -124,13 +124,14 @@ std::string trials(const Json& list, double chosen) {
   return section("Choice of k", chart.svg());
 }
 
-std::string eigenvalues(const Json& values, Index k) {
-  const std::vector<Dot> dots = numbered(values, 1);
+std::string eigenvalues(const Json& values, const Json& next, Index k) {
+  std::vector<Dot> dots = numbered(values, 1);
+  for (const Dot& dot : numbered(next, std::ssize(values) + 1)) dots.push_back({dot.x, dot.y, 1});
   Chart chart(dots, {.name = "number", .counts = true}, {"eigenvalue", true});
   chart.dots(dots, 7);
-  if (k < std::ssize(values))
+  if (static_cast<double>(k) < dots.back().x)
     chart.mark(static_cast<double>(k) + 0.5, fmt::format("gap after k = {}", k));
-  return section("Eigenvalues", chart.svg());
+  return section(next.empty() ? "Eigenvalues" : "Eigenvalues (red: upper estimates)", chart.svg());
 }
 
 std::string sorted_fiedler(std::vector<Dot> dots, const std::vector<double>& side_sizes) {
@@ -177,7 +178,8 @@ std::string report_page(const std::string& summary_text, const Scatter& scatter)
   if (summary.contains("loss_curve")) plots += loss(summary["loss_curve"]);
   if (summary.contains("trials")) plots += trials(summary["trials"], summary.at("k"));
   if (summary.contains("eigenvalues"))
-    plots += eigenvalues(summary["eigenvalues"], summary.at("k"));
+    plots += eigenvalues(summary["eigenvalues"], summary.value("next_eigenvalues", Json::array()),
+                         summary.at("k"));
   plots += times(summary.at("seconds"));
   return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}<main>\n{}</main>\n", head, title, title,
                      facts(summary), plots);

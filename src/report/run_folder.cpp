@@ -2,8 +2,10 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "storage/file.hpp"
+#include "storage/file_lock.hpp"
 
 namespace rowflock {
 namespace {
@@ -43,20 +45,28 @@ std::vector<std::string> earlier_files(const fs::path& folder) {
 bool make_folder(const fs::path& path) {
   std::error_code error;
   const bool made = fs::create_directories(path, error);
-  if (error) refuse("cannot make the run folder {}: {}", path.string(), error.message());
+  if (error) refuse_folder(path, error);
   return made;
+}
+
+std::unique_ptr<FileLock> lock_folder(const fs::path& path) {
+  // The ranks of a job whose launcher was killed live on for a moment.
+  for (int attempt = 0; attempt < 60; ++attempt) {
+    try {
+      if (auto lock = FileLock::take(path / ".rowflock-lock")) return lock;
+    } catch (const std::system_error& error) {
+      refuse_folder(path, error.code());
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  refuse("{} is in use by another job; choose another -o", path.string());
 }
 
 }  // namespace
 
-RunFolder::Folder::Folder(MPI_Comm caller, const std::string& wanted, bool overwrite) {
+RunFolder::Folder::Folder(MPI_Comm caller, const std::string& wanted) {
   const Comm comm(caller);
   std::string name = wanted;
-  if (!wanted.empty() && !overwrite) {
-    std::vector<fs::path> results;
-    for (const std::string& result : result_names()) results.push_back(fs::path(wanted) / result);
-    refuse_to_replace(caller, results);
-  }
   comm.agree([&] {
     if (!comm.is_root()) return;
     if (!wanted.empty()) made_here = make_folder(name);
@@ -65,18 +75,41 @@ RunFolder::Folder::Folder(MPI_Comm caller, const std::string& wanted, bool overw
       name = fmt::format("rowflock-run-{}", number);
       made_here = !fs::exists(fs::symlink_status(name)) && make_folder(name);
     }
+    lock = lock_folder(name);
   });
   comm.broadcast(name);
   path = name;
 }
 
 RunFolder::Folder::~Folder() {
+  lock.reset();
   std::error_code not_empty;
   if (made_here) fs::remove(path, not_empty);
 }
 
-RunFolder::RunFolder(MPI_Comm comm, const std::string& path, bool overwrite)
-    : comm_(comm), folder_(comm, path, overwrite), files_(comm, folder_.path) {}
+RunFolder::RunFolder(MPI_Comm caller, const std::string& wanted, bool overwrite, bool resume)
+    : comm_(caller), folder_(caller, wanted), files_(caller, folder_.path) {
+  const Comm comm(caller);
+  comm.agree([&] {
+    if (!comm.is_root()) return;
+    resumes_ = fs::exists(checkpoint());
+    if (resumes_ && !resume && !overwrite)
+      refuse("{} holds a checkpoint; pass --resume to go on from it, or --overwrite",
+             path().string());
+    resumes_ = resumes_ && resume;
+    if (resume && !resumes_ && fs::exists(path() / summary_name)) {
+      const File file = File::open(path() / summary_name);
+      finished_summary_ = file.read_text(0, file.size());
+    }
+  });
+  comm.broadcast(resumes_);
+  comm.broadcast(finished_summary_);
+  // A checkpoint beside results is that of a job that was told to replace them.
+  if (overwrite || resumes_ || !finished_summary_.empty()) return;
+  std::vector<fs::path> results;
+  for (const std::string& result : result_names()) results.push_back(path() / result);
+  refuse_to_replace(caller, results);
+}
 
 void RunFolder::finish(const std::string& summary) {
   const Comm comm(comm_);
@@ -85,6 +118,7 @@ void RunFolder::finish(const std::string& summary) {
   comm.agree([&] {
     if (comm.is_root()) outdated = earlier_files(path());
   });
+  outdated.push_back(checkpoint().filename());
   files_.publish(outdated);
 }
 

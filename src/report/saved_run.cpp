@@ -56,6 +56,9 @@ SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
   const Comm comm(caller);
   SavedRun run;
   std::string file;
+  comm.agree([&] {
+    if (comm.is_root()) StagedFiles::recover(folder);
+  });
   comm.agree([&] { file = read_summary(folder, run); });
   run.centers = read_replicated(caller, folder / file, {.header = true});
   Buffer<Index> clusters = iota<Index>(run.centers.rows);

@@ -120,7 +120,11 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
   sums.allreduce();
   Centers means(k, points.dim(), 0.0);
   sums.update(means);
-  const Fit fit = evaluate(data, std::move(means), std::move(clusters), sums.masses());
+  Fit fit;
+  fit.centers = std::move(means);
+  fit.labels = std::move(clusters);
+  fit.masses = sums.masses();
+  fit = evaluate(data, std::move(fit));
   return {fit.inertia, silhouette(data, fit.labels, k, options.sample_size, Random(options.seed)),
           davies_bouldin(comm, fit)};
 }

@@ -91,6 +91,15 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
     refuse("--balance must be 0 or more, not {}", *options.balance);
   const Buffer<double> weights =
       options.balance ? checked_vertex_weights(comm, given) : Buffer<double>();
+  Journal* const journal = Checkpoints::journal(options.checkpoints);
+  const auto identity = identify(journal, "a bisection", [&] {
+    const std::string split =
+        options.balance
+            ? fmt::format("--balance {}", *options.balance)
+            : fmt::format("--split {}",
+                          std::array{"sign", "median", "sweep"}[static_cast<int>(options.split)]);
+    return split + '\n' + eigen_facts(comm, given, options.laplacian, options.eigen, options.seed);
+  });
   watch.lap("prepare");
   comm.report({"finding components"});
   const Components components = find_components(graph, 1024);
@@ -99,9 +108,10 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   const Buffer<Label> pieces = pack_components(graph, components, n_pieces);
   watch.lap("components");
 
-  Embedding embedding =
-      embed(graph, pieces, n_pieces,
-            {2, options.balance ? 3 : 1, options.laplacian, 0, options.eigen, options.seed}, watch);
+  Embedding embedding = embed(
+      graph, pieces, n_pieces,
+      {2, options.balance ? 3 : 1, options.laplacian, 0, options.eigen, options.seed, journal},
+      watch);
   BisectResult result;
   if (connected) {
     result.coordinates =

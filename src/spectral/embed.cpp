@@ -6,9 +6,26 @@
 #include "eigen/krylov_schur.hpp"
 #include "graph/locality.hpp"
 #include "graph/renumbering.hpp"
+#include "storage/checksum.hpp"
 
 namespace rowflock {
 namespace {
+
+/// Moves rows between the caller's order and the solver's.
+struct Order {
+  Index given_rows;
+  /// Null if they are the same.
+  const Renumbering* renumbering;
+
+  void to_solver(Matrix<double>& rows) const {
+    if (renumbering != nullptr) rows.values = renumbering->forward(rows.values, rows.cols);
+    rows.rows = std::ssize(rows.values) / rows.cols;
+  }
+  void to_given(Matrix<double>& rows) const {
+    if (renumbering != nullptr) rows.values = renumbering->backward(rows.values, rows.cols, 0.0);
+    rows.rows = given_rows;
+  }
+};
 
 eigen::Problem pose(const eigen::Level& level, std::span<const Label> pieces, Label n_pieces,
                     const EmbedRequest& request) {
@@ -50,9 +67,29 @@ void check_residuals(const Spectrum& spectrum, eigen::Tolerance tolerance) {
   }
 }
 
+/// Checkpoints hold the vectors in the caller's order: the solver's own depends on the ranks.
+eigen::WarmStart resumable_start(const eigen::Problem& problem, eigen::Multigrid& preconditioner,
+                                 const EmbedRequest& request, const Order& order) {
+  eigen::Iterate state;
+  const Kept kept(request.journal, "block iteration", [&](Archive& archive) {
+    archive.shared(state.steps, state.values, state.residuals);
+    archive.spread(state.vectors, order.given_rows);
+  });
+  if (kept.restored()) order.to_solver(state.vectors);
+  const auto after_step = [&](const std::function<eigen::Iterate()>& copy) {
+    if (request.journal == nullptr || !request.journal->is_due()) return;
+    state = copy();
+    order.to_given(state.vectors);
+    request.journal->save();
+    state = {};
+  };
+  return eigen::warm_start(problem, preconditioner, request.spares, Random(request.seed),
+                           std::exchange(state, {}), after_step);
+}
+
 /// embed(), on the rows in the order that they have.
 Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces,
-                const EmbedRequest& request, bool coarsen, Stopwatch& watch) {
+                const EmbedRequest& request, const Order& order, bool coarsen, Stopwatch& watch) {
   graph.sort_rows();
   const eigen::Level level(graph, Buffer<double>(graph.rows(), request.regularization));
   const eigen::Problem problem = pose(level, pieces, n_pieces, request);
@@ -68,7 +105,8 @@ Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces
     graph.comm().report({"coarsening"});
     eigen::Multigrid preconditioner(level, coarsen);
     watch.lap("coarsen");
-    start = eigen::warm_start(problem, preconditioner, request.spares, random);
+    start = resumable_start(problem, preconditioner, request, order);
+    spectrum.next_eigenvalues = start->guards.values;
     spectrum.levels = preconditioner.depth();
     spectrum.start_applications = start->applications;
     watch.lap("warm_start");
@@ -96,11 +134,31 @@ Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces
     const double scale = request.laplacian == Laplacian::random_walk ? problem.scales[v] : 1;
     for (Index j = 0; j < result.vectors.cols; ++j) {
       result.vectors(v, j) =
-          scale * (j < request.count ? pairs.vectors(v, j) : start->guards(v, j - request.count));
+          scale *
+          (j < request.count ? pairs.vectors(v, j) : start->guards.vectors(v, j - request.count));
     }
   }
   watch.lap("verify");
+  order.to_given(result.vectors);
+  standardize_columns(graph.comm(), result.vectors);
+  watch.lap("reorder");
   return result;
+}
+
+Embedding reorder_and_solve(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
+                            const EmbedRequest& request, Stopwatch& watch) {
+  graph.comm().report({"reordering"});
+  Locality locality =
+      request.eigen.plain || request.count <= n_pieces ? Locality{} : find_locality(graph);
+  if (!locality.numbers) {
+    watch.lap("reorder");
+    return solve(graph, pieces, n_pieces, request, {graph.rows(), nullptr}, locality.exists, watch);
+  }
+  const Renumbering renumbering(graph.comm(), std::move(*locality.numbers));
+  LocalGraph reordered = renumbering.apply(graph);
+  watch.lap("reorder");
+  return solve(reordered, renumbering.forward(pieces), n_pieces, request,
+               {graph.rows(), &renumbering}, true, watch);
 }
 
 }  // namespace
@@ -110,24 +168,24 @@ Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
   if (!(request.eigen.tol > 0 && request.eigen.tol < 1)) {
     refuse("--eigen-tol must lie between 0 and 1, not {}", request.eigen.tol);
   }
-  graph.comm().report({"reordering"});
-  Locality locality =
-      request.eigen.plain || request.count <= n_pieces ? Locality{} : find_locality(graph);
-  Embedding result;
-  if (locality.numbers) {
-    const Renumbering renumbering(graph.comm(), std::move(*locality.numbers));
-    LocalGraph reordered = renumbering.apply(graph);
-    watch.lap("reorder");
-    result = solve(reordered, renumbering.forward(pieces), n_pieces, request, true, watch);
-    result.vectors.values = renumbering.backward(result.vectors.values, result.vectors.cols, 0.0);
-    result.vectors.rows = graph.rows();
-  } else {
-    watch.lap("reorder");
-    result = solve(graph, pieces, n_pieces, request, locality.exists, watch);
-  }
-  standardize_columns(graph.comm(), result.vectors);
-  watch.lap("reorder");
-  return result;
+  Milestone<Embedding> found(
+      request.journal, "eigenvectors",
+      [&] { return reorder_and_solve(graph, pieces, n_pieces, request, watch); },
+      [&](Archive& archive, Embedding& kept) {
+        Spectrum& s = kept.spectrum;
+        archive.shared(s.eigenvalues, s.residuals, s.eigensolver, s.regularization,
+                       s.start_applications, s.solver_applications, s.levels, s.next_eigenvalues);
+        archive.spread(kept.vectors, graph.rows());
+      });
+  return std::move(found.value);
+}
+
+std::string eigen_facts(const Comm& comm, const Graph& graph, Laplacian laplacian,
+                        const EigenOptions& eigen, std::uint64_t seed) {
+  return fmt::format(
+      "--laplacian {}\n--eigen-tol {}\n{}\n--seed {}\ndata of {}",
+      std::array{"unnormalized", "symmetric", "random-walk"}[static_cast<int>(laplacian)],
+      eigen.tol, eigen.plain ? "--plain" : "a warm start", seed, fingerprint(comm, graph));
 }
 
 void standardize_columns(const Comm& comm, Matrix<double>& vectors) {

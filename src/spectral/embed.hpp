@@ -2,6 +2,7 @@
 
 #include "graph/components.hpp"
 #include "rowflock/spectral.hpp"
+#include "storage/journal.hpp"
 
 namespace rowflock {
 
@@ -14,6 +15,7 @@ struct EmbedRequest {
   double regularization;
   const EigenOptions& eigen;
   std::uint64_t seed;
+  Journal* journal;
 };
 
 struct Embedding {
@@ -32,6 +34,10 @@ Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
 
 /// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
 void standardize_columns(const Comm& comm, Matrix<double>& vectors);
+
+/// For Journal::identify(): what decides the eigenvectors of a graph.
+std::string eigen_facts(const Comm& comm, const Graph& graph, Laplacian laplacian,
+                        const EigenOptions& eigen, std::uint64_t seed);
 
 GraphFacts facts_of(const LocalGraph& graph, const Components& components);
 

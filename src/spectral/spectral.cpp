@@ -77,13 +77,17 @@ SpectralResult cluster(LocalGraph& graph, const Buffer<Label>& components, Label
                           ? *options.n_clusters
                           : std::min<Index>(options.max_clusters + 1, graph.total_rows());
   const Index spares = options.n_clusters ? 3 : 0;
+  Journal* const journal = Checkpoints::journal(options.checkpoints);
   EmbedRequest request{
-      count,         spares,      options.laplacian, options.regularization.value_or(0),
-      options.eigen, options.seed};
+      count,        spares, options.laplacian, options.regularization.value_or(0), options.eigen,
+      options.seed, journal};
+  bool may_regularize = !options.regularization && options.laplacian != Laplacian::unnormalized;
+  const Kept kept(journal, "regularization", [&](Archive& archive) {
+    archive.shared(request.regularization, may_regularize);
+  });
   Embedding embedding = embed(graph, components, n_components, request, watch);
-  const bool may_regularize =
-      !options.regularization && options.laplacian != Laplacian::unnormalized;
-  if (may_regularize && marks_dangling_part(graph, embedding.vectors, {n_components, count})) {
+  if (std::exchange(may_regularize, false) &&
+      marks_dangling_part(graph, embedding.vectors, {n_components, count})) {
     request.regularization =
         sum_all(graph.comm(), graph.weights) / static_cast<double>(graph.total_rows());
     const Spectrum first = std::move(embedding.spectrum);
@@ -155,6 +159,15 @@ SpectralResult spectral(MPI_Comm caller, const Graph& given, SpectralOptions opt
   if (options.n_clusters > different)
     refuse("k = {}, but there are only {} distinct points", *options.n_clusters, different);
   options.max_clusters = static_cast<Label>(std::min<Index>(options.max_clusters, different));
+  const auto identity =
+      identify(Checkpoints::journal(options.checkpoints), "spectral clustering", [&] {
+        return fmt::format(
+            "-k {}\n--regularize {}\n{}",
+            options.n_clusters ? std::to_string(*options.n_clusters)
+                               : fmt::format("auto up to {}", options.max_clusters),
+            options.regularization ? fmt::format("{}", *options.regularization) : "auto",
+            eigen_facts(comm, given, options.laplacian, options.eigen, options.seed));
+      });
   watch.lap("prepare");
   const auto most = static_cast<Label>(
       std::min<Index>(options.n_clusters.value_or(options.max_clusters), graph.total_rows()));
@@ -168,7 +181,7 @@ SpectralResult spectral(MPI_Comm caller, const Graph& given, SpectralOptions opt
     result.labels = pack_components(graph, components, most);
     Embedding embedding =
         embed(graph, result.labels, most,
-              {most, 0, options.laplacian, 0, options.eigen, options.seed}, watch);
+              {most, 0, options.laplacian, 0, options.eigen, options.seed, nullptr}, watch);
     result.embedding = std::move(embedding.vectors);
     result.spectrum = std::move(embedding.spectrum);
   } else if (major == components.count) {

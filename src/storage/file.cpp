@@ -97,6 +97,12 @@ void File::sync() const {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
 }
 
+void refuse_folder(const std::string& folder, std::error_code cause) {
+  const std::string message = fmt::format("cannot write in {}: {}", folder, cause.message());
+  if (cause.value() == ENOSPC || cause.value() == EDQUOT) throw SystemError(message);
+  throw InputError(message);
+}
+
 File open_everywhere(const Comm& comm, const std::string& path) {
   std::optional<File> file;
   comm.agree([&] { file = File::open(path); });

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <string>
+#include <system_error>
 
 #include "comm/comm.hpp"
 
@@ -40,6 +41,9 @@ class File {
   int descriptor_;
   Index size_;
 };
+
+/// Throws SystemError if the disk is full, and otherwise InputError.
+[[noreturn]] void refuse_folder(const std::string& folder, std::error_code cause);
 
 /// File::open on every rank. Collective.
 File open_everywhere(const Comm& comm, const std::string& path);

@@ -99,6 +99,32 @@ BOOST_AUTO_TEST_CASE(no_placement_of_rank_boundaries_changes_what_is_read) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(numbers_round_as_strtod_rounds_them) {
+  const Random random(3);
+  // The first three lie halfway between doubles, or all but.
+  std::vector<std::string> words{"9007199254740993",
+                                 "9007199254740993.001",
+                                 "1.000000000000000111",
+                                 "-0.0",
+                                 "1e-400",
+                                 "5.",
+                                 "0.000000000000000000000000012345"};
+  for (Index i = 0; i < 100'000; ++i) {
+    std::string word =
+        std::to_string(random.bits(4 * i)).substr(0, 1 + random.below(4 * i + 1, 20));
+    word.insert(1 + random.below(4 * i + 2, std::ssize(word)), ".");
+    words.push_back((i % 2 == 0 ? "-" : "") + word +
+                    (i % 3 == 0 ? "e" + std::to_string(random.below(4 * i + 3, 70) - 35) : ""));
+  }
+  std::string text;
+  Buffer<double> expected;
+  for (const std::string& word : words) {
+    text += word + '\n';
+    expected.push_back(std::strtod(word.c_str(), nullptr));
+  }
+  BOOST_CHECK(table("t.csv", text).values == expected);
+}
+
 BOOST_AUTO_TEST_CASE(a_table_that_could_be_a_graph_needs_saying) {
   check_file_refused("t.txt", "1 2\n2 3\n1 3\n", {"--as points", "edge list"});
   check_file_refused("t.txt", "1 .5\n.5 1\n", {"--as similarity"});

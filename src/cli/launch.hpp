@@ -1,0 +1,17 @@
+#pragma once
+
+// What the program learns from whoever started it.
+
+namespace rowflock::cli {
+
+/// Whether srun has started several tasks, and given MPI no way to join them. Needs no MPI.
+bool lacks_pmi();
+
+/// Whether this process is one of srun's several tasks, yet alone in MPI_COMM_WORLD.
+bool is_stranded();
+
+/// From now on, the signal only asks the job to stop. A second SIGTERM ends it at once.
+void stop_gently_on(int signal);
+bool stop_requested();
+
+}  // namespace rowflock::cli

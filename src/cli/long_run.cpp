@@ -1,0 +1,90 @@
+#include "cli/long_run.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <set>
+
+#include "cli/launch.hpp"
+#include "cli/terminal.hpp"
+#include "storage/checksum.hpp"
+
+namespace rowflock::cli {
+namespace {
+
+bool expects_to_stop(const CheckpointOptions& options) {
+  return options.resume || options.every || options.time_limit;
+}
+
+const LongRunOptions& checked(const LongRunOptions& options) {
+  if (options.checkpoints.resume && options.path.empty()) throw InputError("--resume needs -o");
+  if (expects_to_stop(options.checkpoints)) stop_gently_on(SIGTERM);
+  return options;
+}
+
+CheckpointOptions in_folder(CheckpointOptions options, const RunFolder& folder) {
+  options.file = folder.checkpoint();
+  options.stop_requested = stop_requested;
+  return options;
+}
+
+}  // namespace
+
+void LongRunOptions::declare(Options& options) {
+  OutputOptions::declare(options);
+  options.section("Long jobs (SIGUSR1 also saves and stops, with the exit code 75)");
+  options.value("--checkpoint-every", checkpoints.every, "Seconds between checkpoints");
+  options.value("--time-limit", checkpoints.time_limit, "Save and stop before this many seconds");
+  options.flag("--resume", checkpoints.resume, "Go on from the checkpoint in -o, if there is one");
+}
+
+LongRun::LongRun(const Invocation& invocation, const LongRunOptions& options)
+    : Run(invocation, checked(options), options.checkpoints.resume),
+      given_(invocation.options),
+      options_(options),
+      checkpoints_(MPI_COMM_WORLD, in_folder(options.checkpoints, folder())) {
+  if (folder().resumes()) (*this)["resumed"] = true;
+}
+
+void LongRun::adopt(const std::string& name, Input& input) {
+  Run::adopt(name, input);
+  if (!expects_to_stop(options_.checkpoints)) return;
+  const auto* graph = std::get_if<Graph>(&input.data);
+  (*this)["fingerprint"] =
+      graph != nullptr ? fingerprint(comm(), *graph) : fingerprint(comm(), input.rows());
+  watch().lap("fingerprint");
+
+  const std::string& text = folder().finished_summary();
+  if (text.empty()) return;
+  const std::string path = folder().path().string();
+  const std::string differs = difference(Json::parse(text, nullptr, false));
+  if (differs.empty()) {
+    if (options_.json) say(stdout, text);
+    throw AlreadyFinished(options_.quiet ? "" : path + " holds this run, finished");
+  }
+  if (!options_.overwrite)
+    refuse("{} holds a finished run with {}; pass --overwrite to replace it", path, differs);
+}
+
+std::string LongRun::difference(const Json& finished) {
+  if (!finished.is_object() || !finished.contains("options")) return "a damaged summary";
+  for (const char* key : {"command", "n", "fingerprint"}) {
+    if (finished.value(key, (*this)[key]) != (*this)[key])
+      return key == std::string("command") ? "another command" : "other data";
+  }
+  std::set<std::string> harmless{"output", "overwrite",        "quiet",      "json",
+                                 "config", "checkpoint_every", "time_limit", "resume"};
+  if (finished.contains("fingerprint")) harmless.insert("input");
+  const Json& then = finished["options"];
+  for (const auto& option : (*this)["options"].items()) {
+    std::string name = (option.key().size() > 1 ? "--" : "-") + option.key();
+    std::ranges::replace(name, '_', '-');
+    const bool same =
+        then.contains(option.key()) ? then[option.key()] == option.value() : !given_.given(name);
+    if (!same && !harmless.contains(option.key()))
+      return "another " + (name == "--input" ? "input" : name);
+  }
+  return "";
+}
+
+}  // namespace rowflock::cli
