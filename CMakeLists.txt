@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(rowflock VERSION 0.1.0 LANGUAGES C CXX
+project(rowflock VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Distributed k-means and spectral clustering")
 
 option(ROWFLOCK_BUILD_TESTS "Build the tests if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})
@@ -29,7 +29,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
   add_compile_options(-mno-mmx)
 endif()
 
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_subdirectory(src)
+include(scripts/cmake/install.cmake)
 add_subdirectory(scripts/bench)
 
 if(ROWFLOCK_BUILD_TESTS AND TARGET Boost::unit_test_framework)

@@ -49,3 +49,12 @@ allow_any_launch() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 }
+
+# Switches to a build folder of its own, with Clang's sanitizers.
+use_sanitizers() {
+  need_programs clang++:clang /usr/share/doc/libclang-rt-14-dev:libclang-rt-14-dev
+  build=$build/sanitized
+  export ROWFLOCK_BUILD_DIR=$build CC=clang CXX=clang++ CMAKE_BUILD_TYPE=Sanitize
+  # Open MPI does not free all that it allocates.
+  export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1
+}

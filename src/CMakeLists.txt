@@ -6,12 +6,9 @@ add_library(rowflock ${library_sources})
 add_library(rowflock::rowflock ALIAS rowflock)
 target_compile_features(rowflock PUBLIC cxx_std_20)
 target_include_directories(rowflock
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PUBLIC ${PROJECT_SOURCE_DIR}/include
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(rowflock
-  PUBLIC MPI::MPI_CXX
-  PRIVATE PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY PkgConfig::HDF5 ZLIB::ZLIB
-          LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(rowflock PUBLIC MPI::MPI_CXX PRIVATE ${ROWFLOCK_PRIVATE_LIBRARIES})
 target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -28,5 +25,8 @@ target_link_libraries(rowflock_program
   PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
           ${CMAKE_DL_LIBS})
 
-install(TARGETS rowflock rowflock_program)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rowflock TYPE INCLUDE)
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  # Coverage guides the fuzzers, and would only slow the rest.
+  file(GLOB parsers io/*.cpp storage/*.cpp graph/assemble.cpp)
+  set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()

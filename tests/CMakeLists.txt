@@ -37,6 +37,7 @@ rowflock_suite(graph_tests 1 2 3 4)
 rowflock_suite(spectral_tests 1 2 3 4 7)
 rowflock_suite(cut_tests 1 2 3 4)
 rowflock_suite(io_tests 1 2 3 4)
+rowflock_suite(host_tests 2)
 rowflock_suite(checkpoint_tests 1 2 3 4)
 rowflock_suite(input_tests 1 2 3 4 7)
 rowflock_suite(public_data_tests 1 2 3)
@@ -48,3 +49,12 @@ target_compile_definitions(program_tests PRIVATE
   ROWFLOCK_LAUNCHER="${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 add_test(NAME program_tests COMMAND program_tests)
 set_tests_properties(program_tests PROPERTIES TIMEOUT 600 ENVIRONMENT "${launch_environment}")
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
+         -P ${PROJECT_SOURCE_DIR}/scripts/cmake/check_layers.cmake)
+
+# tests/system builds the example against the installed package. This is for the compiler's checks.
+add_executable(two_teams ${PROJECT_SOURCE_DIR}/docs/example/two_teams.cpp)
+target_link_libraries(two_teams PRIVATE rowflock::rowflock)
+
+add_subdirectory(fuzz)

@@ -44,6 +44,9 @@ rowflock_need(CLI11_FOUND libcli11-dev)
 find_package(nlohmann_json 3.9 QUIET)
 rowflock_need(nlohmann_json_FOUND nlohmann-json3-dev)
 
+set(ROWFLOCK_PRIVATE_LIBRARIES PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY PkgConfig::HDF5
+    ZLIB::ZLIB LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json)
+
 set(ROWFLOCK_MISSING_WITH_TESTS ${ROWFLOCK_MISSING})
 find_package(Boost 1.74 QUIET CONFIG COMPONENTS unit_test_framework)
 if(NOT TARGET Boost::unit_test_framework)

@@ -58,7 +58,7 @@ bool parse_plain(std::string_view line, char separator, Edge& edge) {
   edge.weight = 1;
   if (!take_integer(at, edge.from) || !separated() || !take_integer(at, edge.to)) return false;
   return at == end ||
-         (separated() && take_number(at, '.', edge.weight) && at == end && edge.weight >= 0);
+         (separated() && take_number(at, end, '.', edge.weight) == end && edge.weight >= 0);
 }
 
 }  // namespace

@@ -144,8 +144,9 @@ Index Words::integer(std::string_view what) {
 }
 
 double Words::number(std::string_view what) {
-  const char* at = rest_.data();
-  if (double plain = 0; take_number(at, '.', plain) && ends_word_at(at)) return plain;
+  double plain = 0;
+  const char* const stop = take_number(rest_.data(), rest_.data() + rest_.size(), '.', plain);
+  if (stop != nullptr && ends_word_at(stop)) return plain;
   const std::string_view found = word();
   const std::optional<double> value = to_number(found);
   if (!value || !std::isfinite(*value)) reject_word(found, what);

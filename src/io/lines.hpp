@@ -31,7 +31,7 @@ class Lines {
  public:
   static constexpr Index max_bytes = Index{256} << 20;
 
-  static constexpr Index padding = 16;
+  static constexpr Index padding = 32;
 
   /// Puts the next bytes into its argument, and returns how many: none at the end.
   using Fill = std::function<Index(std::span<char>)>;

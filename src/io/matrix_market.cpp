@@ -115,7 +115,8 @@ Input read_matrix_market(const Source& source) {
   const Index cols = features.empty() ? header.cols : std::ssize(features);
   if (!as_graph && stays_sparse) {
     source.memory.check("the job on " + source.path,
-                        source.whole * (64.0 * header.rows + 2 * sizeof(Edge) * listed),
+                        source.whole * ((36 + source.options.footprint.per_row) * header.rows +
+                                        2 * sizeof(Edge) * listed),
                         cols * source.options.footprint.per_column);
   } else if (!as_graph) {
     source.check_fits(header.rows, cols, sizeof(double));

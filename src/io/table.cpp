@@ -49,13 +49,21 @@ class RowParser {
     double* out = values.data() + values.size() - dim_;
     const char delimiter = layout_.delimiter;
     const char decimal = layout_.decimal;
+    if (dim_ == std::ssize(layout_.roles) && decimal != delimiter) {
+      const char* next = take_number(at, end, decimal, *out);
+      Index j = 1;
+      for (; j < dim_ && next != nullptr && *next == delimiter; ++j)
+        next = take_number(next + 1, end, decimal, out[j]);
+      if (j == dim_ && next == end) return true;
+    }
     for (const Role& role : layout_.roles) {
       if (&role != layout_.roles.data() && *at++ != delimiter) return false;
       while (*at == ' ') ++at;
       const bool quoted = *at == '"';
       if (quoted) ++at;
       if (role == Role::number) {
-        if ((decimal == delimiter && !quoted) || !take_number(at, decimal, *out++)) return false;
+        at = take_number(at, end, decimal, *out++);
+        if (at == nullptr || (decimal == delimiter && !quoted)) return false;
       } else {
         const char* const start = at;
         const char stop = quoted ? '"' : delimiter;

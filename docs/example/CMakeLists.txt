@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(two_teams LANGUAGES CXX)
+
+find_package(rowflock REQUIRED)
+add_executable(two_teams two_teams.cpp)
+target_link_libraries(two_teams PRIVATE rowflock::rowflock)

@@ -1,0 +1,31 @@
+// Even ranks run k-means while odd ranks run spectral clustering, each on their own communicator.
+
+#include <cstdio>
+#include <rowflock/rowflock.hpp>
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm team = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &team);
+
+  try {
+    const auto moons = rowflock::make_moons(team, {.n = 10000});  // this rank's rows
+    const auto labels =
+        rank % 2 == 0 ? rowflock::kmeans(team, moons.points, {.n_clusters = 2}).labels
+                      : rowflock::spectral(team, rowflock::neighbor_graph(team, moons.points).graph,
+                                           {.n_clusters = 2})
+                            .labels;
+    const std::vector<rowflock::Index> found(labels.begin(), labels.end());
+    const std::vector<rowflock::Index> truth(moons.labels.begin(), moons.labels.end());
+    const double ari = rowflock::compare_labels(team, found, truth).ari;
+    if (rank < 2) std::printf("%s: ARI %.2f\n", rank == 0 ? "k-means" : "spectral", ari);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+
+  MPI_Comm_free(&team);
+  MPI_Finalize();
+}

@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+if(NOT TARGET MPI::MPI_CXX)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_dependency(MPI COMPONENTS CXX)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/rowflockTargets.cmake)

@@ -1,0 +1,22 @@
+# All that the build needs, for users without root. See docs/building.md.
+name: rowflock
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake
+  - make
+  - pkg-config
+  - openmpi
+  - petsc=*=*real*
+  - slepc=*=*real*
+  - hdf5=*=mpi_openmpi*
+  - openblas
+  - zlib
+  - libhwy
+  - nanoflann
+  - cli11
+  - fmt
+  - nlohmann_json
+  - libboost-devel

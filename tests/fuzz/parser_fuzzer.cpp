@@ -1,0 +1,74 @@
+// A libFuzzer target for the parser that ROWFLOCK_FUZZED names by its file extension. Any input
+// must be read or refused; the last byte picks the options.
+
+#include <mpi.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "rowflock/rowflock.hpp"
+#include "storage/archive.hpp"
+
+namespace {
+
+using namespace rowflock;
+
+constexpr std::string_view extension = ROWFLOCK_FUZZED;
+
+/// A name with the right extension for a file in memory.
+std::string scratch_file() {
+  const std::string name = fmt::format("input-{}.{}", getpid(), extension);
+  std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", memfd_create("input", 0)), name);
+  return name;
+}
+
+ReadOptions options_from(unsigned choice) {
+  // A large footprint refuses headers that ask for much memory, as they may with good right.
+  ReadOptions options{.symmetrize = (choice & 1U) != 0,
+                      .keep_sparse = (choice & 2U) != 0,
+                      .footprint = {1e5, 1e6, 1e5, 1e6}};
+  if ((choice & 4U) != 0) options.as = Content::points;
+  if ((choice & 8U) != 0) options.missing = Missing::drop;
+  if ((choice & 16U) != 0) options.columns = {"2-", "1"};
+  if ((choice & 48U) == 32) options.id_column = "1";
+  if ((choice & 64U) != 0) options.header = (choice & 1U) != 0;
+  if ((choice & 128U) != 0) options.decimal = ',';
+  return options;
+}
+
+void read(const std::string& path, unsigned choice) {
+  if (extension == "labels") {
+    read_labels(MPI_COMM_SELF, path);
+  } else if (extension == "checkpoint") {
+    const Comm comm(MPI_COMM_SELF);
+    Archive archive = Archive::open(comm, path);
+    std::string text;
+    Buffer<double> values;
+    while (!archive.exhausted()) {
+      archive.shared(text);
+      if (choice % 2 == 1) archive.spread_if_any(values, 3);
+    }
+  } else {
+    read_input(MPI_COMM_SELF, path, options_from(choice));
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const std::string path = [] {
+    MPI_Init(nullptr, nullptr);
+    return scratch_file();
+  }();
+  if (size == 0) return 0;
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size - 1));
+  try {
+    read(path, data[size - 1]);
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}
