@@ -7,6 +7,7 @@ from functools import partial
 
 import feature_suites as features
 import kmeans_suites as kmeans
+import rank_suites
 import reading_suites
 import spectral_suites as spectral
 
@@ -30,6 +31,8 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "spectral": spectral.whole_job,
     "bisection": spectral.bisection,
     "reading": reading_suites.reading,
+    "traffic": rank_suites.traffic,
+    "growth": rank_suites.growth,
 }
 
 

@@ -29,6 +29,15 @@ void sync_folder(const fs::path& folder) {
   close(descriptor);
 }
 
+/// Null if its job is alive, or if it is another user's or gone.
+std::unique_ptr<FileLock> try_lock(const fs::path& staging) {
+  try {
+    return FileLock::take(staging / lock_name);
+  } catch (const std::system_error&) {
+    return nullptr;
+  }
+}
+
 void write_plan(const fs::path& staging, const std::vector<std::string>& outdated,
                 const std::vector<std::string>& fresh) {
   std::string text;
@@ -69,13 +78,17 @@ void follow_plan(const fs::path& staging, const fs::path& folder) {
 StagedFiles::StagedFiles(MPI_Comm caller, const fs::path& folder)
     : comm_(caller), folder_(folder.empty() ? "." : folder) {
   const Comm comm(caller);
-  std::string staging = folder_ / (std::string(staging_prefix) + "XXXXXX");
+  std::string staging;
   comm.agree([&] {
     if (!comm.is_root()) return;
     recover(folder_);
-    if (mkdtemp(staging.data()) == nullptr)
-      refuse_folder(folder_, {errno, std::generic_category()});
-    lock_ = FileLock::take(fs::path(staging) / lock_name);
+    // Until it is locked, another job may take the new folder for a dead one's.
+    for (int attempt = 0; !lock_; ++attempt) {
+      staging = folder_ / (std::string(staging_prefix) + "XXXXXX");
+      if (attempt == 3 || mkdtemp(staging.data()) == nullptr)
+        refuse_folder(folder_, {errno, std::generic_category()});
+      lock_ = try_lock(staging);
+    }
   });
   comm.broadcast(staging);
   staging_ = staging;
@@ -118,12 +131,9 @@ void StagedFiles::recover(const fs::path& folder) {
     const fs::path& staging = entry.path();
     if (!staging.filename().string().starts_with(staging_prefix) || entry.is_symlink(ignored))
       continue;
-    // Without a lock file it is just being made; one that cannot be written is another user's.
-    const bool planned = fs::exists(staging / plan_name, ignored);
-    if (access((planned ? staging : staging / lock_name).c_str(), W_OK) != 0) continue;
-    const auto lock = FileLock::take(staging / lock_name);
+    const auto lock = try_lock(staging);
     if (!lock || !lock->is_exclusive()) continue;
-    if (planned) follow_plan(staging, folder);
+    if (fs::exists(staging / plan_name, ignored)) follow_plan(staging, folder);
     fs::remove_all(staging, ignored);
   }
 }

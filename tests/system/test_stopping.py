@@ -140,7 +140,7 @@ def test_a_failed_write_leaves_the_earlier_run(options: str) -> None:
         assert "cannot write" in job.communicate()[1]
     assert job.returncode == 1
     assert results("run") == before
-    assert len(os.listdir("run")) == 4
+    assert not list(Path("run").glob(".*"))
 
 
 def test_checkpoints_of_format_1_still_resume() -> None:
