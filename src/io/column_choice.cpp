@@ -20,13 +20,17 @@ class Columns {
  public:
   Columns(const std::string& path, std::span<const std::string> names, Index width)
       : path_(path), names_(names), width_(width) {
-    for (Index j = 0; j < std::ssize(names); ++j) places_.emplace(names[j], j);
+    for (Index j = 0; j < std::ssize(names); ++j) places_.emplace(lower_case(names[j]), j);
   }
 
   std::optional<Index> named(std::string_view name) const {
-    if (places_.count(name) > 1) refuse("{} has several columns named {}", path_, excerpt(name));
-    const auto found = places_.find(name);
-    return found == places_.end() ? std::nullopt : std::optional(found->second);
+    std::vector<Index> alike;
+    const auto [first, last] = places_.equal_range(lower_case(name));
+    for (auto place = first; place != last; ++place) alike.push_back(place->second);
+    // Case counts only where it tells columns apart.
+    if (alike.size() > 1) std::erase_if(alike, [&](Index j) { return names_[j] != name; });
+    if (alike.size() > 1) refuse("{} has several columns named {}", path_, excerpt(name));
+    return alike.empty() ? std::nullopt : std::optional(alike[0]);
   }
 
   /// A name, a position from 1, or a range of positions. A name that is a number is a name.
@@ -55,7 +59,7 @@ class Columns {
   const std::string& path_;
   std::span<const std::string> names_;
   Index width_;
-  std::unordered_multimap<std::string_view, Index> places_;
+  std::unordered_multimap<std::string, Index> places_;
 };
 
 void follow(const Source& source, const Columns& columns, const ColumnChoice& earlier,

@@ -62,7 +62,9 @@ class Lines {
     const Index kept = std::ssize(unread_);
     if (kept >= max_bytes) reject("the line is longer than the limit of 256 MiB");
     if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
-    const Index room = std::min(std::max<Index>(kept, 256 << 10), max_bytes - kept);
+    // Reads start small, since many readers want only the first lines.
+    const Index room = std::min(std::max(kept, std::clamp<Index>(consumed_, 4 << 10, 256 << 10)),
+                                max_bytes - kept);
     buffer_.resize(kept + room + padding);
     const Index more = fill_(std::span(buffer_).subspan(kept, room));
     std::fill_n(&buffer_[kept + more], padding, '\n');

@@ -84,7 +84,7 @@ class RowParser {
   /// With `gaps`, a missing value becomes NaN.
   void parse_any(std::string_view line, bool gaps) {
     if (!split_fields(line, layout_.delimiter, fields_)) {
-      reject("a quote is not closed; a cell cannot hold a line break");
+      throw LineError(open_quote);
     }
     const std::size_t width = layout_.roles.size();
     while (fields_.size() > width && fields_.back().empty()) fields_.pop_back();

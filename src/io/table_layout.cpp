@@ -19,6 +19,7 @@ struct Line {
 struct Row {
   Fields fields;
   Position start;
+  bool quotes_close = true;
 };
 
 bool is_missing(std::string_view field) {
@@ -61,7 +62,7 @@ struct Reading {
     Index most = 0;
     for (const Line& line : lines) {
       Row row{{}, line.start};
-      split_fields(line.text, delimiter, row.fields);
+      row.quotes_close = split_fields(line.text, delimiter, row.fields);
       const Index empty = std::ranges::count(row.fields, "");
       const Index numbers = std::ranges::count_if(row.fields, is_meant_as_number);
       if (numbers > 0) {
@@ -172,6 +173,26 @@ std::size_t first_data_row(const Reading& reading, const std::vector<Role>& role
   return (start != rows.end() ? start : first) - rows.begin();
 }
 
+bool is_bare(const Fields& fields) {
+  return std::ranges::count(fields, "") == std::ssize(fields);
+}
+
+/// Between a header and `first`, rows such as "a,NA,NA" are data too.
+std::size_t including_rows_without_values(const std::vector<Row>& rows, std::size_t first,
+                                          const std::vector<Role>& roles) {
+  std::size_t earliest = first;
+  for (std::size_t i = first; i-- > 0;) {
+    const Fields& fields = rows[i].fields;
+    if (is_bare(fields)) continue;
+    if (fields.size() != roles.size()) return first;
+    if (count_in_number_columns(fields, roles, is_missing) <
+        std::ranges::count(roles, Role::number))
+      return looks_like_header(fields, roles) ? earliest : first;
+    earliest = i;
+  }
+  return first;
+}
+
 char find_decimal_mark(const TextFile& file, const Reading& reading, std::size_t first,
                        const std::vector<Role>& roles) {
   std::optional<std::pair<Position, std::string_view>> unclear;
@@ -260,11 +281,14 @@ TableLayout lay_out(const Source& source, const TextFile& file, const std::vecto
     refuse("{} has no rows of numbers among its first lines", file.path());
   }
 
-  std::size_t above = first;
-  while (above > 0 &&
-         std::ranges::count(rows[above - 1].fields, "") == std::ssize(rows[above - 1].fields)) {
-    --above;
+  // Rows that are passed over as titles must not be data that is damaged.
+  for (std::size_t i = 0; i < first; ++i) {
+    if (!rows[i].quotes_close) file.refuse_at(rows[i].start.line, LineError(open_quote));
   }
+  first = including_rows_without_values(rows, first, layout.roles);
+
+  std::size_t above = first;
+  while (above > 0 && is_bare(rows[above - 1].fields)) --above;
   const bool named = above > 0 && looks_like_header(rows[above - 1].fields, layout.roles);
   if (named && options.header == false) {
     first = above - 1;

@@ -5,6 +5,8 @@
 
 namespace rowflock::io {
 
+constexpr const char* open_quote = "a quote is not closed; a cell cannot hold a line break";
+
 /// How a delimited text file is laid out, judged from its first lines.
 struct TableLayout {
   enum class Role { number, id, text, empty, unused };

@@ -75,7 +75,7 @@ BOOST_AUTO_TEST_CASE(gzipped_text_is_dealt_out_in_order_with_true_line_numbers) 
 
 BOOST_AUTO_TEST_CASE(columns_by_name_or_position) {
   const std::string text = "key,x,price,y,id\nk1,1,$5,2,7\nk2,3,$6,4,8\n";
-  const Input named = table(text, {.columns = {"y", "x"}, .id_column = "key"});
+  const Input named = table(text, {.columns = {"Y", "x"}, .id_column = "key"});
   BOOST_CHECK((values_of(named) == Buffer<double>{2, 1, 4, 3}));
   BOOST_CHECK((named.columns == std::vector{"y"s, "x"s}));
   BOOST_CHECK_EQUAL(ids_of(named), "k1 k2 ");

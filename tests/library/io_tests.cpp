@@ -83,6 +83,8 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "x,y\n1.5,$2\n3,$4\n", {"line 2, column 2"});
   check_file_refused("t.tsv", "1,234\t5\n2,000\t6\n", {"thousands", "--decimal"});
   check_file_refused("t.csv", "id,x\na,1.5\nb,2\nTotal,3.5\n", {"totals"});
+  check_file_refused("t.csv", "x,note\n1.5,\"two\nlines\"\n3,b\n4,c\n", {"line 2", "line break"});
+  check_file_refused("t.csv", "id,x,y\na,NA,NA\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
   check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"--header yes|no"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});
