@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import cluster, metrics, preprocessing
+from sklearn import cluster, datasets, metrics, preprocessing
 
 from measure import CORES, Job
 
@@ -60,3 +60,16 @@ def predict(path: str, centers_path: str) -> Job:
     centers = np.load(centers_path).astype(x.dtype)
     model = cluster.KMeans(len(centers), init=centers, n_init=1, max_iter=1).fit(centers)
     return lambda: -model.score(x)
+
+
+def scores(path: str, labels_path: str) -> Job:
+    x, labels = np.load(path), np.load(labels_path)
+    sample = 10_000 if len(x) > 10_000 else None
+    return lambda: [
+        metrics.silhouette_score(x, labels, sample_size=sample),
+        metrics.davies_bouldin_score(x, labels),
+    ]
+
+
+def blobs(n: int, d: int, k: int) -> Job:
+    return lambda: datasets.make_blobs(n, d, centers=k)[0].shape

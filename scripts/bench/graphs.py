@@ -1,6 +1,7 @@
 """The benchmark's graphs, as SciPy matrices and as files."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +53,19 @@ def power_law(n: int = 300_000, edges: int = 2_400_000, blocks: int = 8) -> Any:
     return from_pairs(shuffle[rows], shuffle[np.searchsorted(cumulative, within) - 1])
 
 
-def delaunay(n: int) -> Any:
+def triangulated(corners: Array) -> Any:
     from scipy.spatial import Delaunay
 
-    triangles = Delaunay(np.random.default_rng(n).random((n, 2)) * [1.5, 1]).simplices
+    triangles = Delaunay(corners).simplices
     return from_pairs(triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
+
+
+def delaunay(n: int) -> Any:
+    return triangulated(np.random.default_rng(n).random((n, 2)) * [1.5, 1])
+
+
+def graded_mesh(n: int) -> Any:
+    return triangulated(np.random.default_rng(n).laplace(size=(n, 2)) * [3, 1])
 
 
 def lattice(*sides: int) -> Any:
@@ -92,6 +101,7 @@ MAKERS: dict[str, Callable[[], Any]] = {
     "roads": roads,
     "weighted": weighted,
     "small-power-law": lambda: power_law(60_000, 300_000),
+    **{f"mesh-{n}": partial(graded_mesh, n) for n in (1000, 100_000, 1_000_000)},
 }
 
 

@@ -86,7 +86,9 @@ def iterations(workloads: list[tuple[str, int]], wanted: Wanted) -> None:
         if k <= 256:  # Elkan's bounds take n × k memory
             others.append(("scikit-learn Elkan", peers.scikit_learn, path, k, start, "elkan"))
         if name != "float64":
-            others.append(("FAISS", peers.faiss_kmeans, path, k, start, 30, False))
+            # The likely winner goes first, so that the others can be stopped.
+            faiss = ("FAISS", peers.faiss_kmeans, path, k, start, 30, False)
+            others.insert(0 if k > 256 and name != "unit-norm" else len(others), faiss)
         table.compare(label(name, k), ours, race(*others), partial(shown_inertia, path))
     table.close()
 
@@ -156,7 +158,7 @@ def equal_inertia(wanted: Wanted) -> None:
             peer("FAISS, defaults", peers.faiss_kmeans, path, k, None, 25, True),
             peer("SuperKMeans, defaults", peers.super_kmeans, path, k, 10, {}),
         ]
-        for quantizer in ("f32", "sq8", "lvq4", "rabitq"):
+        for quantizer in ("f32", "rabitq"):  # its others are ten times slower than these
             options = {"quantizer": quantizer, "hierarchical": False, "sampling_fraction": 1.0}
             options["max_points_per_cluster"] = 1 << 20
             title = f"SuperKMeans {quantizer}, flat, all rows"

@@ -9,7 +9,10 @@ import feature_suites as features
 import kmeans_suites as kmeans
 import rank_suites
 import reading_suites
+import size_suites
 import spectral_suites as spectral
+import table
+from manual import replace_table
 
 SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "iterations": partial(kmeans.iterations, kmeans.STANDARD),
@@ -33,6 +36,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "reading": reading_suites.reading,
     "traffic": rank_suites.traffic,
     "growth": rank_suites.growth,
+    "sizes": size_suites.sizes,
 }
 
 
@@ -40,14 +44,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)} (default: all)")
     parser.add_argument("--only", default="", help="a pattern for workloads, such as fashion-256")
+    parser.add_argument("--update", action="store_true", help="put the tables into docs/")
     arguments = parser.parse_args()
     for name in set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {name}")
+    if arguments.update and arguments.only:
+        parser.error("--update takes whole suites")
     for name in arguments.suites or SUITES:
+        print(f"\n### {name}\n", flush=True)
+        table.printed.clear()
         try:
             SUITES[name](lambda workload: bool(re.search(arguments.only, workload)))
         except FileNotFoundError as error:
             print(f"\nSkipped the rest of {name}: {error}")
+            continue
+        if arguments.update:
+            replace_table(name, "".join(table.printed))
 
 
 if __name__ == "__main__":

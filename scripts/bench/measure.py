@@ -17,6 +17,7 @@ import numpy as np
 BUILD = Path(os.environ["ROWFLOCK_BUILD_DIR"])
 CORES = 2
 TIME_LIMIT = 300
+PEER_LIMIT = 60
 
 Job = Callable[[], Any]
 """The timed part of a peer's run. A peer is a function that loads its input and returns one."""
@@ -29,6 +30,8 @@ class Result:
     peak_bytes: float = float("nan")
     output: Any = None
     summary: dict[str, Any] = field(default_factory=dict)
+    wall_seconds: float = float("inf")
+    """From launch to the first answer."""
 
 
 def fastest(run: Callable[[], Result]) -> Result:
@@ -60,7 +63,7 @@ def rowflock(*words: object, ranks: int = CORES, output: str | None = "labels") 
     return fastest(lambda: rowflock_once(*words, ranks=ranks, output=output))
 
 
-def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = TIME_LIMIT) -> Result:
+def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = PEER_LIMIT) -> Result:
     """A peer that fails or passes the time limit gets infinite seconds."""
     # A forced BLAS kernel, as some machines set, would hold the peers back.
     environment = {key: value for key, value in os.environ.items() if "OPENBLAS" not in key}
@@ -68,6 +71,7 @@ def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = TIM
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "output.npy"
         call = json.dumps([function.__module__, function.__name__, args, output], default=str)
+        launched = time.time()
         try:
             done = subprocess.run(
                 [sys.executable, __file__, call],
@@ -82,31 +86,34 @@ def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = TIM
         except subprocess.CalledProcessError as error:
             print(f"{name} failed: {error.stderr[-500:]}", file=sys.stderr)
             return Result(f"{name} (failed)", float("inf"))
-        seconds, peak_bytes = json.loads(done.stdout.splitlines()[-1])
-        return Result(name, seconds, peak_bytes, np.load(output))
+        seconds, peak_bytes, answered = json.loads(done.stdout.splitlines()[-1])
+        return Result(name, seconds, peak_bytes, np.load(output), wall_seconds=answered - launched)
 
 
-def race(*entries: tuple[Any, ...]) -> list[Result]:
+def race(*entries: tuple[Any, ...], limit: float = PEER_LIMIT) -> list[Result]:
     """Runs peer(*entry) for each, and stops those that fall far behind the fastest so far."""
     results: list[Result] = []
     for entry in entries:
-        best = min((result.seconds for result in results), default=TIME_LIMIT)
-        results.append(peer(*entry, limit=int(min(TIME_LIMIT, 6 + 1.2 * best))))
+        best = min((result.seconds for result in results), default=limit)
+        results.append(peer(*entry, limit=int(min(limit, 6 + 1.2 * best))))
     return results
 
 
 def serve(module: str, function: str, args: list[Any], output: str) -> None:
     job = getattr(import_module(module), function)(*args)
 
+    answered: list[float] = []
+
     def timed() -> Result:
         start = time.perf_counter()
         answer = job()
+        answered.append(time.time())
         return Result(function, time.perf_counter() - start, output=answer)
 
     best = fastest(timed)
     np.save(output, best.output)
     kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    print(json.dumps([best.seconds, 1024 * int(kibibytes)]))
+    print(json.dumps([best.seconds, 1024 * int(kibibytes), answered[0]]))
 
 
 if __name__ == "__main__":

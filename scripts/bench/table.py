@@ -6,14 +6,21 @@ from collections.abc import Callable, Sequence
 
 from measure import Result
 
+printed: list[str] = []
+
+
+def emit(line: str) -> None:
+    printed.append(line + "\n")
+    print(line, flush=True)
+
 
 class Table:
     def __init__(self, *columns: str) -> None:
         self.row(*columns)
-        print("|" + "---|" * len(columns), flush=True)
+        emit("|" + "---|" * len(columns))
 
     def row(self, *cells: object) -> None:
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        emit("| " + " | ".join(map(str, cells)) + " |")
 
 
 class Comparison(Table):

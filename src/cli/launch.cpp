@@ -34,6 +34,21 @@ bool is_stranded() {
   return ranks == 1 && is_one_of_sruns_tasks();
 }
 
+void shorten_startup() {
+  const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const bool alone = ranks == nullptr && !is_set("PMIX_RANK") && !is_set("PMI_RANK");
+  if (!alone && (ranks == nullptr || here == nullptr || std::string_view(ranks) != here)) return;
+  if (!is_set("OMPI_MCA_pml") && !is_set("OMPI_MCA_btl") && !is_set("OMPI_MCA_mtl")) {
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", "^openib,ofi,uct,usnic", 0);
+  }
+  if (!alone) return;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  // Isolated processes would all make, and remove, the same session folder.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+}
+
 void stop_gently_on(int signal) {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { signalled = true; };

@@ -10,6 +10,10 @@ bool lacks_pmi();
 /// Whether this process is one of srun's several tasks, yet alone in MPI_COMM_WORLD.
 bool is_stranded();
 
+/// Spares Open MPI its search for networks if all ranks are on this node, and its helper process if
+/// there is no launcher. The user's own settings stand. Call this before MPI_Init.
+void shorten_startup();
+
 /// From now on, the signal only asks the job to stop. A second SIGTERM ends it at once.
 void stop_gently_on(int signal);
 bool stop_requested();

@@ -87,6 +87,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abo
   cli::stop_gently_on(SIGUSR1);
   std::signal(SIGXFSZ, SIG_IGN);  // a file past its ulimit then fails as on a full disk
   use_one_blas_thread();
+  cli::shorten_startup();
   int threading = 0;  // the progress display has a thread, which makes no MPI call
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   std::set_terminate(abort_job);

@@ -14,7 +14,11 @@ namespace rowflock {
 class Exchange {
  public:
   Exchange(const Comm& comm, std::span<const Index> counts_by_rank)
-      : comm_(&comm), sent_(counts_by_rank), received_(comm.transpose(counts_by_rank)) {}
+      : comm_(&comm), sent_(counts_by_rank), received_(comm.transpose(counts_by_rank)) {
+    for (int peer = 0; peer < comm.size(); ++peer) {
+      if (sent_.of(peer).size() + received_.of(peer).size() > 0) peers_.push_back(peer);
+    }
+  }
 
   Index n_sent() const { return sent_.total(); }
   Index n_received() const { return received_.total(); }
@@ -37,7 +41,7 @@ class Exchange {
   void move(const T* from, const Partition& out, T* to, const Partition& in, Index width) const {
     std::vector<Message<const std::byte>> sends;
     std::vector<Message<std::byte>> receives;
-    for (int peer = 0; peer < comm_->size(); ++peer) {
+    for (const int peer : peers_) {
       if (const Range run = out.of(peer); run.size() > 0) {
         sends.push_back({peer, as_bytes(std::span(from + run.begin * width, run.size() * width))});
       }
@@ -52,6 +56,7 @@ class Exchange {
   const Comm* comm_;
   Partition sent_;
   Partition received_;
+  std::vector<int> peers_;
 };
 
 /// An Exchange for rows in any order: row i goes to rank `destination(i)`. Rows from one rank

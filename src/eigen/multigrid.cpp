@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/rows.hpp"
 #include "eigen/dense.hpp"
 #include "graph/coarsen.hpp"
 
@@ -13,7 +14,8 @@ using kernels::Sweep;
 
 constexpr Index aggregate_size = 6;
 constexpr Index solved_directly = 64;
-constexpr Index replicated_below = 3000;
+/// With fewer rows than this, a rank spends more on messages than on arithmetic.
+constexpr Index fewest_rows_for_a_rank = 1000;
 /// Piecewise constant corrections fall short on smooth errors. Below 2, scaling them up keeps
 /// the cycle positive definite.
 constexpr double overcorrection = 1.7;
@@ -26,13 +28,29 @@ void with_width(Index width, Visit visit) {
   visit(width);
 }
 
+/// Each rank's `count` rows go to the last rank, up to itself, that is a multiple of `stride`.
+Exchange handover(const Comm& comm, int stride, Index count) {
+  std::vector<Index> counts(comm.size(), 0);
+  counts[comm.rank() / stride * stride] = count;
+  return {comm, counts};
+}
+
+template <class T>
+Buffer<T> sent(const Exchange& exchange, const Buffer<T>& values) {
+  Buffer<T> arrivals(exchange.n_received());
+  exchange.send(values.data(), arrivals.data());
+  return arrivals;
+}
+
 }  // namespace
 
 Multigrid::Multigrid(const Level& finest, bool coarsen) : stages_{{&finest}} {
   while (coarsen && stages_.back().level->graph().total_rows() > solved_directly && add_stage()) {
   }
   const LocalGraph& last = stages_.back().level->graph();
-  if (last.comm().size() == 1 && last.rows() <= 4 * solved_directly) invert_last();
+  last.comm().agree([&] {
+    if (last.rows() == last.total_rows() && last.rows() <= 4 * solved_directly) invert_last();
+  });
 }
 
 bool Multigrid::add_stage() {
@@ -43,26 +61,30 @@ bool Multigrid::add_stage() {
   Graph coarse = contract(graph, groups);
   const Index coarse_rows = comm.sum(groups.count);
   const Index entries = comm.sum(std::ssize(graph.targets));
-  const bool replicate =
-      comm.size() > 1 && coarse_rows <= std::max<Index>(replicated_below, 8 * comm.size());
   const bool shrinks = 2 * comm.sum(std::ssize(coarse.neighbors)) < entries + 20'000 &&
                        10 * coarse_rows < 9 * graph.total_rows();
   if (!shrinks && (depth() == 1 || 10 * coarse_rows >= 9 * graph.total_rows())) return false;
 
   Buffer<double> surplus(groups.count, 0.0);
   for (Index v = 0; v < graph.rows(); ++v) surplus[groups.of[v]] += stage.level->surplus()[v];
-  if (replicate) {
-    const auto first = static_cast<Local>(comm.sum_before(groups.count));
-    for (Local& group : groups.of) group += first;
-    coarse = replicated(comm, coarse);
-    surplus = comm.concatenate(surplus);
-  }
   stage.parents = std::move(groups.of);
-  stage.next_is_replicated = replicate;
-  graphs_.emplace_back(replicate ? self_ : comm, std::move(coarse.offsets), coarse.neighbors,
+
+  // Aggregates end at a rank's border, so coarsening would stall if the borders stayed.
+  int stride = stage.stride;
+  while (stride < comm.size() &&
+         coarse_rows < fewest_rows_for_a_rank * ceil_div(comm.size(), stride))
+    stride *= 2;
+  if (stride > stage.stride) {
+    stage.handover = handover(comm, stride, groups.count);
+    surplus = sent(*stage.handover, surplus);
+    const Exchange for_entries = handover(comm, stride, std::ssize(coarse.neighbors));
+    coarse = {row_offsets(sent(*stage.handover, row_lengths(coarse.offsets))),
+              sent(for_entries, coarse.neighbors), sent(for_entries, coarse.weights)};
+  }
+  graphs_.emplace_back(comm, std::move(coarse.offsets), coarse.neighbors,
                        std::move(coarse.weights));
   graphs_.back().sort_rows();
-  stages_.push_back({&levels_.emplace_back(graphs_.back(), std::move(surplus))});
+  stages_.push_back({&levels_.emplace_back(graphs_.back(), std::move(surplus)), stride});
   return true;
 }
 
@@ -107,18 +129,25 @@ void Multigrid::cycle(Index stage, Index width, const double* b, double* x) {
     Stage& next = stages_[stage + 1];
     here.residual.resize(rows * width);
     level.sweep(Sweep::residual_of_forward, width, b, x, here.residual.data());
-    next.b.assign(next.level->graph().rows() * width, 0.0);
+    Buffer<double>& sums = here.handover ? here.handed : next.b;
+    sums.assign((here.handover ? here.handover->n_sent() : next.level->graph().rows()) * width,
+                0.0);
     with_width(width, [&](auto w) {
       for (Index v = 0; v < rows; ++v) {
-        for (Index j = 0; j < w; ++j) next.b[here.parents[v] * w + j] += here.residual[v * w + j];
+        for (Index j = 0; j < w; ++j) sums[here.parents[v] * w + j] += here.residual[v * w + j];
       }
     });
-    if (here.next_is_replicated) level.graph().comm().allreduce(next.b);
-    solve_coarse(stage + 1, width);
+    if (here.handover) {
+      next.b.resize(here.handover->n_received() * width);
+      here.handover->send(sums.data(), next.b.data(), width);
+    }
+    if (level.graph().comm().rank() % next.stride == 0) solve_coarse(stage + 1, width);
+    if (here.handover) here.handover->reply(next.x.data(), here.handed.data(), width);
+    const double* const coarse = (here.handover ? here.handed : next.x).data();
     with_width(width, [&](auto w) {
       for (Index v = 0; v < rows; ++v) {
         for (Index j = 0; j < w; ++j)
-          x[v * w + j] += overcorrection * next.x[here.parents[v] * w + j];
+          x[v * w + j] += overcorrection * coarse[here.parents[v] * w + j];
       }
     });
   }

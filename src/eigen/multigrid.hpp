@@ -8,7 +8,7 @@ namespace rowflock::eigen {
 
 /// A symmetric approximation to B⁻¹: an aggregation W-cycle with Gauss-Seidel smoothing. Where
 /// the graph does not get sparser as it is coarsened, the inverse diagonal is faster, and is
-/// used alone. Everything is collective.
+/// used alone. Small stages move to fewer ranks. Everything is collective.
 class Multigrid {
  public:
   Multigrid(const Level& finest, bool coarsen);
@@ -21,10 +21,13 @@ class Multigrid {
  private:
   struct Stage {
     const Level* level;
-    /// The next stage's row for each own vertex.
+    /// Only ranks that are a multiple of this hold rows of the stage, or work on it.
+    int stride = 1;
+    /// The aggregate of each own vertex.
     Buffer<Local> parents{};
-    /// From here on, every rank holds the whole of each stage.
-    bool next_is_replicated = false;
+    /// If the next stage lies on fewer ranks: the way there, and this rank's aggregates' values.
+    std::optional<Exchange> handover{};
+    Buffer<double> handed{};
     Buffer<double> residual{};
     /// This stage's problem, when it is posed by the one above.
     Buffer<double> b{};
@@ -37,7 +40,6 @@ class Multigrid {
   void cycle(Index stage, Index width, const double* b, double* x);
   void solve_coarse(Index stage, Index width);
 
-  Comm self_{MPI_COMM_SELF};
   std::deque<LocalGraph> graphs_;
   std::deque<Level> levels_;
   std::vector<Stage> stages_;

@@ -98,42 +98,55 @@ inline void distances(PointsView points, PointsView others, std::span<const Matc
       points.data, others.data);
 }
 
-/// squared_distance() with a centre in each lane, and its strands in separate vectors.
-template <class T>
-HWY_INLINE DoubleVec squared_distances(const T* x, const double* centers, Index dim, Index stride) {
+/// squared_distance() for `Rows` rows, with a centre in each lane and its strands in separate
+/// vectors. `centers` is one block of them.
+template <Index Rows>
+HWY_INLINE void squared_distances(const double* x, const double* centers, Index dim, double* out,
+                                  Index stride) {
   const Doubles dd;
-  const auto term = [&](Index j) HWY_ATTR {
-    const DoubleVec difference = hn::Sub(hn::Set(dd, x[j]), hn::Load(dd, centers + j * stride));
-    return hn::Mul(difference, difference);
+  const auto add_term = [&](DoubleVec& sum, Index r, Index j) HWY_ATTR {
+    const DoubleVec difference =
+        hn::Sub(hn::Load(dd, centers + j * table_block), hn::Set(dd, x[r * dim + j]));
+    sum = hn::Add(sum, hn::Mul(difference, difference));
   };
-  DoubleVec total = hn::Zero(dd);
+  DoubleVec totals[Rows];
+  for (DoubleVec& total : totals) total = hn::Zero(dd);
   Index j = 0;
   if (dim >= 8) {
-    DoubleVec s[8];
-    for (DoubleVec& sum : s) sum = hn::Zero(dd);
+    DoubleVec sums[Rows][8];
+#pragma GCC unroll 24
+    for (Index i = 0; i < 8 * Rows; ++i) sums[i / 8][i % 8] = hn::Zero(dd);
     for (; j + 8 <= dim; j += 8) {
-#pragma GCC unroll 8
-      for (Index strand = 0; strand < 8; ++strand) s[strand] = hn::Add(s[strand], term(j + strand));
+#pragma GCC unroll 24
+      for (Index i = 0; i < 8 * Rows; ++i)
+        add_term(sums[i % Rows][i / Rows], i % Rows, j + i / Rows);
     }
-    total = hn::Add(hn::Add(hn::Add(s[0], s[4]), hn::Add(s[2], s[6])),
-                    hn::Add(hn::Add(s[1], s[5]), hn::Add(s[3], s[7])));
+#pragma GCC unroll 3
+    for (Index r = 0; r < Rows; ++r) {
+      const DoubleVec* s = sums[r];
+      totals[r] = hn::Add(hn::Add(hn::Add(s[0], s[4]), hn::Add(s[2], s[6])),
+                          hn::Add(hn::Add(s[1], s[5]), hn::Add(s[3], s[7])));
+    }
   }
-  for (; j < dim; ++j) total = hn::Add(total, term(j));
-  return total;
+  for (; j < dim; ++j) {
+#pragma GCC unroll 3
+    for (Index r = 0; r < Rows; ++r) add_term(totals[r], r, j);
+  }
+  for (Index r = 0; r < Rows; ++r) hn::StoreU(totals[r], dd, out + r * stride);
 }
 
-inline void distance_table(PointsView points, const Matrix<double>& by_column, double* squares) {
-  const Index width = by_column.cols;
-  std::visit(
-      [&](const auto* x) HWY_ATTR {
-        for (Index c = 0; c < width; c += double_lanes) {
-          for (Index i = 0; i < points.rows; ++i) {
-            hn::StoreU(squared_distances(x + i * points.dim, &by_column(0, c), points.dim, width),
-                       Doubles(), squares + i * width + c);
-          }
-        }
-      },
-      points.data);
+inline void distance_table(const Matrix<double>& rows, const Matrix<double>& blocks,
+                           double* squares) {
+  constexpr Index at_once = double_lanes == 8 ? 3 : 1;  // as many as the registers hold
+  const Index width = blocks.rows * table_block;
+  for (Index c = 0; c < width; c += double_lanes) {
+    const double* centers = &blocks(c / table_block, c % table_block);
+    Index i = 0;
+    for (; i + at_once <= rows.rows; i += at_once)
+      squared_distances<at_once>(&rows(i, 0), centers, rows.cols, squares + i * width + c, width);
+    for (; i < rows.rows; ++i)
+      squared_distances<1>(&rows(i, 0), centers, rows.cols, squares + i * width + c, width);
+  }
 }
 
 template <class T>

@@ -37,6 +37,8 @@ struct Move {
   Label to;
 };
 
+constexpr Index table_block = block / 2;
+
 /// Room for d columns and the weight, in whole vectors.
 constexpr Index limb_stride(Index dim) {
   return round_up(dim + 1, block / 2);
@@ -66,9 +68,9 @@ struct Kernels {
   void (*distances)(PointsView points, PointsView others, std::span<const Match> matches,
                     double* squares);
 
-  /// Exact distance of each row to each centre, in rows of `by_column.cols`. `by_column` is Cᵀ,
-  /// padded to a multiple of eight.
-  void (*distance_table)(PointsView points, const Matrix<double>& by_column, double* squares);
+  /// Exact distance of each row to each centre, in rows padded to whole blocks. A row of `blocks`
+  /// holds `table_block` centres, transposed.
+  void (*distance_table)(const Matrix<double>& rows, const Matrix<double>& blocks, double* squares);
 
   /// Fills a row of `dots` with the products of a sparse row, times `scale`, and each centre.
   void (*sparse_dots)(std::span<const std::int32_t> columns, const double* values, double scale,

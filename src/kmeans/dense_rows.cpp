@@ -53,12 +53,23 @@ Buffer<double> DenseRows::distances(const Centers& centers, std::span<const Labe
 }
 
 void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
-  constexpr Index chunk = 32;
-  const Matrix<double> by_column = transposed<double>(centers, kernels::block / 2);
-  Matrix<double> table(chunk, by_column.cols);
+  using kernels::table_block;
+  constexpr Index chunk = 24;
+  Matrix<double> blocks(ceil_div(centers.rows, table_block), table_block * dim(), 0.0);
+  for (Index c = 0; c < centers.rows; ++c) {
+    for (Index j = 0; j < dim(); ++j)
+      blocks(c / table_block, j * table_block + c % table_block) = centers(c, j);
+  }
+  Matrix<double> table(chunk, blocks.rows * table_block);
+  Matrix<double> rows(std::min(chunk, size()), dim());
   for (Index first = 0; first < size(); first += chunk) {
-    const PointsView rows = slice(points_, {first, std::min(first + chunk, size())});
-    active().distance_table(rows, by_column, table.values.data());
+    rows.rows = std::min(chunk, size() - first);
+    std::visit(
+        [&](const auto* x) {
+          std::copy_n(x + first * dim(), rows.rows * dim(), rows.values.data());
+        },
+        points_.data);
+    active().distance_table(rows, blocks, table.values.data());
     for (Index i = 0; i < rows.rows; ++i) {
       visit(static_cast<Local>(first + i), table.row(i).first(centers.rows));
     }

@@ -19,7 +19,8 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
   drawn = comm.concatenate(drawn);
   const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows);
 
-  constexpr Index at_once = 32;
+  // Sparse rows are made dense as subjects.
+  const Index at_once = std::clamp<Index>(ceil_div(1 << 20, sample->dim()), 8, 64);
   const Range mine = even_share(sample->size(), comm.rank(), comm.size());
   std::vector<double> scores;
   for (Index first = mine.begin; first < mine.end; first += at_once) {
@@ -29,8 +30,11 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
     Matrix<double> totals(k, subjects.rows, 0.0);
     sample->for_each_distances(subjects, [&](Local row, std::span<const double> squares) {
       double* total = &totals(drawn[row], 0);
-      for (const double square : squares)
-        *total++ += data.spherical() ? square / 2 : std::sqrt(square);
+      if (data.spherical()) {
+        for (const double square : squares) *total++ += square / 2;
+      } else {
+        for (const double square : squares) *total++ += std::sqrt(square);
+      }
     });
     for (Index i = 0; i < subjects.rows; ++i) {
       const Label own = drawn[first + i];

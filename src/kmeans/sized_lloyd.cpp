@@ -26,6 +26,8 @@ Fit iterate(const Dataset& data, Centers centers, std::vector<double>& prices, S
     sums.apply(moves);
     return sums.allreduce();
   });
+  // No label is promised its nearest centre here, so the centres can have the last word.
+  if (fit.iterations > 0) sums.update(fit.centers);
   fit.labels = std::move(labels);
   return evaluate(data, std::move(fit));
 }

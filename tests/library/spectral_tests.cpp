@@ -113,6 +113,30 @@ BOOST_AUTO_TEST_CASE(cut_size_is_the_quadratic_form_and_every_split_obeys_the_bo
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_fiedler_vector_solves_the_relaxed_problem) {
+  constexpr Index n = 60;
+  const Matrix<double> w = random_graph(n, 0.05, Random(1));
+  // qᵀLq, once q is made to meet qᵀ1 = 0 and qᵀq = n.
+  const auto objective = [&](const Buffer<double>& q) {
+    const double mean = std::accumulate(q.begin(), q.end(), 0.0) / n;
+    double form = 0;
+    double square = 0;
+    for (Index i = 0; i < n; ++i) {
+      square += std::pow(q[i] - mean, 2);
+      for (Index j = 0; j < i; ++j) form += w(i, j) * std::pow(q[i] - q[j], 2);
+    }
+    return form * n / square;
+  };
+  const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(w), {.eigen = {.tol = 1e-9}});
+  const Buffer<double> fiedler = gathered(result.fiedler);
+  BOOST_CHECK_CLOSE(objective(fiedler), n * result.spectrum.eigenvalues[1], 1e-8);
+  for (Index trial = 0; trial < 200; ++trial) {
+    Buffer<double> q = fiedler;
+    for (Index i = 0; i < n; ++i) q[i] += std::pow(10, trial % 5 - 4) * Random(trial).normal(i);
+    BOOST_CHECK_GT(objective(q), objective(fiedler));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(repeated_eigenvalues_are_all_found) {
   Matrix<double> cycle = path(20);
   cycle(0, 19) = cycle(19, 0) = 1;

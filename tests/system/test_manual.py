@@ -1,0 +1,46 @@
+"""The manual's samples run as written. Those marked `bash`, not `sh`, build or need a cluster."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def samples(page: Path, language: str) -> list[str]:
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def shell(script: str) -> None:
+    environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-e", "-c", script], env=environment, check=True, timeout=300)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "sh")], ids=lambda p: p.name)
+def test_commands(page: Path) -> None:
+    shell("".join(samples(page, "sh")))
+
+
+def test_code() -> None:
+    (program,) = samples(ROOT / "docs/library.md", "cpp")
+    assert all(line in program for page in PAGES for line in samples(page, "cpp"))
+    Path("sample.cpp").write_text(program)
+    flags = f"-std=c++20 -DOMPI_SKIP_MPICXX -I'{ROOT}/include' -L'{BUILD}' -Wl,-rpath,'{BUILD}'"
+    shell(f"mpicxx sample.cpp {flags} -lrowflock && mpirun -np 2 ./a.out | grep 'inertia 2;'")
+
+
+def test_links_and_named_tests_exist() -> None:
+    tests = "".join(path.read_text() for path in (ROOT / "tests/library").glob("*.cpp"))
+    for page in PAGES:
+        text = page.read_text()
+        for name in re.findall(r"Test:\s+`\w+/(\w+)`", text):
+            assert f"BOOST_AUTO_TEST_CASE({name})" in tests
+        for file, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", text):
+            target = page.parent / file if file else page
+            assert target.exists()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
