@@ -6,6 +6,7 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "kmeans/bounded_assigner.hpp"
+#include "kmeans/line_assigner.hpp"
 
 namespace rowflock::clustering {
 
@@ -104,6 +105,7 @@ void DenseRows::accumulate(const double* weights, double unit, std::span<const M
 }
 
 std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
+  if (dim() == 1) return std::make_unique<LineAssigner>(points_);
   return std::make_unique<BoundedAssigner>(points_, survey_.grid, on_grid_, start);
 }
 

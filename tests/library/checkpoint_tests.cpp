@@ -83,8 +83,9 @@ BOOST_AUTO_TEST_CASE(a_spectral_job_searches_once_and_keeps_its_eigenvectors) {
   const SpectralResult straight =
       spectral(MPI_COMM_SELF, neighbor_graph(MPI_COMM_SELF, all).graph, {.n_clusters = 3});
   const int stops = run_in_legs(all.rows, [&](const Leg& leg) {
+    const NeighborOptions defaults;
     const NeighborGraph& found =
-        neighbor_graph(leg.comm, slice(all, leg.rows), {}, *leg.checkpoints);
+        neighbor_graph(leg.comm, slice(all, leg.rows), defaults, *leg.checkpoints);
     BOOST_CHECK(found.seconds.empty());
     const SpectralResult resumed =
         spectral(leg.comm, found.graph, {.n_clusters = 3, .checkpoints = leg.checkpoints});

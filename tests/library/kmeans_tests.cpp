@@ -76,6 +76,26 @@ BOOST_AUTO_TEST_CASE(pruned_assignment_equals_brute_force_as_centres_wander) {
   use_instruction_set(sets.front());
 }
 
+BOOST_AUTO_TEST_CASE(on_a_line_ties_and_far_rows_go_to_the_lowest_centre) {
+  for (Index seed = 0; seed < 40; ++seed) {
+    const Random random(seed);
+    // Halves of few integers tie often, and from 1e19 all near centres look alike.
+    const auto draw = [&](Index count, Index stream) {
+      Matrix<double> values(count, 1);
+      for (Index i = 0; i < count; ++i) {
+        const double scale = std::array{
+            0.5, 0.5, 0.5, 1e-17, 1e-170, 1e19}[random.stream(stream).below(-1 - i, 3 + seed % 4)];
+        values(i, 0) = scale * static_cast<double>(random.stream(stream).below(i, 21) - 10);
+      }
+      return values;
+    };
+    const Matrix<double> points = draw(300, 0);
+    const Matrix<double> centers = draw(1 + seed / 2, 1);
+    BOOST_CHECK(gathered(predict(MPI_COMM_WORLD, share(points), centers).labels) ==
+                plain_nearest(points, centers));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(iterations_equal_plain_lloyd) {
   int compared = 0;
   for (const auto& [dim, k] : {std::pair(1, 7), {3, 40}, {13, 37}, {70, 100}}) {
