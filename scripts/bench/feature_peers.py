@@ -38,10 +38,12 @@ def minibatch(path: str, k: int) -> Job:
 
 
 def constrained(path: str, k: int, least: int, most: int) -> Job:
+    from joblib import parallel_config
     from k_means_constrained import KMeansConstrained
 
     x = np.load(path)
     model = KMeansConstrained(k, size_min=least, size_max=most, random_state=0, n_jobs=CORES)
+    parallel_config(max_nbytes=None)  # it fails on arrays that joblib shares read-only
     return lambda: model.fit(x).inertia_
 
 

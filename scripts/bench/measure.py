@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -72,21 +73,19 @@ def peer(name: str, function: Callable[..., Job], *args: Any, limit: float = PEE
         output = Path(folder) / "output.npy"
         call = json.dumps([function.__module__, function.__name__, args, output], default=str)
         launched = time.time()
-        try:
-            done = subprocess.run(
-                [sys.executable, __file__, call],
-                env=environment,
-                timeout=limit,
-                check=True,
-                capture_output=True,
-                text=True,
-            )
-        except subprocess.TimeoutExpired:
-            return Result(f"{name} (over {limit:g} s)", float("inf"))
-        except subprocess.CalledProcessError as error:
-            print(f"{name} failed: {error.stderr[-500:]}", file=sys.stderr)
+        words = [sys.executable, __file__, call]
+        pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # In a group of its own, a peer's workers can be stopped with it.
+        with subprocess.Popen(words, env=environment, start_new_session=True, **pipes) as process:
+            try:
+                printed, errors = process.communicate(timeout=limit)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                return Result(f"{name} (over {limit:g} s)", float("inf"))
+        if process.returncode != 0:
+            print(f"{name} failed: {errors[-500:]}", file=sys.stderr)
             return Result(f"{name} (failed)", float("inf"))
-        seconds, peak_bytes, answered = json.loads(done.stdout.splitlines()[-1])
+        seconds, peak_bytes, answered = json.loads(printed.splitlines()[-1])
         return Result(name, seconds, peak_bytes, np.load(output), wall_seconds=answered - launched)
 
 

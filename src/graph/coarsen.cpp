@@ -36,6 +36,9 @@ Grouping aggregate(const LocalGraph& graph, Index size) {
   for (Local v = 0; v < rows; ++v) {
     if (groups.of[v] >= 0) continue;
     double best = 0.05 * heaviest[v];
+    // Two ends of a heavy edge between ranks must stay free to move together.
+    graph.for_each_edge(
+        v, [&](Local u, double weight) { best = std::max(best, u >= rows ? weight / 2 : 0); });
     graph.for_each_edge(v, [&](Local u, double weight) {
       if (u >= rows || groups.of[u] < 0 || weight <= best) return;
       best = weight;
