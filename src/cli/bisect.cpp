@@ -34,8 +34,10 @@ class Bisect final : public Command {
     std::filesystem::path name = std::filesystem::path(input_.file.paths[0]).filename();
     if (name.extension() == ".gz") name = name.stem();
     const std::string partition = name.extension() == ".graph" ? name.string() + ".part.2" : "";
-    if (!partition.empty() && !output_.overwrite && !output_.checkpoints.resume)
+    if (!partition.empty() && !output_.overwrite && !run.folder().resumes() &&
+        run.folder().finished_summary().empty())
       refuse_to_replace(MPI_COMM_WORLD, {run.folder().path() / partition});
+    if (bisect_.balance >= 1) run.note("a --balance of 1 or more allows any split; 3% is 0.03");
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
     Input input = input_.load(invocation.options, run, 2);

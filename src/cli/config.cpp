@@ -60,8 +60,12 @@ void insert_config(CLI::App& app, std::vector<std::string>& words) {
     item.name.erase(0, item.name.find_first_not_of('-'));
     const std::string name = (item.name.size() == 1 ? "-" : "--") + item.name;
     CLI::Option* const option = command->get_option_no_throw(name);
+    const auto has_it = [&](CLI::App* other) {
+      return other->get_option_no_throw(name) != nullptr;
+    };
+    if (option == nullptr && item.parents.empty() && !app.get_subcommands(has_it).empty()) continue;
     if (option == nullptr || name == "--config" || name == "--help")
-      refuse("{}: {} has no option {}", *path, words[0], name);
+      refuse("{}: {} has no option {}; lines are of the form name = value", *path, words[0], name);
     option->take_last();
     const std::string value = fmt::format("{}", fmt::join(item.inputs, ","));
     if (option->get_expected_min() > 0) {

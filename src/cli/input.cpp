@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <sstream>
+
+#include "core/rows.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -19,6 +22,36 @@ void declare_neighbors(Options& options, NeighborOptions& neighbors) {
       "--affinity", neighbors.affinity,
       {{"local", Affinity::local}, {"gaussian", Affinity::gaussian}, {"binary", Affinity::binary}},
       "Edge weights: a Gaussian with each point's own scale, with one scale, or 1");
+}
+
+/// Points out what most often spoils the clustering of a table, judging by its first rows.
+void advise(const Input& input, bool unscaled, Run& run) {
+  const auto* dense = std::get_if<Points>(&input.data);
+  if (dense == nullptr || input.columns.size() < 2 || !run.comm().is_root()) return;
+  const PointsView points = *dense;
+  const Matrix<double> sample =
+      to_doubles(slice(points, {0, std::min(points.rows, ceil_div(20'000, points.dim))}));
+  if (sample.rows < 10) return;
+  std::vector<double> spreads(sample.cols, 0.0);
+  for (Index j = 0; j < sample.cols; ++j) {
+    double mean = 0;
+    bool counts = true;
+    for (Index i = 0; i < sample.rows; ++i) mean += sample(i, j) / static_cast<double>(sample.rows);
+    for (Index i = 0; i < sample.rows; ++i) {
+      spreads[j] += (sample(i, j) - mean) * (sample(i, j) - mean);
+      counts =
+          counts &&
+          (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
+    }
+    if (counts)
+      run.note(fmt::format("'{}' counts up, and is used as a feature; see --id-column",
+                           input.columns[j]));
+  }
+  const auto widest = std::ranges::max_element(spreads);
+  if (unscaled && *widest > 0.999 * std::accumulate(spreads.begin(), spreads.end(), 0.0))
+    run.note(fmt::format(
+        "'{}' has nearly all the variance, and will decide the clusters; see --standardize",
+        input.columns[widest - spreads.begin()]));
 }
 
 std::string as_graph(const InputOptions& file) {
@@ -44,6 +77,7 @@ Input InputOptions::load(const Options& options, Run& run) {
     options.refuse_any({"--missing", "--standardize"}, as_graph(*this));
     return input;
   }
+  if (!read.like && read.columns.empty()) advise(input, !standardize, run);
   if (!standardize && !scaling) return input;
   naming_file([&] {
     if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
@@ -119,7 +153,7 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
   return found;
 }
 
-Input GraphInput::load(const Options& options, Run& run, Index eigenvectors) {
+Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors) {
   // The eigensolver holds six blocks of vectors. The search holds a second X, and W takes its
   // room several times while it is built.
   const double solver = 6 * sizeof(double) * static_cast<double>(eigenvectors);
@@ -132,6 +166,7 @@ Input GraphInput::load(const Options& options, Run& run, Index eigenvectors) {
     options.refuse_any({"--symmetrize"},
                        fmt::format("to {}, which is read as points; see --as", file.name()));
   }
+  run.stop_if_finished(input);
   return input;
 }
 

@@ -51,7 +51,7 @@ struct GraphInput {
   void declare_points_or_graph(Options& options);
 
   /// Reads the files, for a job that goes on to find this many eigenvectors.
-  Input load(const Options& options, Run& run, Index eigenvectors);
+  Input load(const Options& options, LongRun& run, Index eigenvectors);
   NeighborGraph& connect(const Input& input, LongRun& run) const;
   /// The input's own graph, or that of its points.
   const Graph& graph_of(const Input& input, LongRun& run) const;

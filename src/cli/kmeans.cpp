@@ -3,6 +3,8 @@
 #include "cli/commands.hpp"
 #include "cli/gaps.hpp"
 #include "cli/input.hpp"
+#include "comm/exchange.hpp"
+#include "core/rows.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -46,11 +48,11 @@ class KMeans final : public Command {
     refuse_for_solver(invocation.options);
     LongRun run(invocation, output_);
     fit_.checkpoints = run.checkpoints();
+    std::optional<Input> start;
     if (init_ == "random") {
       fit_.init = Seeding::random;
     } else if (!seeds_well()) {
-      fit_.initial_centers =
-          read_replicated(MPI_COMM_WORLD, init_, {.decimal = input_.read.decimal});
+      start = read_points(MPI_COMM_WORLD, init_, {.decimal = input_.read.decimal});
       run.watch().lap("read");
     }
     input_.read.as = Content::points;
@@ -58,6 +60,7 @@ class KMeans final : public Command {
     input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
     input_.read.footprint = footprint(most.value_or(least));
     const Input input = input_.load(invocation.options, run);
+    if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
     if (!weights_.empty()) {
@@ -65,6 +68,9 @@ class KMeans final : public Command {
       fit_.weights = weights = without(read_weights(MPI_COMM_WORLD, weights_, rows), input.dropped);
     }
     run.watch().lap("read");
+    const bool has_centers = start && run.comm().is_root();
+    run.stop_if_finished(
+        input, {weights, has_centers ? fit_.initial_centers->values : std::span<const double>()});
 
     KMeansResult result = input_.naming_file([&, most = most] {
       return most ? choose(input, *most, run) : kmeans(MPI_COMM_WORLD, input.rows(), fit_);
@@ -94,6 +100,20 @@ class KMeans final : public Command {
 
  private:
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
+
+  /// The starting centres; by name, if their file has all the input's columns.
+  static Matrix<double> centers_for(const Input& input, const Input& start, const Comm& comm) {
+    Matrix<double> given = concatenate_rows(comm, to_doubles(start.points()));
+    if (input.columns.empty() || input.columns == start.columns) return given;
+    Matrix<double> matched(given.rows, std::ssize(input.columns));
+    for (Index j = 0; j < matched.cols; ++j) {
+      const auto place = std::ranges::find(start.columns, input.columns[j]);
+      if (place == start.columns.end()) return given;
+      for (Index c = 0; c < given.rows; ++c)
+        matched(c, j) = given(c, place - start.columns.begin());
+    }
+    return matched;
+  }
 
   /// X on the 16-bit grid; labels, costs and bounds, or Z; and the centres with their sums.
   Footprint footprint(Label k) const {

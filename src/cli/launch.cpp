@@ -52,7 +52,7 @@ void shorten_startup() {
 void stop_gently_on(int signal) {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { signalled = true; };
-  action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGTERM ? SA_RESETHAND : 0));
+  action.sa_flags = static_cast<int>(SA_RESTART | (signal != SIGUSR1 ? SA_RESETHAND : 0));
   sigaction(signal, &action, nullptr);
 }
 

@@ -14,7 +14,7 @@ bool is_stranded();
 /// there is no launcher. The user's own settings stand. Call this before MPI_Init.
 void shorten_startup();
 
-/// From now on, the signal only asks the job to stop. A second SIGTERM ends it at once.
+/// From now on, the signal only asks the job to stop. A second one, SIGUSR1 aside, ends it.
 void stop_gently_on(int signal);
 bool stop_requested();
 

@@ -7,6 +7,7 @@
 
 #include "cli/launch.hpp"
 #include "cli/terminal.hpp"
+#include "io/readers.hpp"
 #include "storage/checksum.hpp"
 
 namespace rowflock::cli {
@@ -18,7 +19,9 @@ bool expects_to_stop(const CheckpointOptions& options) {
 
 const LongRunOptions& checked(const LongRunOptions& options) {
   if (options.checkpoints.resume && options.path.empty()) throw InputError("--resume needs -o");
-  if (expects_to_stop(options.checkpoints)) stop_gently_on(SIGTERM);
+  for (const int signal : {SIGTERM, SIGINT}) {
+    if (expects_to_stop(options.checkpoints)) stop_gently_on(signal);
+  }
   return options;
 }
 
@@ -46,12 +49,16 @@ LongRun::LongRun(const Invocation& invocation, const LongRunOptions& options)
   if (folder().resumes()) (*this)["resumed"] = true;
 }
 
-void LongRun::adopt(const std::string& name, Input& input) {
-  Run::adopt(name, input);
+void LongRun::stop_if_finished(const Input& input,
+                               std::initializer_list<std::span<const double>> further) {
   if (!expects_to_stop(options_.checkpoints)) return;
   const auto* graph = std::get_if<Graph>(&input.data);
-  (*this)["fingerprint"] =
+  std::string print =
       graph != nullptr ? fingerprint(comm(), *graph) : fingerprint(comm(), input.rows());
+  print += rows_fingerprint();
+  for (const auto values : further)
+    print += fmt::format("{:08x}", checksum(comm(), as_bytes(values)));
+  (*this)["fingerprint"] = print;
   watch().lap("fingerprint");
 
   const std::string& text = folder().finished_summary();
@@ -66,6 +73,20 @@ void LongRun::adopt(const std::string& name, Input& input) {
     refuse("{} holds a finished run with {}; pass --overwrite to replace it", path, differs);
 }
 
+bool LongRun::files_changed() {
+  std::error_code no_such_file;
+  const auto finished =
+      std::filesystem::last_write_time(folder().path() / "summary.json", no_such_file);
+  bool changed = false;
+  for (const char* key : {"input", "weights", "init"}) {
+    for (const Json& path : (*this)["options"].value(key, Json())) {
+      const std::string file = io::FileKind(path.get<std::string>()).file;
+      changed = changed || std::filesystem::last_write_time(file, no_such_file) > finished;
+    }
+  }
+  return comm().any(changed);
+}
+
 std::string LongRun::difference(const Json& finished) {
   if (!finished.is_object() || !finished.contains("options")) return "a damaged summary";
   for (const char* key : {"command", "n", "fingerprint"}) {
@@ -74,7 +95,11 @@ std::string LongRun::difference(const Json& finished) {
   }
   std::set<std::string> harmless{"output", "overwrite",        "quiet",      "json",
                                  "config", "checkpoint_every", "time_limit", "resume"};
-  if (finished.contains("fingerprint")) harmless.insert("input");
+  if (finished.contains("fingerprint")) {
+    harmless.insert({"input", "weights"});
+  } else if (files_changed()) {
+    return "older data";
+  }
   const Json& then = finished["options"];
   for (const auto& option : (*this)["options"].items()) {
     std::string name = (option.key().size() > 1 ? "--" : "-") + option.key();

@@ -25,11 +25,16 @@ class LongRun final : public Run {
   Checkpoints* checkpoints() { return &checkpoints_; }
 
   /// Throws AlreadyFinished, or InputError, if the folder's finished run is not to be replaced.
-  void adopt(const std::string& name, Input& input) override;
+  /// `further` is this rank's part of any other data that the result depends on.
+  void stop_if_finished(const Input& input,
+                        std::initializer_list<std::span<const double>> further = {});
 
  private:
   /// How the finished run differs from this one; empty if it does not.
   std::string difference(const Json& finished);
+
+  /// Whether a file that the options name is newer than the finished run.
+  bool files_changed();
 
   const Options& given_;
   const LongRunOptions& options_;

@@ -35,8 +35,7 @@ void parse(const std::string& name, const std::string& text, Number& variable) {
     }
   }
   throw InputError(fmt::format("{} takes {}, not '{}'", name,
-                               std::is_integral_v<Number> ? "a whole number in range" : "a number",
-                               text));
+                               std::is_integral_v<Number> ? "a whole number" : "a number", text));
 }
 
 template <class T>
@@ -161,6 +160,9 @@ template std::optional<double> parse_or_auto(const std::string&, const std::stri
 
 std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text) {
   std::pair<int, std::optional<int>> range;
+  if (text.find_first_not_of("0123456789:.e+", 1) != std::string::npos)
+    throw InputError(
+        fmt::format("{} takes a number, or a range such as 2:20, not '{}'", name, text));
   const std::size_t colon = text.find(':');
   parse(name, text.substr(0, colon), range.first);
   if (colon != std::string::npos) parse(name, text.substr(colon + 1), range.second);
@@ -198,6 +200,14 @@ void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
       "  mpirun -np 4 rowflock spectral moons.npy -k 2\n"
       "  rowflock kmeans --help");
 
+  if (!words.empty() && words[0] != "--help" && words[0] != "-h" && words[0] != "--version") {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const auto& command : commands) names.push_back(command->about().name);
+    if (std::ranges::count(names, words[0]) == 0)
+      throw InputError(fmt::format("the command comes first, one of {}; not '{}'",
+                                   fmt::join(names, ", "), words[0]));
+  }
   try {
     insert_config(app, words);
     std::ranges::reverse(words);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/gaps.hpp"
+#include "storage/checksum.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::cli {
@@ -58,8 +59,23 @@ void Run::adopt(const std::string& name, Input& input) {
   const Index n = comm().sum(points.rows()) + dropped;
   (*this)["n"] = n;
   (*this)["d"] = points.dim();
+  first_row_ = comm().sum_before(points.rows() + std::ssize(dropped_));
   if (dropped > 0) (*this)["dropped"] = dropped;
   show("input", fmt::format("{}, {} × {}", name, n, points.dim()));
+}
+
+std::string Run::rows_fingerprint() const {
+  std::string names;
+  std::span<const std::byte> ids;
+  if (const auto* numbers = std::get_if<Buffer<Index>>(&ids_)) ids = as_bytes(std::span(*numbers));
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&ids_)) {
+    for (const std::string& text : *texts) names.append(text).push_back('\n');
+    ids = as_bytes(std::span(names));
+  }
+  Buffer<Index> dropped = dropped_;
+  for (Index& row : dropped) row += first_row_;
+  const std::uint32_t of_ids = checksum(comm(), ids);
+  return fmt::format("{:08x}{:08x}", of_ids, checksum(comm(), as_bytes(std::span(dropped))));
 }
 
 void Run::write(const std::string& name, const ArrayView& array, const std::string& prefix,

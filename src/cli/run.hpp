@@ -8,14 +8,11 @@ namespace rowflock::cli {
 class Run : public Summary {
  public:
   Run(const Invocation& invocation, const OutputOptions& options, bool resume = false);
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  virtual ~Run() = default;
 
   RunFolder& folder() { return folder_; }
 
   /// Takes note of the input, whose IDs, format and row order the results follow.
-  virtual void adopt(const std::string& name, Input& input);
+  void adopt(const std::string& name, Input& input);
 
   /// One row for each row that was used, or a bounded array that every rank holds whole. In CSV,
   /// columns without `names` are called `prefix`0, `prefix`1, …
@@ -33,6 +30,10 @@ class Run : public Summary {
   /// Completes the run folder, and prints the summary.
   void finish();
 
+ protected:
+  /// Of the IDs and the dropped rows, which shape the results too. Collective.
+  std::string rows_fingerprint() const;
+
  private:
   void write(const std::string& name, const ArrayView& array, const std::string& prefix,
              std::vector<std::string> names, const RowIds& ids);
@@ -41,6 +42,7 @@ class Run : public Summary {
   std::optional<Format> format_;
   RowIds ids_;
   Buffer<Index> dropped_;
+  Index first_row_ = 0;
   Scatter scatter_;
 };
 

@@ -43,6 +43,15 @@ class Score final : public Command {
                          "without --points");
     }
     if (graph_path_.empty()) options.refuse_any({"--as", "--symmetrize"}, "without --graph");
+    std::error_code absent;
+    if (std::filesystem::equivalent(std::filesystem::absolute(labels_).parent_path(), output_.path,
+                                    absent) &&
+        std::filesystem::exists(std::filesystem::path(output_.path) / "summary.json", absent) &&
+        std::filesystem::path(labels_).filename().string().starts_with("labels.")) {
+      throw InputError("-o names the run that score reads, and would replace it");
+    }
+    if (std::filesystem::is_directory(labels_, absent))
+      throw InputError(labels_ + " is a folder; name the labels file in it");
     Run run(invocation, output_);
     if (!truth_.empty()) against_truth(run);
     if (!points_path_.empty()) against_points(options, run);
@@ -60,6 +69,9 @@ class Score final : public Command {
     const Buffer<Index> labels = read_labels(MPI_COMM_WORLD, labels_);
     const Buffer<Index> truth = read_labels(MPI_COMM_WORLD, truth_, std::ssize(labels));
     run.watch().lap("read");
+    if (const Index unlabelled = run.comm().sum(Index{std::ranges::count(labels, -1)});
+        unlabelled > 0)
+      run.note(fmt::format("the label -1, which {} rows have, counts as a cluster", unlabelled));
     const Agreement agreement = compare_labels(MPI_COMM_WORLD, labels, truth);
     run.watch().lap("score");
     run["n"] = run.comm().sum(std::ssize(labels));

@@ -78,7 +78,7 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
   for (const std::string& name : earlier.names) {
     const std::optional<Index> place = columns.named(name);
     if (!place) {
-      refuse("{} has no column {}: its columns are {}, but the run had {}", source.path,
+      refuse("{} has no column {}: its numeric columns are {}, but the run had {}", source.path,
              excerpt(name), listed(names), listed(earlier.names));
     }
     choice.features.push_back(*place);
@@ -88,7 +88,7 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
 }  // namespace
 
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
-                            ColumnChoice usual) {
+                            const ColumnChoice& usual) {
   const ReadOptions& options = source.options;
   const Columns columns(source.path, names, usual.width);
   ColumnChoice choice = usual;

@@ -7,6 +7,6 @@ namespace rowflock::io {
 /// The columns to read, of a file with these `names` (or none) that itself suggests `usual`; there,
 /// no features stand for all columns. Throws InputError. Not collective.
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
-                            ColumnChoice usual);
+                            const ColumnChoice& usual);
 
 }  // namespace rowflock::io

@@ -5,7 +5,7 @@
 #include "graph/assemble.hpp"
 #include "io/digits.hpp"
 #include "io/fields.hpp"
-#include "io/readers.hpp"
+#include "io/table_layout.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -21,6 +21,7 @@ char delimiter_of(std::string_view line) {
   std::vector<std::string_view> fields;
   split_fields(line, ' ', fields);
   const bool on_blanks = fields.size() > 1 && to_integer(fields[0]);
+  if (line.starts_with('\t') && fields.size() > 1 && !on_blanks) return '\t';
   return on_blanks || line.find(',') == std::string_view::npos ? ' ' : ',';
 }
 
@@ -92,15 +93,25 @@ Input read_edge_list(const Source& source) {
   char delimiter = ' ';
   std::vector<std::string_view> fields;
   bool skip_one = source.options.header.value_or(false);
+  bool numbered = false;
   file.read_head([&](std::string_view line, Position start) {
-    if (says_nothing(line) || std::exchange(skip_one, false)) return true;
+    if (says_nothing(line)) return true;
     delimiter = delimiter_of(line);
     split_fields(line, delimiter, fields);
+    const std::size_t width = fields.size();
     fields.resize(2);
-    if (to_number(fields[0]) || to_number(fields[1]) || start.line > 1000) body = start;
-    return !body;
+    if (!std::exchange(skip_one, false) && (to_number(fields[0]) || to_number(fields[1]))) {
+      body = start;
+    } else {
+      // pandas and R put the row's number first.
+      numbered = width > 2 && (fields[0].empty() || names_ids(fields[0]));
+    }
+    return !body && start.line < 1000;
   });
-  if (!body) refuse("{} holds no edges between integer vertex IDs", source.path);
+  if (!body)
+    refuse(
+        "{} holds no edges between integer vertex IDs; vertices with names must be numbered first",
+        source.path);
 
   // No line of a large list is likely to be longer than this.
   constexpr double long_line = 48;
@@ -108,9 +119,10 @@ Input read_edge_list(const Source& source) {
   Buffer<Edge> edges;
   comm.agree([&] { edges.reserve(static_cast<Index>(file.size() / comm.size() / 12)); });
   file.scan(*body, [&](std::string_view line) {
-    if (Edge edge{}; parse_plain(line, delimiter, edge)) return edges.push_back(edge);
+    if (Edge edge{}; !numbered && parse_plain(line, delimiter, edge)) return edges.push_back(edge);
     if (says_nothing(line)) return;
     if (!split_fields(line, delimiter, fields)) reject("a quote is not closed");
+    if (numbered && fields.size() > 1) fields.erase(fields.begin());
     const bool has_comma = fields.back().find(',') != std::string_view::npos;
     const Edge edge = parse_edge(
         fields, source.options.decimal.value_or(delimiter == ';' && has_comma ? ',' : '.'));
@@ -120,6 +132,7 @@ Input read_edge_list(const Source& source) {
 
   Input input;
   input.format = Format::csv;
+  if (numbered) input.notes.emplace_back("the first column numbers the rows, and is left out");
   std::tie(input.data, input.ids) = assemble_edges(source, std::move(edges));
   source.watch.lap("assemble");
   return input;

@@ -162,8 +162,12 @@ Input read_file(const Source& source) {
     if (as == Content::points) refuse("{} holds a graph, and this needs points", source.path);
     return extension == ".graph" ? read_metis(source) : read_petsc(source);
   }
-  const bool named_as_edges = !as && (extension == ".edges" || extension == ".el");
-  return named_as_edges || as == Content::edges ? read_edge_list(source) : read_table(source);
+  const bool named_as_edges = extension == ".edges" || extension == ".el";
+  if (as == Content::edges || (named_as_edges && !as)) return read_edge_list(source);
+  Input input = read_table(source);
+  if (named_as_edges)
+    input.notes.emplace_back("read as points, despite its name; spectral and bisect take graphs");
+  return input;
 }
 
 Graph accept_similarity(const Source& source, Graph graph, Index base) {

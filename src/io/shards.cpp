@@ -77,17 +77,17 @@ std::vector<Input> read_own(const Source& source, std::span<const std::string> p
   return parts;
 }
 
-Names broadcast(const Comm& comm, Names names) {
+Names broadcast(const Comm& comm, Names names, int root) {
   std::size_t count = names.size();
-  comm.broadcast(count);
+  comm.broadcast(count, root);
   names.resize(count);
-  for (std::string& name : names) comm.broadcast(name);
+  for (std::string& name : names) comm.broadcast(name, root);
   return names;
 }
 
 /// Returns the shape of the whole.
 Shape check_alike(const Comm& comm, std::span<const std::string> paths, Index first_file,
-                  const std::vector<Input>& parts, const Names& names) {
+                  const std::vector<Input>& parts) {
   std::vector<Shape> shapes;
   for (const Input& part : parts) {
     const auto* dense = std::get_if<Points>(&part.data);
@@ -104,15 +104,54 @@ Shape check_alike(const Comm& comm, std::span<const std::string> paths, Index fi
         refuse("{} has {} columns, and {} has {}", path, shape.dim, paths[0], whole.dim);
       if (shape.sparse != whole.sparse) refuse("only one of {} and {} is sparse", paths[0], path);
       if (shape.id_kind != whole.id_kind) refuse("{} and {} do not have IDs alike", paths[0], path);
-      const Names& own = parts[i].choice.names;
-      if (!own.empty() && !names.empty() && own != names) {
-        refuse("{} and {} name their columns differently; --columns takes them by name", paths[0],
-               path);
-      }
     }
   });
   whole.as_float = !comm.any(!std::ranges::all_of(shapes, &Shape::as_float));
   return whole;
+}
+
+/// The names of the first file that has any. Throws InputError if another has others.
+Names common_names(const Comm& comm, std::span<const std::string> paths, Index first_file,
+                   const std::vector<Input>& parts) {
+  const auto named =
+      std::ranges::find_if(parts, [](const Input& part) { return !part.choice.names.empty(); });
+  const int root = comm.min(named != parts.end() ? comm.rank() : comm.size());
+  if (root == comm.size()) return {};
+  Index file = first_file + (named - parts.begin());
+  comm.broadcast(file, root);
+  Names names = broadcast(comm, comm.rank() == root ? named->choice.names : Names(), root);
+  comm.agree([&] {
+    for (Index i = 0; i < std::ssize(parts); ++i) {
+      if (parts[i].choice.names.empty() || parts[i].choice.names == names) continue;
+      refuse("{} and {} name their columns differently; --columns takes them by name", paths[file],
+             paths[first_file + i]);
+    }
+  });
+  return names;
+}
+
+/// The first file's notes, and those of the first that was read in another way.
+Names gather_notes(const Comm& comm, std::span<const std::string> paths, Index first_file,
+                   const std::vector<Input>& parts) {
+  Names notes = broadcast(comm, parts[0].notes, 0);
+  const auto odd = std::ranges::find_if(
+      parts, [&](const Input& part) { return !part.notes.empty() && part.notes != notes; });
+  if (const int root = comm.min(odd != parts.end() ? comm.rank() : comm.size());
+      root < comm.size()) {
+    Names others = comm.rank() == root ? odd->notes : Names();
+    for (std::string& note : others)
+      note.insert(0, "in " + paths[first_file + (odd - parts.begin())] + ", ");
+    for (std::string& note : broadcast(comm, others, root)) notes.push_back(std::move(note));
+  }
+  // A shell puts part-10 before part-2.
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto jump = std::ranges::adjacent_find(paths, [&](std::string a, std::string b) {
+    return a < b && std::erase_if(a, is_digit) > std::erase_if(b, is_digit) && a == b;
+  });
+  if (jump != paths.end())
+    notes.push_back(
+        fmt::format("rows are in the order given, in which {} comes before {}", jump[0], jump[1]));
+  return notes;
 }
 
 /// Joins one member of all parts, and frees each part's as it goes.
@@ -203,12 +242,11 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   const Range mine = files_of_rank(sizes, comm.rank(), comm.size());
   std::vector<Input> parts = read_own(source, paths, sizes, mine);
 
-  // The first file speaks for all.
   Input input;
-  input.notes = broadcast(comm, parts[0].notes);
+  const Shape shape = check_alike(comm, paths, mine.begin, parts);
+  input.notes = gather_notes(comm, paths, mine.begin, parts);
   input.choice = parts[0].choice;
-  input.choice.names = broadcast(comm, input.choice.names);
-  const Shape shape = check_alike(comm, paths, mine.begin, parts, input.choice.names);
+  input.choice.names = common_names(comm, paths, mine.begin, parts);
   input.format = shape.format;
 
   Index rows = 0;

@@ -30,7 +30,9 @@ class RowParser {
     };
     if (parse_plain(line)) return;
     undo();
-    if (trim(line).empty()) return;
+    const bool is_row_of_tabs = layout_.delimiter == '\t' &&
+                                std::ranges::count(line, '\t') + 1 == std::ssize(layout_.roles);
+    if (trim(line).empty() && !is_row_of_tabs) return;
     const bool may_be_comment = is_comment(line);
     try {
       parse_any(line, drops_ && !may_be_comment);
@@ -113,8 +115,10 @@ class RowParser {
     if (value && std::isfinite(*value)) return *value;
     if (gaps && (value ? std::isnan(*value) : !is_meant_as_number(field))) return NAN;
     if (field.empty() || (value && std::isnan(*value))) {
-      throw LineError(fmt::format("{}; --missing drop leaves such rows out",
-                                  value ? "the value is NaN" : "the cell is empty"),
+      const std::string name =
+          layout_.names.empty() ? "" : " in " + excerpt(layout_.names[column - 1]);
+      throw LineError(fmt::format("{}{}; --missing drop leaves such rows out",
+                                  value ? "the value is NaN" : "the cell is empty", name),
                       column);
     }
     const bool could_be_name = !value && layout_.names.empty() && values.size() < fields_.size();
@@ -207,6 +211,9 @@ Input read_table(const Source& source) {
     }
     input.notes.emplace_back("the first row, 0, 1, …, is taken as a header; see --header");
   }
+  if (layout.passed_over > 0)
+    input.notes.push_back(fmt::format(
+        "line {} is not read as data; with --missing drop it counts as a row", layout.passed_over));
   describe_columns(layout, input);
   Matrix<double> points(0, dim);
   points.rows = std::ssize(parser.values) / points.cols;

@@ -14,6 +14,8 @@ using Fields = std::vector<std::string_view>;
 struct Line {
   std::string text;
   Position start;
+  /// Of the line after it, which may be a comment.
+  Position next;
 };
 
 struct Row {
@@ -39,9 +41,10 @@ std::vector<Line> sample_lines(const TextFile& file) {
   std::vector<Line> comments;
   Index bytes = 0;
   file.read_head([&](std::string_view text, Position start) {
+    if (!lines.empty() && lines.back().start.line + 1 == start.line) lines.back().next = start;
     if (trim(text).empty()) return true;
     auto& kind = is_comment(text) ? comments : lines;
-    if (kind.size() < 200) kind.push_back({std::string(text), start});
+    if (kind.size() < 200) kind.push_back({std::string(text), start, start});
     bytes += std::ssize(text);
     return lines.size() < 200 && (bytes < (4 << 20) || lines.size() < 4);
   });
@@ -128,11 +131,6 @@ Index count_in_number_columns(const Fields& fields, const std::vector<Role>& rol
   return count;
 }
 
-bool names_ids(std::string_view name) {
-  const std::string word = lower_case(name);
-  return word == "id" || word == "index" || word == "unnamed: 0";
-}
-
 /// Whether the row ends in 0, 1, 2, …, as pandas names columns that have no names.
 bool counts_from_zero(const Fields& fields) {
   const std::size_t skip = !fields.empty() && !is_numeric(fields[0]) ? 1 : 0;
@@ -177,17 +175,21 @@ bool is_bare(const Fields& fields) {
   return std::ranges::count(fields, "") == std::ssize(fields);
 }
 
-/// Between a header and `first`, rows such as "a,NA,NA" are data too.
-std::size_t including_rows_without_values(const std::vector<Row>& rows, std::size_t first,
-                                          const std::vector<Role>& roles) {
+/// Between a header and `first`, rows that are short or have no values, as "a,NA,NA", are data too.
+std::size_t including_damaged_rows(const Reading& reading, std::size_t first,
+                                   const std::vector<Role>& roles) {
   std::size_t earliest = first;
   for (std::size_t i = first; i-- > 0;) {
-    const Fields& fields = rows[i].fields;
+    const Fields& fields = reading.rows[i].fields;
     if (is_bare(fields)) continue;
-    if (fields.size() != roles.size()) return first;
-    if (count_in_number_columns(fields, roles, is_missing) <
-        std::ranges::count(roles, Role::number))
-      return looks_like_header(fields, roles) ? earliest : first;
+    if (fields.size() >= roles.size()) {
+      if (count_in_number_columns(fields, roles, is_missing) <
+          std::ranges::count(roles, Role::number))
+        return looks_like_header(fields, roles) ? earliest : first;
+    } else if (reading.delimiter == ' ' ||
+               (fields.size() > 1 && looks_like_header(fields, roles))) {
+      return first;  // words of a title, or R's header
+    }
     earliest = i;
   }
   return first;
@@ -229,28 +231,27 @@ void take_header(const Fields& header, TableLayout& layout) {
 }
 
 /// Of the header-like rows that end at `last`, the names: not a title above them, or units below.
-const Fields& best_header(const std::vector<Row>& rows, std::size_t last,
-                          const TableLayout& layout) {
+std::size_t best_header(const std::vector<Row>& rows, std::size_t last, const TableLayout& layout) {
   const auto merit = [](const Fields& fields) {
     return std::pair(std::ranges::any_of(fields, names_ids),
                      std::ssize(fields) - std::ranges::count(fields, ""));
   };
-  if (last == 0 || layout.delimiter == ' ') return rows[last].fields;
+  if (last == 0 || layout.delimiter == ' ') return last;
   const Fields& upper = rows[last - 1].fields;
   const bool is_names = upper.size() == layout.roles.size() && upper.size() > 1 &&
                         rows[last - 1].start.line + 1 == rows[last].start.line &&
                         looks_like_header(upper, layout.roles) &&
                         merit(upper) > merit(rows[last].fields);
-  return is_names ? upper : rows[last].fields;
+  return is_names ? last - 1 : last;
 }
 
 /// Whether the row repeats the header of an earlier file, whose names may have been numbers.
 bool repeats_names(const Fields& fields, const ReadOptions& options) {
-  const auto is_here = [&](const std::string& name) {
-    return std::ranges::count(fields, name) > 0;
-  };
-  return options.like && !options.like->names.empty() &&
-         std::ranges::all_of(options.like->names, is_here);
+  const std::size_t count = options.like ? options.like->names.size() : 0;
+  if (count < 2 || count > fields.size() || (count < fields.size() && is_numeric(fields[0])))
+    return false;
+  return std::equal(fields.end() - static_cast<Index>(count), fields.end(),
+                    options.like->names.begin());
 }
 
 /// Overrules the roles that the columns seem to have by the user's choice.
@@ -264,7 +265,11 @@ void choose_roles(const Source& source, TableLayout& layout) {
     refuse("{} has no numbers besides its IDs", source.path);
   layout.choice = choose_columns(source, layout.names, usual);
   if (layout.choice.features.empty()) return;
-  std::ranges::fill(layout.roles, Role::unused);
+  // Unless the features were named, a column that starts empty may still turn out to be one.
+  const bool named = !source.options.columns.empty() || source.options.like;
+  for (Role& role : layout.roles) {
+    if (role != Role::text && (role != Role::empty || named)) role = Role::unused;
+  }
   for (const Index j : layout.choice.features) layout.roles[j] = Role::number;
   if (layout.choice.id) layout.roles[*layout.choice.id] = Role::id;
 }
@@ -285,10 +290,11 @@ TableLayout lay_out(const Source& source, const TextFile& file, const std::vecto
   for (std::size_t i = 0; i < first; ++i) {
     if (!rows[i].quotes_close) file.refuse_at(rows[i].start.line, LineError(open_quote));
   }
-  first = including_rows_without_values(rows, first, layout.roles);
+  first = including_damaged_rows(reading, first, layout.roles);
 
   std::size_t above = first;
   while (above > 0 && is_bare(rows[above - 1].fields)) --above;
+  std::optional<std::size_t> header;
   const bool named = above > 0 && looks_like_header(rows[above - 1].fields, layout.roles);
   if (named && options.header == false) {
     first = above - 1;
@@ -303,20 +309,29 @@ TableLayout lay_out(const Source& source, const TextFile& file, const std::vecto
     const bool only_a_title = rows[above - 1].fields.size() < reading.width &&
                               (reading.delimiter == ' ' || reading.width == 2) &&
                               !lines[first].text.starts_with('"');
-    if (!only_a_title) take_header(best_header(rows, above - 1, layout), layout);
+    if (!only_a_title) header = best_header(rows, above - 1, layout);
   } else if (options.header.value_or(counts_from_zero(rows[first].fields) ||
                                      repeats_names(rows[first].fields, options))) {
     layout.header_may_be_data = !options.header && is_numeric(rows[first].fields[0]) &&
                                 counts_from_zero(rows[first].fields);
-    take_header(rows[first].fields, layout);
+    header = first;
     if (++first == rows.size())
       refuse("{} has a header but no rows; see --header yes|no", file.path());
+  }
+  layout.body = rows[first].start;
+  if (header) {
+    take_header(rows[*header].fields, layout);
+    // What stands between may be units, or a row whose values are all missing.
+    if (*header + 1 == first || options.missing == Missing::drop) {
+      layout.body = lines[*header].next;
+    } else {
+      layout.passed_over = rows[*header + 1].start.line;
+    }
   }
   choose_roles(source, layout);
   for (std::size_t i = first; i < lines.size(); ++i)
     layout.line_bytes +=
         ratio(std::ssize(lines[i].text) + 1, static_cast<Index>(lines.size() - first));
-  layout.body = rows[first].start;
   layout.decimal =
       options.decimal ? *options.decimal : find_decimal_mark(file, reading, first, layout.roles);
   return layout;
@@ -333,8 +348,18 @@ bool is_meant_as_number(std::string_view field) {
           field.find_first_not_of("0123456789.,' $%)\u00A0\u202F€£") == std::string_view::npos);
 }
 
+bool names_ids(std::string_view name) {
+  const std::string word = lower_case(name);
+  return word == "id" || word == "index" || word == "unnamed: 0";
+}
+
 bool is_comment(std::string_view line) {
-  return trim(line).starts_with('#') && !trim(line).starts_with("#N/A");
+  line = trim(line);
+  constexpr std::array spreadsheet_errors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                                          "#NUM!", "#NAME?",  "#NULL!"};
+  return line.starts_with('#') && std::ranges::none_of(spreadsheet_errors, [&](const char* error) {
+           return line.starts_with(error);
+         });
 }
 
 TableLayout find_layout(const Source& source, const TextFile& file) {

@@ -21,6 +21,8 @@ struct TableLayout {
   bool header_may_be_data = false;
   ColumnChoice choice;
   Position body;
+  /// A line between the header and the body that is not read, or 0.
+  Index passed_over = 0;
   /// The mean of the first rows.
   double line_bytes = 0;
 
@@ -29,6 +31,9 @@ struct TableLayout {
 
 /// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
 bool is_meant_as_number(std::string_view field);
+
+/// Whether a column of this name holds IDs.
+bool names_ids(std::string_view name);
 
 /// Whether a line that is not a good row can be passed over.
 bool is_comment(std::string_view line);

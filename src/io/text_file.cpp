@@ -19,7 +19,7 @@ void refuse_other_kinds(const std::string& path, std::string_view head) {
   const std::initializer_list<std::array<std::string_view, 3>> kinds = {
       {"\xFF\xFE", "UTF-16 text, not UTF-8", as_csv},
       {"\xFE\xFF", "UTF-16 text, not UTF-8", as_csv},
-      {"PK\x03\x04", "a spreadsheet or a zip archive, not text", as_csv},
+      {"PK\x03\x04", "a spreadsheet, an .npz or another zip archive, not text", as_csv},
       {"\xD0\xCF\x11\xE0", "a spreadsheet, not text", as_csv},
       {"PAR1\x15", "a Parquet file, not text", as_csv},
       {"\x89HDF", "an HDF5 file, not text", "name it *.h5, and do not gzip it"},

@@ -13,7 +13,7 @@ enter_sandbox() {
       echo "$(basename "$0"): SKIPPED for lack of privilege; it needs root and namespaces"
       exit 0
     fi
-    need_programs ip:iproute2 "$@"
+    need_programs "$@"
     ROWFLOCK_BUILD_DIR=$(realpath "$build") exec timeout --signal=KILL 400 "${isolated[@]}" "$(realpath "$0")"
   fi
   mount -t tmpfs tmpfs /run

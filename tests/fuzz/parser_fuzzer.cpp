@@ -19,7 +19,7 @@ constexpr std::string_view extension = ROWFLOCK_FUZZED;
 
 /// A name with the right extension for a file in memory.
 std::string scratch_file() {
-  const std::string name = fmt::format("input-{}.{}", getpid(), extension);
+  std::string name = fmt::format("input-{}.{}", getpid(), extension);
   std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", memfd_create("input", 0)), name);
   return name;
 }

@@ -87,6 +87,11 @@ BOOST_AUTO_TEST_CASE(columns_by_name_or_position) {
 
   BOOST_CHECK(
       (values_of(table("x,other,y\n5,1,6\n", {.like = named.choice})) == Buffer<double>{6, 5}));
+  BOOST_CHECK_EQUAL(
+      values_of(table("1,0\n9,0.5\n", {.like = ColumnChoice{.names = {"0", "1"}}})).size(), 4);
+  std::string late = "key,x,y\n";
+  for (int i = 0; i < 250; ++i) late += "1,2,\n";
+  check_refused([&] { table(late + "1,2,3\n", {.id_column = "key"}); }, {"line 252, column 3"});
   const Input bare = table("k3,5,0,6,9\n", {.like = named.choice});
   BOOST_CHECK((values_of(bare) == Buffer<double>{6, 5}));
   BOOST_CHECK_EQUAL(ids_of(bare), "k3 ");
@@ -109,6 +114,8 @@ BOOST_AUTO_TEST_CASE(incomplete_rows_can_be_dropped) {
   BOOST_CHECK((values_of(input) == Buffer<double>{1, 2, 7, 8}));
   BOOST_CHECK_EQUAL(ids_of(input), "a b c  e f g ");
   BOOST_CHECK_EQUAL(gathered(input.dropped).size(), 5);
+  BOOST_CHECK(
+      (gathered(table("x,y\n,\n1.5,2\n", {.missing = Missing::drop}).dropped) == Buffer<Index>{0}));
   check_refused([] { table("1.5,2\n3,4\n5,6,7\n", {.missing = Missing::drop}); }, {"line 3"});
   check_refused([] { table("1.5,2\n3,4\n5,$6\n", {.missing = Missing::drop}); }, {"'$6'"});
   check_refused([] { table("x,y\n1,\n,2\n", {.missing = Missing::drop}); }, {"no complete row"});
@@ -145,6 +152,8 @@ BOOST_AUTO_TEST_CASE(shards_of_any_sizes_and_formats_read_as_one) {
   };
   BOOST_CHECK_EQUAL(ids_of(read("id,x\na,1\n", "id,x\nbb,2\nc,3\nd,4\n")), "a bb c d ");
   check_refused([&] { read("x,y\n1,2\n", "y,x\n1,2\n"); }, {"a.csv", "b.csv", "differently"});
+  BOOST_CHECK(read("1.5,2\n", "0,1\n2.5,3\n").notes.at(0).find("b.csv, the first row") !=
+              std::string::npos);
   check_refused([&] { read("1,2\n", "1,2,3\n"); }, {"b.csv has 3 columns"});
   check_refused([&] { read("1,2\n", "1,2\n3,4\n5,x\n"); }, {"b.csv, line 3"});
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";

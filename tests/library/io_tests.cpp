@@ -65,6 +65,7 @@ BOOST_AUTO_TEST_CASE(tables_as_people_save_them) {
            ",0,1\n7,1500,2.5\n8,-3,4\n9,5,0.25\n",
            "0,1\n1500,2.5\n-3,4\n5,0.25\n",
            "\"x\" \"y\"\n\"1\" 1500 2.5\n\"2\" -3 4\n\"3\" 5 0.25\n",
+           "id,x,y\n#1,1500,2.5\n2,-3,4\n3,5,0.25\n",
            "x,y,\n1500,2.5,\n-3,4,\n5,0.25,\n",
            "x,notes,y\n1500,,2.5\n-3,,4\n5,,0.25\n",
            "id,x,y\n(no.),(m),(kg)\n1,1500,2.5\n2,-3,4\n3,5,0.25\n",
@@ -85,6 +86,9 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "id,x\na,1.5\nb,2\nTotal,3.5\n", {"totals"});
   check_file_refused("t.csv", "x,note\n1.5,\"two\nlines\"\n3,b\n4,c\n", {"line 2", "line break"});
   check_file_refused("t.csv", "id,x,y\na,NA,NA\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
+  check_file_refused("t.csv", "id,x,y\na\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
+  check_file_refused("t.csv", "x,y\n1.5,2\n#DIV/0!,3\n3,4\n", {"line 3, column 1"});
+  check_file_refused("t.tsv", "x\ty\n1.5\t2\n\t\n3\t4\n", {"line 3, column 1"});
   check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"--header yes|no"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});
@@ -165,6 +169,8 @@ BOOST_AUTO_TEST_CASE(one_graph_in_every_format) {
   BOOST_CHECK((gathered(weighted.graph().vertex_weights) == Buffer<double>{7, 8, 9, 6}));
   BOOST_CHECK(w_of("w.petsc", big_endian({1211216, 4, 4, 4, 1, 2, 0, 1, 1, 0, 3, 1}) +
                                   big_endian({2., 2., 5., 5.})) == clean);
+  BOOST_CHECK(w_of("w.csv", ",from,to,weight\n0,1,2,2\n1,2,4,5\n2,3,3,1\n",
+                   {.as = Content::edges}) == clean);
   const Input listed =
       graph_input("w.edges", "# c\n5 20 1\n20 5 2\n30 30\n9007199254740993\t20\t5\n");
   BOOST_CHECK(gathered(listed.graph()).values == clean);

@@ -80,3 +80,11 @@ def test_run_folders_of_format_1_still_predict(name: str) -> None:
     assert Path("new/labels.csv").read_text() == Path(f"old/{name}/labels.csv").read_text()
     succeed(f"kmeans old/points.csv -k 2 --format npy -o old/{name} --overwrite")
     assert not Path(f"old/{name}/labels.csv").exists()
+
+
+def test_starting_centres_are_matched_by_name_and_odd_columns_are_pointed_out() -> None:
+    pd.DataFrame({"key": np.arange(20) * 1000, "x": np.arange(20) % 2}).to_csv("t.csv", index=False)
+    Path("start.csv").write_text("x,key\n1,0\n0,19000\n")
+    notes = succeed("kmeans t.csv -k 2 --init start.csv --max-iter 0 -o run", 1)["notes"]
+    assert Path("run/centers.csv").read_text() == "key,x\n0,1\n19000,0\n"
+    assert "--id-column" in notes[0] and "--standardize" in notes[1]

@@ -150,3 +150,18 @@ def test_checkpoints_of_format_1_still_resume() -> None:
         assert succeed(f"{job} --resume -o old/stopped-{name}", 3)["resumed"]
         succeed(f"{job} -o {name}")
         assert succeed(f"score {name}/labels.csv --truth old/stopped-{name}/labels.csv")["ari"] == 1
+
+
+def test_a_finished_run_is_not_taken_for_one_on_other_files() -> None:
+    Path("t.csv").write_text("x\n1\nNA\n2\n9\n")
+    Path("w.txt").write_text("1\n1\n1\n1\n")
+    job = "kmeans t.csv -k 2 --missing drop --weights w.txt -o run"
+    succeed(job)
+    succeed(f"{job} --resume")
+    Path("w.txt").write_text("1\n1\n5\n1\n")
+    fail(2, f"{job} --resume", "older data")
+    succeed(f"{job} --resume --overwrite")
+    Path("t.csv").write_text("x\n1\n2\nNA\n9\n")
+    Path("w.txt").write_text("1\n5\n1\n1\n")
+    fail(2, f"{job} --resume", "other data")
+    fail(2, "score run/labels.csv --truth w.txt -o run --overwrite", "would replace")
