@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "comm/exchange.hpp"
 #include "comm/sums.hpp"
 #include "kmeans/dense_rows.hpp"
 #include "kmeans/sparse_rows.hpp"
@@ -43,7 +44,10 @@ Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
 }
 
 Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {
-  return {*comm_, rows_->gather(Comm(MPI_COMM_SELF), rows), std::move(weights), spherical_};
+  // Samples favour costly rows, which in sorted data lie on few ranks.
+  const Partition even = Partition::even(comm_->sum(std::ssize(rows)), comm_->size());
+  if (comm_->any(!weights.empty())) weights = repartition(*comm_, std::move(weights), 1, even);
+  return {*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_};
 }
 
 Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights,

@@ -18,7 +18,7 @@ class Dataset {
   static Dataset of(const Comm& comm, DataView points, Metric metric,
                     std::span<const double> weights = {});
 
-  /// A copy of some local rows, with the given weights or none. Collective.
+  /// A copy of some rows of each rank, with the given weights or none, spread evenly. Collective.
   Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
 
   const Comm& comm() const { return *comm_; }

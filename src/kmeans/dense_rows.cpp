@@ -109,9 +109,18 @@ std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
   return std::make_unique<BoundedAssigner>(points_, survey_.grid, on_grid_, start);
 }
 
-std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows) const {
+std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows,
+                                        const Partition* target) const {
   Points taken = take_rows(points_, rows);
-  if (comm.size() > 1) taken = concatenate_rows(comm, taken);
+  const auto lay_out = [&](auto& matrix) {
+    matrix.values = repartition(comm, std::move(matrix.values), dim(), *target);
+    matrix.rows = target->of(comm.rank()).size();
+  };
+  if (target != nullptr) {
+    std::visit(lay_out, taken);
+  } else if (comm.size() > 1) {
+    taken = concatenate_rows(comm, taken);
+  }
   return std::make_unique<DenseRows>(std::move(taken), *this);
 }
 

@@ -28,7 +28,8 @@ class DenseRows final : public Rows {
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
   std::unique_ptr<Assigner> assigner(const Centers& start) const override;
-  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
+                               const Partition* target) const override;
 
  private:
   Points owned_;

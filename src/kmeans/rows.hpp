@@ -70,8 +70,10 @@ class Rows {
   /// `start` tells it how many centres there are, and roughly where.
   virtual std::unique_ptr<Assigner> assigner(const Centers& start) const = 0;
 
-  /// A copy of the listed rows of all ranks of `comm`, on each of them. Collective.
-  virtual std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const = 0;
+  /// A copy of the listed rows of all ranks of `comm`: laid out by `target`, or if that is null,
+  /// whole on each rank. Collective.
+  virtual std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
+                                       const Partition* target) const = 0;
 };
 
 }  // namespace rowflock::clustering

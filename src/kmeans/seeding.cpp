@@ -97,7 +97,7 @@ class PoolSeeder {
 std::pair<Centers, double> seed_from_sample(const Dataset& data, const Fit* rough, Index k,
                                             Random random) {
   const Sample sample = draw_sample(data, rough, pool_size(data, k), random.stream(0));
-  const std::unique_ptr<Rows> pool = data.rows().gather(data.comm(), sample.rows);
+  const std::unique_ptr<Rows> pool = data.rows().gather(data.comm(), sample.rows, nullptr);
   const Buffer<double> weights = data.comm().concatenate(sample.weights);
   PoolSeeder seeder(*pool, weights, random.stream(1));
   const std::vector<Local> chosen = seeder.choose(data.comm(), k, k <= 128 ? 6 : 3);

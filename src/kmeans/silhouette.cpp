@@ -17,7 +17,7 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
   for (const Local row : rows) drawn.push_back(labels[row]);
   const std::vector<Index> sizes = count_by_label(comm, drawn, k);
   drawn = comm.concatenate(drawn);
-  const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows);
+  const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows, nullptr);
 
   // Sparse rows are made dense as subjects.
   const Index at_once = std::clamp<Index>(ceil_div(1 << 20, sample->dim()), 8, 64);

@@ -105,7 +105,7 @@ void rebalance(const Dataset& data, const Centers& centers, std::span<const Loca
       if (c != own) costs(i, own) = std::min(costs(i, own), squares[c] + prices[c] - prices[own]);
     }
   };
-  data.rows().gather(Comm(MPI_COMM_SELF), rows)->for_each_distances(centers, note);
+  data.rows().gather(Comm(MPI_COMM_SELF), rows, nullptr)->for_each_distances(centers, note);
 
   const Index first = data.comm().sum_before(std::ssize(rows));
   places = data.comm().concatenate(places);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "kmeans/sparse_distances.hpp"
 
@@ -158,7 +159,8 @@ std::unique_ptr<Assigner> SparseRows::assigner(const Centers& /*start*/) const {
   return std::make_unique<SparseAssigner>(points_, digits_);
 }
 
-std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows) const {
+std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows,
+                                         const Partition* target) const {
   Buffer<Index> lengths;
   SparsePoints taken{.columns = {}, .values = {}, .dim = dim()};
   for (const Local row : rows) {
@@ -170,7 +172,11 @@ std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local
     append(taken.columns, points_.columns);
     append(taken.values, points_.values);
   }
-  if (comm.size() > 1) {
+  if (target != nullptr) {
+    lengths = repartition(comm, std::move(lengths), 1, *target);
+    taken.columns = repartition(comm, std::move(taken.columns), lengths);
+    taken.values = repartition(comm, std::move(taken.values), lengths);
+  } else if (comm.size() > 1) {
     lengths = comm.concatenate(lengths);
     taken.columns = comm.concatenate(taken.columns);
     taken.values = comm.concatenate(taken.values);

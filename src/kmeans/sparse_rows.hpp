@@ -28,7 +28,8 @@ class SparseRows final : public Rows {
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
   std::unique_ptr<Assigner> assigner(const Centers& start) const override;
-  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
+                               const Partition* target) const override;
 
  private:
   Buffer<double> distances_to(std::span<const double> point) const;
