@@ -52,7 +52,7 @@ def recall(exact: Array, result: Result) -> str:
 
 def neighbors(wanted: Wanted) -> None:
     table = Comparison("recall")
-    exact_peers = {"fashion": ["FAISS", "scikit-learn"], "moons": ["cKDTree", "scikit-learn"]}
+    exact_peers = {"fashion": ["scikit-learn", "FAISS"], "moons": ["cKDTree", "scikit-learn"]}
     for name in filter(wanted, exact_peers):
         words = ["graph", points(name), "--neighbors", 10, "--search"]
         exact = rowflock(*words, "exact", output="neighbors")

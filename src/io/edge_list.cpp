@@ -5,7 +5,8 @@
 #include "graph/assemble.hpp"
 #include "io/digits.hpp"
 #include "io/fields.hpp"
-#include "io/table_layout.hpp"
+#include "io/readers.hpp"
+#include "io/table_sample.hpp"
 
 namespace rowflock::io {
 namespace {

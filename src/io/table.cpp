@@ -7,6 +7,7 @@
 #include "io/fields.hpp"
 #include "io/readers.hpp"
 #include "io/table_layout.hpp"
+#include "io/table_sample.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -29,15 +29,6 @@ struct TableLayout {
   Index count(Role role) const { return std::ranges::count(roles, role); }
 };
 
-/// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
-bool is_meant_as_number(std::string_view field);
-
-/// Whether a column of this name holds IDs.
-bool names_ids(std::string_view name);
-
-/// Whether a line that is not a good row can be passed over.
-bool is_comment(std::string_view line);
-
 /// Collective. Throws InputError if there is no table, or it could be read in two ways.
 TableLayout find_layout(const Source& source, const TextFile& file);
 

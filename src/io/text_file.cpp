@@ -50,7 +50,8 @@ TextFile::TextFile(const Comm& comm, const std::string& path)
       GzipStream stream(path);
       head.resize(256 << 10);
       head.resize(stream.read(head));
-      size_ *= static_cast<double>(head.size()) / static_cast<double>(stream.packed_bytes_used());
+      // A start that packs unusually well says little of the rest.
+      size_ *= std::min(8.0, ratio(std::ssize(head), stream.packed_bytes_used()));
     }
     refuse_other_kinds(path, head);
     if (head.starts_with("\xEF\xBB\xBF")) start_ = 3;

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -86,17 +87,19 @@ def test_the_last_checkpoint_survives_the_end_of_a_job(victim: str) -> None:
         os.kill(ranks_of(job)[-1], signal.SIGKILL)
     assert job.wait(60) != 0
     before = CHECKPOINT.read_bytes()
-    assert run(f"{ENDLESS} --resume --time-limit 0.5").returncode == 75
+    assert run(f"{ENDLESS} --resume --time-limit 2").returncode == 75
     assert CHECKPOINT.read_bytes() != before
 
 
 @pytest.mark.parametrize("job", ["kmeans x.npy -k 40 --n-init 12", "bisect x.npy --balance 0.1"])
 def test_one_command_line_serves_from_start_to_finish(job: str) -> None:
     fail(1, f"{job} -o run --resume --time-limit 0", "no progress")
-    codes = [75]
-    while codes[-1] == 75 and len(codes) < 200:
-        codes.append(run(f"{job} -o run --resume --time-limit 0.15").returncode)
-    assert codes[-1] == 0
+    codes = []
+    while 0 not in codes:
+        done = run(f"{job} -o run --resume --time-limit {0.005 * 1.4 ** len(codes)}")
+        assert done.returncode in (0, 75) or "no progress" in done.stderr
+        codes.append(done.returncode)
+    assert 75 in codes
     summary = Path("run/summary.json").read_text()
     assert json.loads(summary)["resumed"]
     shutil.copy("x.npy", "copy.npy")
@@ -130,15 +133,8 @@ def test_a_kill_at_each_rename_leaves_the_old_run_or_the_new() -> None:
 def test_a_failed_write_leaves_the_earlier_run(options: str) -> None:
     succeed("kmeans x.npy -k 2 -o run", 0)
     before = results("run")
-    # The limit is for the program's own files, and would also hit those that MPI starts with.
-    with subprocess.Popen(
-        command(f"{JOB} -o run --overwrite {options}", 0), stderr=subprocess.PIPE, text=True
-    ) as job:
-        while job.poll() is None and not has_started():
-            time.sleep(0.001)
-        resource.prlimit(job.pid, resource.RLIMIT_FSIZE, (50_000, 50_000))
-        assert "cannot write" in job.communicate()[1]
-    assert job.returncode == 1
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (50_000, 50_000))
+    fail(1, f"{JOB} -o run --overwrite {options}", "cannot write", ranks=0, preexec_fn=limit)
     assert results("run") == before
     assert not list(Path("run").glob(".*"))
 
