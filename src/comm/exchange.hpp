@@ -130,6 +130,13 @@ Buffer<T> fetch(const Comm& comm, const Partition& layout, const T* values,
   return requests.reply(answers.data());
 }
 
+/// An even layout for rows of which this rank has `count`, or their own if moving would not pay.
+inline Partition evened(const Comm& comm, Index count) {
+  Partition present = comm.partition(count);
+  const bool nearly_even = 20 * comm.max(count) <= 21 * ceil_div(present.total(), comm.size());
+  return nearly_even ? std::move(present) : Partition::even(present.total(), comm.size());
+}
+
 /// Moves rows of `width` elements, keeping their global order, so that they lie as `target`
 /// says. Collective.
 template <class T>

@@ -251,9 +251,7 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
 
   Index rows = 0;
   for (const Input& part : parts) rows += part.rows().rows();
-  Partition target = comm.partition(rows);
-  if (ratio(comm.max(rows) * comm.size(), target.total()) > 1.02)
-    target = Partition::even(target.total(), comm.size());
+  const Partition target = evened(comm, rows);
   input.ids = join_ids(comm, parts, target);
   if (shape.sparse) {
     input.data = join_sparse(comm, parts, shape.dim, target);

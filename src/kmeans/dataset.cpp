@@ -45,7 +45,7 @@ Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
 
 Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {
   // Samples favour costly rows, which in sorted data lie on few ranks.
-  const Partition even = Partition::even(comm_->sum(std::ssize(rows)), comm_->size());
+  const Partition even = evened(*comm_, std::ssize(rows));
   if (comm_->any(!weights.empty())) weights = repartition(*comm_, std::move(weights), 1, even);
   return {*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_};
 }
