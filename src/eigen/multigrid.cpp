@@ -74,6 +74,14 @@ bool Multigrid::add_stage() {
   while (stride < comm.size() &&
          coarse_rows < fewest_rows_for_a_rank * ceil_div(comm.size(), stride))
     stride *= 2;
+  // Each further stage doubles the visits, so one that the borders hold up must not be repeated.
+  const Index ghosts = comm.sum(graph.halo.n_local() - graph.rows());
+  const bool held_up = 20 * coarse_rows > 9 * graph.total_rows() && 5 * ghosts > coarse_rows;
+  const Index finest_rows = stages_.front().level->graph().total_rows();
+  for (int merges = 0;
+       merges < 2 && held_up && stride < comm.size() && 4 * stride * coarse_rows < finest_rows;
+       ++merges)
+    stride *= 2;
   if (stride > stage.stride) {
     stage.handover = handover(comm, stride, groups.count);
     surplus = sent(*stage.handover, surplus);
