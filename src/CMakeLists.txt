@@ -1,4 +1,4 @@
-file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(REMOVE_ITEM library_sources ${program_sources})
 
@@ -27,6 +27,6 @@ target_link_libraries(rowflock_program
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   # Coverage guides the fuzzers, and would only slow the rest.
-  file(GLOB parsers io/*.cpp storage/*.cpp graph/assemble.cpp)
+  file(GLOB_RECURSE parsers io/*.cpp storage/*.cpp graph/assemble.cpp)
   set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock::io {
 namespace {

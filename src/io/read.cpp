@@ -6,8 +6,8 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
-#include "io/fields.hpp"
 #include "io/readers.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock {
 namespace io {

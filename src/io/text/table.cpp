@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "io/digits.hpp"
-#include "io/fields.hpp"
 #include "io/readers.hpp"
-#include "io/table_layout.hpp"
-#include "io/table_sample.hpp"
+#include "io/text/digits.hpp"
+#include "io/text/fields.hpp"
+#include "io/text/table_layout.hpp"
+#include "io/text/table_sample.hpp"
 
 namespace rowflock::io {
 namespace {

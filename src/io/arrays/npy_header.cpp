@@ -1,9 +1,9 @@
-#include "io/npy_header.hpp"
+#include "io/arrays/npy_header.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,8 +1,8 @@
-#include "io/table_sample.hpp"
+#include "io/text/table_sample.hpp"
 
 #include <map>
 
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock::io {
 

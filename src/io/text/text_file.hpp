@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/lines.hpp"
+#include "io/text/lines.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io {

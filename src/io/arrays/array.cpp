@@ -1,4 +1,4 @@
-#include "io/array.hpp"
+#include "io/arrays/array.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

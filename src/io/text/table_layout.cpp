@@ -1,8 +1,8 @@
-#include "io/table_layout.hpp"
+#include "io/text/table_layout.hpp"
 
 #include "io/column_choice.hpp"
-#include "io/fields.hpp"
-#include "io/table_sample.hpp"
+#include "io/text/fields.hpp"
+#include "io/text/table_sample.hpp"
 
 namespace rowflock::io {
 namespace {

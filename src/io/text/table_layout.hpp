@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/readers.hpp"
-#include "io/text_file.hpp"
+#include "io/text/text_file.hpp"
 
 namespace rowflock::io {
 

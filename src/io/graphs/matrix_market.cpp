@@ -3,7 +3,7 @@
 
 #include "graph/assemble.hpp"
 #include "io/column_choice.hpp"
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock::io {
 namespace {

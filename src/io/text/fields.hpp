@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/text_file.hpp"
+#include "io/text/text_file.hpp"
 
 // The pieces of a line. What cannot be read throws LineError.
 

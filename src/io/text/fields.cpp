@@ -1,4 +1,4 @@
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "io/digits.hpp"
+#include "io/text/digits.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,5 +1,5 @@
-#include "io/array.hpp"
-#include "io/npy_header.hpp"
+#include "io/arrays/array.hpp"
+#include "io/arrays/npy_header.hpp"
 
 namespace rowflock::io {
 namespace {

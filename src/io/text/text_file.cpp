@@ -1,10 +1,10 @@
-#include "io/text_file.hpp"
+#include "io/text/text_file.hpp"
 
 #include <memory>
 #include <utility>
 
-#include "io/gzip.hpp"
-#include "io/line_relay.hpp"
+#include "io/text/gzip.hpp"
+#include "io/text/line_relay.hpp"
 
 namespace rowflock::io {
 namespace {

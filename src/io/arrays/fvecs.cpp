@@ -1,6 +1,6 @@
 // Each row of an .fvecs file is its length and then its values, all of four bytes, little-endian.
 
-#include "io/array.hpp"
+#include "io/arrays/array.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io {

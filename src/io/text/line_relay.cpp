@@ -1,6 +1,6 @@
-#include "io/line_relay.hpp"
+#include "io/text/line_relay.hpp"
 
-#include "io/lines.hpp"
+#include "io/text/lines.hpp"
 
 namespace rowflock::io {
 

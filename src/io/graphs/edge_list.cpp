@@ -3,10 +3,10 @@
 #include "comm/sort.hpp"
 #include "core/index_map.hpp"
 #include "graph/assemble.hpp"
-#include "io/digits.hpp"
-#include "io/fields.hpp"
 #include "io/readers.hpp"
-#include "io/table_sample.hpp"
+#include "io/text/digits.hpp"
+#include "io/text/fields.hpp"
+#include "io/text/table_sample.hpp"
 
 namespace rowflock::io {
 namespace {

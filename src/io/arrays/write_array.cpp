@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "io/fields.hpp"
-#include "io/hdf5_file.hpp"
-#include "io/npy_header.hpp"
+#include "io/arrays/hdf5_file.hpp"
+#include "io/arrays/npy_header.hpp"
+#include "io/text/fields.hpp"
 #include "rowflock/io.hpp"
 
 namespace rowflock {

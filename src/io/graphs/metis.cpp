@@ -1,5 +1,5 @@
-#include "io/fields.hpp"
 #include "io/readers.hpp"
+#include "io/text/fields.hpp"
 
 namespace rowflock::io {
 namespace {

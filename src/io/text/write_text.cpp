@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "io/fields.hpp"
+#include "io/text/fields.hpp"
 #include "rowflock/io.hpp"
 
 namespace rowflock {

@@ -1,13 +1,13 @@
 // Each rank opens the file by itself and reads its own hyperslab, which suits chunked and
 // compressed datasets too, and leaves no rank waiting inside HDF5 when another fails.
 
-#include "io/hdf5_file.hpp"
+#include "io/arrays/hdf5_file.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <hdf5.h>
 
-#include "io/array.hpp"
+#include "io/arrays/array.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io {

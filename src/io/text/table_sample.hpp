@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/text_file.hpp"
+#include "io/text/text_file.hpp"
 #include "rowflock/io.hpp"
 
 // The first lines of a table, and what their cells look like.
