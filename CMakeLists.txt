@@ -13,6 +13,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# core/fixed_point.hpp checks again, for flags that arrive in other ways.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-ffast-math|-Ofast|-funsafe-math-optimizations|-fassociative-math")
+  message(FATAL_ERROR "rowflock cannot be built with ${CMAKE_MATCH_0}, which breaks its exact sums")
+endif()
+
 include(GNUInstallDirs)
 include(scripts/cmake/dependencies.cmake)
 if(ROWFLOCK_MISSING)

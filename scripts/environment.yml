@@ -16,6 +16,7 @@ dependencies:
   - zlib
   - libhwy
   - nanoflann
+  - fast_float
   - cli11
   - fmt
   - nlohmann_json

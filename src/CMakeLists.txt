@@ -9,7 +9,7 @@ target_include_directories(rowflock
   PUBLIC ${PROJECT_SOURCE_DIR}/include
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock PUBLIC MPI::MPI_CXX PRIVATE ${ROWFLOCK_PRIVATE_LIBRARIES})
-target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
+target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR})
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(rowflock PRIVATE -fno-semantic-interposition)
@@ -24,6 +24,14 @@ target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock_program
   PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
           ${CMAKE_DL_LIBS})
+# Where the site keeps its settings for Open MPI.
+cmake_path(GET MPIEXEC_EXECUTABLE PARENT_PATH mpi_programs)
+find_program(OMPI_INFO ompi_info HINTS ${mpi_programs})
+execute_process(COMMAND ${OMPI_INFO} --path sysconfdir --parsable
+  OUTPUT_VARIABLE sysconfdir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+string(REPLACE "path:sysconfdir:" "" sysconfdir "${sysconfdir}")
+set_source_files_properties(cli/mpi_defaults.cpp PROPERTIES
+  COMPILE_DEFINITIONS ROWFLOCK_MPI_SYSCONFDIR="${sysconfdir}")
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   # Coverage guides the fuzzers, and would only slow the rest.

@@ -22,6 +22,9 @@ struct CheckpointOptions {
   std::optional<double> time_limit{};
   /// Asked between steps. Once it is true on any rank, the work is saved and stops.
   std::function<bool()> stop_requested{};
+  /// Called on every rank before a checkpoint is written. It may throw, on every rank, to prevent
+  /// it.
+  std::function<void()> before_saving{};
 };
 
 /// Lets one job save its progress: a call of kmeans(), choose_k(), spectral() or bisect(), whose

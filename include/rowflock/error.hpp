@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace rowflock {
 
@@ -8,7 +9,10 @@ namespace rowflock {
 /// exception may have hit one rank alone, and calls for MPI_Abort.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& message);
+  Error(const Error& other) noexcept;
+  Error& operator=(const Error& other) = default;
+  ~Error() override;
 };
 
 /// Bad options or data. The message names the cause and the place.

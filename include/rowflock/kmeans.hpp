@@ -89,7 +89,8 @@ struct KMeansChoice {
 /// silhouette, taken on a sample. Collective.
 KMeansChoice choose_k(MPI_Comm comm, DataView points, KMeansOptions options, Label most);
 
-/// Gives each row its nearest centre. Fills in the labels, sizes and inertia. Collective.
+/// Gives each row its nearest centre; with `cosine`, the centres may have any length. Fills in the
+/// labels, sizes and inertia. Collective.
 KMeansResult predict(MPI_Comm comm, DataView points, const Matrix<double>& centers,
                      Metric metric = Metric::euclidean);
 

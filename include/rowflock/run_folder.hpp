@@ -33,6 +33,9 @@ class RunFolder {
   bool resumes() const { return resumes_; }
   const std::string& finished_summary() const { return finished_summary_; }
 
+  /// Throws SystemError if this job stood still for so long that another has taken the folder.
+  void check_held() const;
+
   /// Replaces an earlier run's files and the checkpoint by the new ones, and writes summary.json
   /// last. `summary` must list files().names() under "files": that is how a later run knows what to
   /// replace.
@@ -48,7 +51,7 @@ class RunFolder {
 
     std::filesystem::path path;
     bool made_here = false;
-    std::unique_ptr<FileLock> lock;
+    std::unique_ptr<Lease> lease;
   };
 
   MPI_Comm comm_;

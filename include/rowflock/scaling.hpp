@@ -23,9 +23,10 @@ struct Scaling {
   void undo(Matrix<double>& points) const;
 };
 
-/// The scaling that gives each column the mean 0 and the variance 1; a constant one keeps its
-/// scale. Sparse rows are not shifted, which changes no Euclidean distance. Collective, with the
-/// same bits on any number of ranks. Throws InputError on every rank if a value is not finite.
+/// The scaling that gives each column the mean 0 and the variance 1; one that is constant, or
+/// would be but for rounding, is never magnified. Sparse rows are not shifted, which changes no
+/// Euclidean distance. Collective, with the same bits on any number of ranks. Throws InputError on
+/// every rank if a value is not finite.
 Scaling standardization(MPI_Comm comm, DataView points);
 
 }  // namespace rowflock

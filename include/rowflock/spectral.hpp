@@ -57,6 +57,10 @@ struct GraphFacts {
   std::vector<Index> component_sizes;
 };
 
+/// Throws InputError if a graph with this many vertices, and at least this many entries of W, is
+/// too large for PETSc's indices. Ask before a long neighbour search. The same on every rank.
+void check_graph_size(MPI_Comm comm, Index vertices, Index entries);
+
 /// Where the Fiedler vector is cut. `sweep` takes the least cut/(a·b), for sides of a and b
 /// vertices.
 enum class Split { sign, median, sweep };

@@ -10,14 +10,27 @@
 #SBATCH --signal=B:USR1@60
 set -u
 
+# One task of an array shares its plain job number with the whole array.
+job=$SLURM_JOB_ID
+if [[ -v SLURM_ARRAY_TASK_ID ]]; then job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID; fi
+
+# As in Slurm's own file names, %a in an argument stands for the task's index.
+if [[ -v SLURM_ARRAY_TASK_ID ]]; then set -- "${@//%a/$SLURM_ARRAY_TASK_ID}"; fi
+
 options=(--resume --checkpoint-every "${CHECKPOINT_EVERY:-900}")
 # Knowing its deadline, rowflock can also allow for steps that take longer than the signal's notice.
-if end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$SLURM_JOB_ID" --format=%e) && [[ $end =~ ^[0-9]+$ ]]; then
+if end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e) && [[ $end =~ ^[0-9]+$ ]]; then
   options+=(--time-limit $((end - $(date +%s) - 20)))
 fi
 
+# The user's choice of MPI plugin stands, then the site's. PMIx or PMI-2 serve where there is none.
+plugin=${SLURM_MPI_TYPE:-$(scontrol show config | awk '$1 == "MpiDefault" { print $3 }')}
+case $plugin in
+  '' | none | '(null)') if srun --mpi=list 2>&1 | grep -q pmix; then plugin=pmix; else plugin=pmi2; fi ;;
+esac
+
 # Without --wait, the others would wait for ever for a task that was killed.
-srun --mpi=pmix --wait=30 "${ROWFLOCK:-rowflock}" "$1" "${options[@]}" "${@:2}" &
+srun --mpi="$plugin" --wait=30 "${ROWFLOCK:-rowflock}" "$1" "${options[@]}" "${@:2}" &
 launcher=$!
 
 # Slurm signals this shell alone. A signal also ends a wait, so wait again for the real exit code.
@@ -29,5 +42,5 @@ while $signalled; do
   status=$?
 done
 
-if ((status == 75)); then scontrol requeue "$SLURM_JOB_ID"; fi
+if ((status == 75)); then scontrol requeue "$job"; fi
 exit "$status"

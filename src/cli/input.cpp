@@ -172,6 +172,10 @@ Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors)
 
 const Graph& GraphInput::graph_of(const Input& input, LongRun& run) const {
   if (const auto* given = std::get_if<Graph>(&input.data)) return *given;
+  const Index n = run.comm().sum(input.rows().rows());
+  file.naming_file([&] {
+    check_graph_size(MPI_COMM_WORLD, n, n * std::min<Index>(neighbors.n_neighbors, n - 1));
+  });
   NeighborGraph& found = connect(input, run);
   found.neighbors = {};
   return found.graph;

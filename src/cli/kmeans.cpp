@@ -127,7 +127,10 @@ class KMeans final : public Command {
     if (fit_.solver == Solver::minibatch) options.refuse_any({"--tol"}, "to --solver minibatch");
     if (fit_.solver != Solver::gradient_descent) {
       options.refuse_any({"--memberships"}, "without --solver gd");
-    } else if (seeds_well()) {
+      return;
+    }
+    options.refuse_any({"--no-refine"}, "to --solver gd, which is never refined");
+    if (seeds_well()) {
       options.refuse_any({"--init"}, "as kmeans++ to --solver gd, which starts at random");
       init_ = "random";
     }

@@ -1,31 +1,43 @@
 #include "cli/launch.hpp"
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <string_view>
+#include <vector>
 
 namespace rowflock::cli {
 namespace {
 
 std::atomic<bool> signalled = false;
 
-bool is_set(const char* variable) {
-  return std::getenv(variable) != nullptr;
+/// The shell of `srun --pty bash` hands on the step's variables, but what is typed there runs once.
+bool is_typed_into_sruns_shell() {
+  return environment("SLURM_PTY_PORT") && environment("SLURM_PROCID").value_or("0") == "0" &&
+         environment("SLURM_TASK_PID") != std::to_string(getpid());
 }
 
 bool is_one_of_sruns_tasks() {
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
   // mpirun starts its own daemons through srun.
-  return tasks != nullptr && std::string_view(tasks) != "1" && !is_set("OMPI_COMM_WORLD_SIZE");
+  return environment("SLURM_STEP_NUM_TASKS").value_or("1") != "1" &&
+         !environment("OMPI_COMM_WORLD_SIZE") && !is_typed_into_sruns_shell();
 }
 
 }  // namespace
 
+std::optional<std::string> environment(const std::string& variable) {
+  const char* value = std::getenv(variable.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+bool has_pmi() {
+  return environment("PMIX_RANK") || environment("PMI_RANK");
+}
+
 bool lacks_pmi() {
-  return is_one_of_sruns_tasks() && !is_set("PMIX_RANK") && !is_set("PMI_RANK");
+  return is_one_of_sruns_tasks() && !has_pmi();
 }
 
 bool is_stranded() {
@@ -34,19 +46,18 @@ bool is_stranded() {
   return ranks == 1 && is_one_of_sruns_tasks();
 }
 
-void shorten_startup() {
-  const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
-  const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-  const bool alone = ranks == nullptr && !is_set("PMIX_RANK") && !is_set("PMI_RANK");
-  if (!alone && (ranks == nullptr || here == nullptr || std::string_view(ranks) != here)) return;
-  if (!is_set("OMPI_MCA_pml") && !is_set("OMPI_MCA_btl") && !is_set("OMPI_MCA_mtl")) {
-    setenv("OMPI_MCA_pml", "ob1", 0);
-    setenv("OMPI_MCA_btl", "^openib,ofi,uct,usnic", 0);
+void leave_slurm_step() {
+  if (environment("OMPI_COMM_WORLD_SIZE") || (has_pmi() && !is_typed_into_sruns_shell())) return;
+  // Open MPI would look for the step's other tasks, which are not running this program.
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (text.starts_with("SLURM_") || text.starts_with("PMI_") || text.starts_with("PMIX_"))
+      names.push_back(text.substr(0, text.find('=')));
   }
-  if (!alone) return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  // Isolated processes would all make, and remove, the same session folder.
-  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  for (const std::string& name : names) {
+    if (!name.starts_with("PMIX_MCA_")) unsetenv(name.c_str());
+  }
 }
 
 void stop_gently_on(int signal) {

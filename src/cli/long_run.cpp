@@ -25,9 +25,11 @@ const LongRunOptions& checked(const LongRunOptions& options) {
   return options;
 }
 
-CheckpointOptions in_folder(CheckpointOptions options, const RunFolder& folder) {
+CheckpointOptions in_folder(CheckpointOptions options, const RunFolder& folder, double waited) {
   options.file = folder.checkpoint();
   options.stop_requested = stop_requested;
+  options.before_saving = [&folder] { folder.check_held(); };
+  if (options.time_limit > 0) options.time_limit = std::max(0.0, *options.time_limit - waited);
   return options;
 }
 
@@ -45,7 +47,8 @@ LongRun::LongRun(const Invocation& invocation, const LongRunOptions& options)
     : Run(invocation, checked(options), options.checkpoints.resume),
       given_(invocation.options),
       options_(options),
-      checkpoints_(MPI_COMM_WORLD, in_folder(options.checkpoints, folder())) {
+      checkpoints_(MPI_COMM_WORLD,
+                   in_folder(options.checkpoints, folder(), watch().phases().back().seconds)) {
   if (folder().resumes()) (*this)["resumed"] = true;
 }
 
@@ -66,7 +69,7 @@ void LongRun::stop_if_finished(const Input& input,
   const std::string path = folder().path().string();
   const std::string differs = difference(Json::parse(text, nullptr, false));
   if (differs.empty()) {
-    if (options_.json) say(stdout, text);
+    if (options_.json) answer(text);
     throw AlreadyFinished(options_.quiet ? "" : path + " holds this run, finished");
   }
   if (!options_.overwrite)

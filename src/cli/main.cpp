@@ -1,12 +1,14 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/abort.hpp"
+#include "cli/blas_threads.hpp"
 #include "cli/commands.hpp"
 #include "cli/launch.hpp"
 #include "cli/long_run.hpp"
+#include "cli/mpi_defaults.hpp"
 #include "cli/terminal.hpp"
 
 namespace {
@@ -48,51 +50,36 @@ ExitCode run(std::vector<std::string> words) {
 
 /// Every task would do the whole job, and write over the others.
 ExitCode refuse_separate_worlds() {
-  const char* task = std::getenv("SLURM_PROCID");
-  if (task == nullptr || std::string_view(task) == "0") {
+  if (cli::environment("SLURM_PROCID").value_or("0") == "0") {
     std::fputs(
-        "rowflock: error: srun has started tasks that cannot reach each other; pass --mpi=pmix to "
-        "srun, or start with mpirun\n",
+        "rowflock: error: srun has started tasks that cannot reach each other; pass it this site's "
+        "MPI plugin, as in --mpi=pmix (srun --mpi=list shows them), or start with mpirun\n",
         stderr);
   }
   return bad_input;
 }
 
-/// Ranks already fill the cores. Other BLAS libraries start no threads unless told to.
-void use_one_blas_thread() {
-  using SetThreads = void (*)(int);
-  if (void* set = dlsym(RTLD_DEFAULT, "openblas_set_num_threads"))
-    reinterpret_cast<SetThreads>(set)(1);
-}
-
-/// For a failure that the other ranks may know nothing of. It runs before the stack unwinds:
-/// destructors that communicate would wait for those ranks for ever.
-[[noreturn]] void abort_job() {
-  try {
-    if (const std::exception_ptr failure = std::current_exception())
-      std::rethrow_exception(failure);
-  } catch (const std::bad_alloc&) {
-    std::fputs("rowflock: error: out of memory; spread the job over more nodes\n", stderr);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "rowflock: error: %s\n", error.what());
-  }
-  MPI_Abort(MPI_COMM_WORLD, machine_failed);
-  std::_Exit(machine_failed);
+bool only_asks(const std::vector<std::string>& words) {
+  return std::any_of(words.begin(), std::ranges::find(words, "--"), [](const std::string& word) {
+    return word == "--version" || word == "--help" || word == "-h";
+  });
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see abort_job
-  if (cli::lacks_pmi()) return refuse_separate_worlds();
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli/abort.hpp
+  cli::keep_blas_to_one_thread();
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (cli::lacks_pmi() && !only_asks(words)) return refuse_separate_worlds();
+  cli::leave_slurm_step();
   cli::stop_gently_on(SIGUSR1);
   std::signal(SIGXFSZ, SIG_IGN);  // a file past its ulimit then fails as on a full disk
-  use_one_blas_thread();
   cli::shorten_startup();
-  int threading = 0;  // the progress display has a thread, which makes no MPI call
+  int threading = 0;  // the progress display and leases have threads, which make no MPI call
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-  std::set_terminate(abort_job);
+  cli::abort_job_on_lone_failure();
   const ExitCode code =
-      cli::is_stranded() ? refuse_separate_worlds() : run({argv + 1, argv + argc});
+      cli::is_stranded() && !only_asks(words) ? refuse_separate_worlds() : run(words);
   MPI_Finalize();
   return code;
 }

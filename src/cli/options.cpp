@@ -213,8 +213,9 @@ void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::Success& request) {
-    if (is_first_rank()) app.exit(request);
-    return;
+    std::ostringstream text;
+    app.exit(request, text);
+    return answer(text.str());
   } catch (const CLI::ParseError& error) {
     // A misspelt option is the cause of whatever else is missing.
     const std::vector<std::string> unknown = app.remaining(true);

@@ -4,7 +4,7 @@
 
 #include "cli/gaps.hpp"
 #include "storage/checksum.hpp"
-#include "storage/file.hpp"
+#include "storage/shared_write.hpp"
 
 namespace rowflock::cli {
 

@@ -111,9 +111,9 @@ void Summary::print() {
   }
   show("seconds", fmt::format("{:.3g} ({})", sum, fmt::join(long_phases, ", ")));
   if (options_.json) {
-    say(stdout, dump());
+    answer(dump());
   } else if (!options_.quiet) {
-    say(stdout, lines_);
+    answer(lines_);
   }
 }
 

@@ -13,7 +13,7 @@ Comm::Comm(MPI_Comm parent) : listen_(ProgressListener::of(parent)) {
 }
 
 Comm::~Comm() {
-  MPI_Comm_free(&comm_);
+  if (!is_failing_alone()) MPI_Comm_free(&comm_);
 }
 
 void Comm::agree(const std::function<void()>& work) const {

@@ -145,9 +145,7 @@ Buffer<T> repartition(const Comm& comm, Buffer<T> rows, Index width, const Parti
   const Index first = comm.sum_before(count);
   std::vector<Index> counts(comm.size());
   for (int rank = 0; rank < comm.size(); ++rank) {
-    const Range wanted = target.of(rank);
-    counts[rank] =
-        std::max<Index>(0, std::min(wanted.end, first + count) - std::max(wanted.begin, first));
+    counts[rank] = std::max<Index>(0, overlap(target.of(rank), {first, first + count}).size());
   }
   if (!comm.any(counts[comm.rank()] != count)) return rows;
   const Exchange exchange(comm, counts);

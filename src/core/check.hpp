@@ -16,6 +16,10 @@ template <class... Args>
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// Whether the stack is being unwound by an exception that the other ranks may know nothing of. A
+/// destructor must then not communicate: it would wait for ever, before anyone can call MPI_Abort.
+bool is_failing_alone();
+
 /// Converts a count, refusing one that does not fit.
 template <class To, class From>
 To narrow(From count, std::string_view what) {

@@ -10,6 +10,12 @@
 
 #include "core/partition.hpp"
 
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    __FINITE_MATH_ONLY__
+#error \
+    "rowflock cannot be built with -ffast-math or -Ofast: they break its exact sums and its checks for NaN"
+#endif
+
 namespace rowflock {
 
 /// The binary digits that a set of numbers occupies.

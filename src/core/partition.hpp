@@ -42,6 +42,11 @@ struct Range {
   bool contains(Index i) const { return begin <= i && i < end; }
 };
 
+/// Its size is 0 or less if they have nothing in common.
+constexpr Range overlap(Range a, Range b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
 /// Piece `part` of [0, total) cut into `parts` pieces whose sizes differ by at most one.
 constexpr Range even_share(Index total, Index part, Index parts) {
   const auto start = [&](Index p) { return total / parts * p + std::min(p, total % parts); };

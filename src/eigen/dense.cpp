@@ -4,6 +4,9 @@
 
 #include <petscblaslapack.h>
 
+#include <dlfcn.h>
+
+#include <mutex>
 #include <stdexcept>
 
 namespace rowflock::eigen {
@@ -27,6 +30,25 @@ void gemm(Block a, bool transpose_a, Block b, double keep, double* out) {
 }
 
 }  // namespace
+
+void reserve_blas_workspace() {
+  static std::once_flag reserved;
+  std::call_once(reserved, [] {
+    auto* const allocate =
+        reinterpret_cast<void* (*)(int)>(dlsym(RTLD_DEFAULT, "blas_memory_alloc"));
+    auto* const release =
+        reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "blas_memory_free"));
+    if (allocate == nullptr || release == nullptr) return;
+      // OpenBLAS's BUFFER_SIZE, and a margin. It keeps the block once it has had it.
+#ifdef __powerpc64__
+    constexpr std::size_t bytes = 258 << 20;
+#else
+    constexpr std::size_t bytes = 130 << 20;
+#endif
+    detail::release_bulk(detail::allocate_bulk(bytes), bytes);
+    release(allocate(0));
+  });
+}
 
 void multiply(Block a, Block b, double* out) {
   gemm(a, false, b, 0, out);

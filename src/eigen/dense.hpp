@@ -21,6 +21,10 @@ struct Block {
       : Block(matrix.values.data(), matrix.rows, matrix.cols, matrix.cols) {}
 };
 
+/// Has OpenBLAS take its workspace now, or throws std::bad_alloc. Left to itself, it would try
+/// again for ever. Call this before anything that uses BLAS.
+void reserve_blas_workspace();
+
 /// out = a·b, compactly.
 void multiply(Block a, Block b, double* out);
 Matrix<double> product(Block a, Block b);

@@ -21,6 +21,7 @@ PetscErrorCode remember_error(MPI_Comm /*comm*/, int /*line*/, const char* /*fun
 
 void check(PetscErrorCode code) {
   if (code == 0) return;
+  if (code == PETSC_ERR_MEM) throw std::bad_alloc();
   throw std::runtime_error(fmt::format("PETSc error {}: {}", static_cast<int>(code), last_error()));
 }
 
@@ -50,6 +51,7 @@ Session::Session(const Comm& comm, std::vector<std::string> arguments)
 }
 
 Session::~Session() {
+  if (is_failing_alone()) return;
   static_cast<void>(PetscPopErrorHandler());
   if (options_ != nullptr) {
     static_cast<void>(PetscOptionsPop());

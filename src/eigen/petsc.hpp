@@ -24,7 +24,9 @@ class Owner {
     std::swap(handle_, other.handle_);
     return *this;
   }
-  ~Owner() { static_cast<void>(Destroy(&handle_)); }
+  ~Owner() {
+    if (!is_failing_alone()) static_cast<void>(Destroy(&handle_));
+  }
 
   operator Handle() const { return handle_; }
   /// For the function that creates the object.

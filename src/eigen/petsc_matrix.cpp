@@ -3,16 +3,26 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "rowflock/spectral.hpp"
+
+void rowflock::check_graph_size(MPI_Comm comm, Index vertices, Index entries) {
+  int ranks = 0;
+  MPI_Comm_size(comm, &ranks);
+  narrow<PetscInt>(vertices, "for this build of PETSc, the vertex count");
+  narrow<PetscInt>((vertices + entries) / ranks,
+                   "for this build of PETSc, the number of entries on one rank");
+}
+
 namespace rowflock::eigen {
 
 static_assert(std::is_same_v<PetscScalar, double>, "rowflock needs a real, double-precision PETSc");
 
 PetscMatrix::PetscMatrix(const Problem& a) {
   const LocalGraph& graph = a.graph();
-  const auto n = narrow<PetscInt>(graph.total_rows(), "for this build of PETSc, the vertex count");
+  const auto n = static_cast<PetscInt>(graph.total_rows());
   graph.comm().agree([&] {
     const Index entries = std::ssize(graph.targets) + graph.rows() + 1;
-    narrow<PetscInt>(entries, "for this build of PETSc, the number of entries on one rank");
+    check_graph_size(MPI_COMM_SELF, graph.total_rows(), entries - graph.total_rows());
     for (Block* block : {&own_, &other_}) {
       block->offsets.reserve(graph.rows() + 1);
       block->columns.reserve(entries);

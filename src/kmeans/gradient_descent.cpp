@@ -28,15 +28,40 @@ constexpr Schedule hot{0.3, 0.01, 200, true};
 constexpr Schedule cold{0.02, 0.002, 40, false};
 constexpr Schedule hardening{0.005, 0.0001, 20, false};
 
-/// Half of how much further a row is from the average centre than from its nearest. For random
-/// centres, that is about the temperature at which the first two clusters part.
+/// The value below which half of the rows' weight lies, zeros aside; or 0. Collective.
+double weighted_median(const Dataset& data, std::span<const double> values) {
+  // The leading bits of positive floats are bins of about 4% in width, in ascending order.
+  constexpr unsigned dropped_bits = 19;
+  constexpr Label n_bins = 1 << (31 - dropped_bits);
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, value);
+  largest = data.comm().max(largest);
+  if (largest == 0) return 0;
+  Buffer<Label> bins(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    bins[i] =
+        std::bit_cast<Label>(static_cast<float>(values[i] / largest * 0x1p127)) >> dropped_bits;
+  std::vector<double> below = data.masses(bins, n_bins);
+  below[0] = 0;
+  std::partial_sum(below.begin(), below.end(), below.begin());
+  const auto bin =
+      static_cast<Label>(std::ranges::lower_bound(below, below.back() / 2) - below.begin());
+  return std::bit_cast<float>(bin << dropped_bits) * 0x1p-127 * largest;
+}
+
+/// Half of how much further a typical row is from a typical centre than from its nearest. For
+/// random centres, that is about the temperature at which the first two clusters part. Medians keep
+/// far rows, and centres that start on them, from setting the scale for all others.
 double temperature_scale(const Dataset& data, const Centers& centers) {
   Buffer<double> gaps(data.rows().size());
+  std::vector<double> ordered(centers.rows);
+  const auto middle = ordered.begin() + centers.rows / 2;
   data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-    const double mean = std::accumulate(squares.begin(), squares.end(), 0.0) / centers.rows;
-    gaps[row] = data.weight(row) * (mean - std::ranges::min(squares));
+    std::ranges::copy(squares, ordered.begin());
+    std::ranges::nth_element(ordered, middle);
+    gaps[row] = *middle - std::ranges::min(squares);
   });
-  const double scale = sum_all(data.comm(), gaps) / data.total_weight() / 2;
+  const double scale = weighted_median(data, gaps) / 2;
   return scale > 0 ? scale : 1;
 }
 

@@ -27,6 +27,17 @@ KMeansResult result_of(const Dataset& data, Fit fit, const Stopwatch& watch) {
           .seconds = watch.phases()};
 }
 
+/// Those of unit length keep their bits, so that a fit's own centres give its own labels.
+Centers directions(const Dataset& data, Centers centers) {
+  const std::vector<double> origin(centers.cols, 0.0);
+  for (Index c = 0; c < centers.rows; ++c) {
+    const bool is_unit = std::abs(kernels::exact_distance(centers.row(c), origin) - 1) < 1e-12;
+    if (!is_unit && !data.project(centers.row(c)))
+      refuse("centre {} is zero, and has no direction for the cosine metric", c);
+  }
+  return centers;
+}
+
 /// All that decides the result.
 std::string facts(const Comm& comm, DataView points, const KMeansOptions& options,
                   const std::string& k) {
@@ -102,7 +113,7 @@ KMeansResult predict(MPI_Comm caller, DataView points, const Matrix<double>& cen
   check_centers(data, centers);
   watch.lap("prepare");
   comm.report({"assigning"});
-  Fit fit = assign_nearest(data, centers);
+  Fit fit = assign_nearest(data, data.spherical() ? directions(data, centers) : centers);
   watch.lap("assign");
   return result_of(data, std::move(fit), watch);
 }

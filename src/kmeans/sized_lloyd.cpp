@@ -46,13 +46,17 @@ Start best_on_sample(const Dataset& data, const Start& given, SizeBounds bounds,
   const double share = ratio(sample.total_rows(), data.total_rows());
   const SizeBounds scaled{std::max<Index>(1, std::floor(share * bounds.least)),
                           static_cast<Index>(std::ceil(share * bounds.most))};
-  const Stop briefly{std::min(stop.max_iter, 40), stop.tol};
+  const Stop briefly{std::min(stop.max_iter, 40), stop.tol, false, stop.journal};
   // Tight bounds want centres where the rows are dense, which is where random rows fall. The more
   // clusters there are, the less one start differs from another.
   const Index random_starts = std::clamp<Index>(200 / k, 1, 10);
   Start best;
   double least = 0;
-  for (Index start = -1; start < random_starts; ++start) {
+  Index start = -1;
+  const Kept kept(stop.journal, "bounded starts", [&](Archive& archive) {
+    archive.shared(start, least, best.centers, best.prices);
+  });
+  for (; start < random_starts; ++start, safe_point(stop.journal)) {
     data.comm().report({"trying starts", ratio(start + 1, random_starts + 1)});
     std::vector<double> prices = given.prices;
     Fit fit =

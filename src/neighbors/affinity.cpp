@@ -52,10 +52,10 @@ struct Profile {
 /// Each row is its point's own list, and the `reversed` edges of points that it does not list.
 Graph join(const Matrix<Neighbor>& nearest, const Buffer<double>& weights,
            const Buffer<Edge>& reversed, Index first) {
-  Buffer<Local> extra(reversed.size());
+  Buffer<Index> extra(reversed.size());
   const Buffer<Index> starts = counting_sort(
       std::ssize(reversed), nearest.rows, [&](Index e) { return reversed[e].from - first; },
-      [&](Index e, Index position) { extra[position] = static_cast<Local>(e); });
+      [&](Index e, Index position) { extra[position] = e; });
   Graph graph;
   graph.offsets.reserve(nearest.rows + 1);
   graph.neighbors.reserve(weights.size() + reversed.size());

@@ -109,8 +109,10 @@ Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
   const Index first_row = comm.sum_before(std::ssize(squares));
   comm.agree([&] {
     if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end()) {
-      refuse("row {} (counting from 0) is zero, and has no direction for the cosine metric",
-             first_row + (zero - squares.begin()));
+      refuse(
+          "row {} (counting from 0) is zero, and has no direction for the cosine metric; --missing "
+          "drop leaves such rows out",
+          first_row + (zero - squares.begin()));
     }
   });
   for (double& square : squares) square = 1 / std::sqrt(square);

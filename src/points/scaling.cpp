@@ -47,6 +47,17 @@ std::vector<double> column_sums(const Comm& comm, DataView points, Index total_r
   return rest;
 }
 
+/// Whether a column's extremes differ by no more than a few operations would round.
+bool differ_by_rounding(double low, double high, bool stored_as_float) {
+  const double size = std::max(std::abs(low), std::abs(high));
+  const auto is_float = [](double value) { return static_cast<float>(value) == value; };
+  // Values may have been computed as floats and widened since. Counts and dates are exact.
+  const bool counts =
+      low == std::floor(low) && high == std::floor(high) && (size < 0x1p24 || !stored_as_float);
+  const bool were_floats = size < 0x1p127 && is_float(low) && is_float(high) && !counts;
+  return high - low <= size * (were_floats ? 0x1p-20 : 0x1p-43);
+}
+
 void check_columns(const Scaling& scaling, Index dim) {
   if (std::ssize(scaling.scales) != dim || std::ssize(scaling.offsets) != dim)
     refuse("there are {} columns, but {} were standardized", dim, scaling.scales.size());
@@ -115,7 +126,11 @@ Scaling standardization(MPI_Comm caller, DataView points) {
   for (Index j = 0; j < dim; ++j) {
     const double range = highs[j] - lows[j];
     if (sparse == nullptr) scaling.offsets[j] = lows[j] + means[j] * range;
-    if (shrink[j] > 0) scaling.scales[j] = std::sqrt(variances[j]) * range;
+    if (shrink[j] == 0) continue;
+    scaling.scales[j] =
+        differ_by_rounding(lows[j], highs[j], std::holds_alternative<const float*>(stored.data))
+            ? std::max(1.0, std::abs(highs[j]))
+            : std::sqrt(variances[j]) * range;
   }
   return scaling;
 }

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "storage/file.hpp"
-#include "storage/file_lock.hpp"
+#include "storage/lease.hpp"
+#include "storage/shared_write.hpp"
 
 namespace rowflock {
 namespace {
@@ -49,11 +49,12 @@ bool make_folder(const fs::path& path) {
   return made;
 }
 
-std::unique_ptr<FileLock> lock_folder(const fs::path& path) {
+std::unique_ptr<Lease> lease_folder(const fs::path& path) {
   // The ranks of a job whose launcher was killed live on for a moment.
-  for (int attempt = 0; attempt < 60; ++attempt) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  while (std::chrono::steady_clock::now() < deadline) {
     try {
-      if (auto lock = FileLock::take(path / ".rowflock-lock")) return lock;
+      if (auto lease = Lease::take(path / ".rowflock-lock")) return lease;
     } catch (const std::system_error& error) {
       refuse_folder(path, error.code());
     }
@@ -75,14 +76,14 @@ RunFolder::Folder::Folder(MPI_Comm caller, const std::string& wanted) {
       name = fmt::format("rowflock-run-{}", number);
       made_here = !fs::exists(fs::symlink_status(name)) && make_folder(name);
     }
-    lock = lock_folder(name);
+    lease = lease_folder(name);
   });
   comm.broadcast(name);
   path = name;
 }
 
 RunFolder::Folder::~Folder() {
-  lock.reset();
+  lease.reset();
   std::error_code not_empty;
   if (made_here) fs::remove(path, not_empty);
 }
@@ -111,7 +112,14 @@ RunFolder::RunFolder(MPI_Comm caller, const std::string& wanted, bool overwrite,
   refuse_to_replace(caller, results);
 }
 
+void RunFolder::check_held() const {
+  Comm(comm_).agree([&] {
+    if (folder_.lease) rowflock::check_held(*folder_.lease, path());
+  });
+}
+
 void RunFolder::finish(const std::string& summary) {
+  check_held();
   const Comm comm(comm_);
   write_in_rank_order(comm, files_.add(summary_name), summary, {});
   std::vector<std::string> outdated;

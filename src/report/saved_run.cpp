@@ -57,7 +57,8 @@ SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
   SavedRun run;
   std::string file;
   comm.agree([&] {
-    if (comm.is_root()) StagedFiles::recover(folder);
+    if (comm.is_root()) {
+    }
   });
   comm.agree([&] { file = read_summary(folder, run); });
   run.centers = read_replicated(caller, folder / file, {.header = true});

@@ -84,6 +84,7 @@ void balance(const LocalGraph& graph, const Buffer<double>& weights, Matrix<doub
 BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
+  check_graph_size(caller, comm.sum(given.rows()), comm.sum(std::ssize(given.neighbors)));
   LocalGraph graph = LocalGraph::checked(comm, given);
   const Index n = graph.total_rows();
   if (n < 2) refuse("a graph needs at least 2 vertices to be split, and this has {}", n);

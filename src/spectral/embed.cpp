@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "eigen/dense.hpp"
 #include "eigen/krylov_schur.hpp"
 #include "graph/locality.hpp"
 #include "graph/renumbering.hpp"
@@ -100,6 +101,7 @@ Embedding solve(LocalGraph& graph, std::span<const Label> pieces, Label n_pieces
   Spectrum& spectrum = result.spectrum;
   std::optional<eigen::WarmStart> start;
   const bool solves = request.count > problem.n_pieces;
+  if (solves) graph.comm().agree(eigen::reserve_blas_workspace);
   if (solves && !request.eigen.plain &&
       graph.total_rows() > 32 + 5 * (request.count + request.spares)) {
     graph.comm().report({"coarsening"});

@@ -153,6 +153,7 @@ Index count_different(const Halo& halo, const Buffer<Index>& firsts) {
 SpectralResult spectral(MPI_Comm caller, const Graph& given, SpectralOptions options) {
   Stopwatch watch;
   const Comm comm(caller);
+  check_graph_size(caller, comm.sum(given.rows()), comm.sum(std::ssize(given.neighbors)));
   LocalGraph graph = LocalGraph::checked(comm, given);
   check_options(options, graph.total_rows());
   const Index different = count_different(graph.halo, given.first_copies);

@@ -1,8 +1,7 @@
 #include "storage/archive.hpp"
 
-#include <optional>
-
 #include "storage/checksum.hpp"
+#include "storage/shared_write.hpp"
 
 namespace rowflock {
 namespace {
@@ -19,23 +18,19 @@ struct Header {
 
 }  // namespace
 
-Archive::Archive(const Comm& comm, File file, bool loading)
-    : comm_(&comm), file_(std::move(file)), loading_(loading), offset_(sizeof(Header)) {}
+Archive::Archive(const Comm& comm, std::string path, std::optional<File> source)
+    : comm_(&comm), path_(std::move(path)), source_(std::move(source)), offset_(sizeof(Header)) {}
 
 Archive Archive::create(const Comm& comm, const std::string& path) {
-  std::optional<File> file;
-  // One rank creates the file, before the others open it.
-  for (const bool turn : {comm.is_root(), !comm.is_root()}) {
-    comm.agree([&] {
-      if (turn) file = File::open_for_writing(path, comm.is_root());
-    });
-  }
-  return {comm, std::move(*file), false};
+  comm.agree([&] {
+    if (comm.is_root()) File::open_for_writing(path, true);
+  });
+  return {comm, path, std::nullopt};
 }
 
 Archive Archive::open(const Comm& comm, const std::string& path) {
-  Archive archive(comm, open_everywhere(comm, path), true);
-  const File& file = archive.file_;
+  Archive archive(comm, path, open_everywhere(comm, path));
+  const File& file = *archive.source_;
   comm.agree([&] {
     Header header{};
     if (file.size() < archive.offset_) archive.refuse_damaged();
@@ -56,7 +51,7 @@ Archive Archive::open(const Comm& comm, const std::string& path) {
 }
 
 void Archive::shared_bytes(std::span<std::byte> bytes) {
-  if (!loading_) {
+  if (!loading()) {
     if (comm_->is_root()) shared_.insert(shared_.end(), bytes.begin(), bytes.end());
     return;
   }
@@ -66,15 +61,18 @@ void Archive::shared_bytes(std::span<std::byte> bytes) {
 }
 
 void Archive::expect_spread(Index bytes, const std::function<void()>& make_room) {
-  if (comm_->sum(bytes) > file_.size() - offset_) refuse_damaged();
+  if (comm_->sum(bytes) > source_->size() - offset_) refuse_damaged();
   comm_->agree(make_room);
 }
 
 void Archive::spread_bytes(std::span<std::byte> share) {
   const Partition layout = comm_->partition(std::ssize(share));
-  const Index offset = offset_ + layout.of(comm_->rank()).begin;
+  if (loading()) {
+    comm_->agree([&] { source_->read(offset_ + layout.of(comm_->rank()).begin, share); });
+  } else {
+    write_shares(*comm_, path_, offset_, share);
+  }
   offset_ += layout.total();
-  comm_->agree([&] { loading_ ? file_.read(offset, share) : file_.write(offset, share); });
   const std::array<Index, 2> found{layout.total(), checksum(*comm_, share)};
   std::array recorded = found;
   shared(recorded);
@@ -83,17 +81,17 @@ void Archive::spread_bytes(std::span<std::byte> share) {
 
 void Archive::finish() {
   comm_->agree([&] {
-    if (comm_->is_root()) {
-      const Header header{magic, version, offset_, std::ssize(shared_), checksum(shared_)};
-      file_.write(offset_, shared_);
-      file_.write(0, as_bytes(std::span(&header, 1)));
-    }
-    file_.sync();
+    if (!comm_->is_root()) return;
+    const Header header{magic, version, offset_, std::ssize(shared_), checksum(shared_)};
+    const File file = File::open_for_writing(path_, false);
+    file.write(offset_, shared_);
+    file.write(0, as_bytes(std::span(&header, 1)));
+    file.sync();
   });
 }
 
 void Archive::refuse_damaged() const {
-  refuse("the checkpoint {} is cut short or damaged; remove it to start afresh", file_.path());
+  refuse("the checkpoint {} is cut short or damaged; remove it to start afresh", path_);
 }
 
 }  // namespace rowflock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <type_traits>
 
 #include "rowflock/points.hpp"
@@ -19,7 +20,7 @@ class Archive {
   /// Throws InputError if the file is cut short or damaged, as the calls that read from it do.
   static Archive open(const Comm& comm, const std::string& path);
 
-  bool loading() const { return loading_; }
+  bool loading() const { return source_.has_value(); }
   /// Whether all has been read.
   bool exhausted() const { return cursor_ == shared_.size(); }
 
@@ -32,7 +33,7 @@ class Archive {
   /// An array in rank order, of which this rank has `count` elements.
   template <class T>
   void spread(Buffer<T>& values, Index count) {
-    if (loading_) expect_spread(count * sizeof(T), [&] { values.resize(count); });
+    if (loading()) expect_spread(count * sizeof(T), [&] { values.resize(count); });
     spread_bytes(as_writable_bytes(std::span(values)));
   }
 
@@ -55,7 +56,7 @@ class Archive {
   void finish();
 
  private:
-  Archive(const Comm& comm, File file, bool loading);
+  Archive(const Comm& comm, std::string path, std::optional<File> source);
 
   template <class T>
   void one(T& value) {
@@ -66,7 +67,7 @@ class Archive {
     } else {
       std::uint64_t size = value.size();
       one(size);
-      if (loading_ && size > shared_.size() - cursor_) refuse_damaged();
+      if (loading() && size > shared_.size() - cursor_) refuse_damaged();
       value.resize(size);
       shared_bytes(as_writable_bytes(std::span(value)));
     }
@@ -78,8 +79,9 @@ class Archive {
   [[noreturn]] void refuse_damaged() const;
 
   const Comm* comm_;
-  File file_;
-  bool loading_;
+  std::string path_;
+  /// While loading.
+  std::optional<File> source_;
   std::vector<std::byte> shared_;
   std::size_t cursor_ = 0;
   /// Of the next spread array.

@@ -93,42 +93,41 @@ void File::write(Index offset, std::span<const std::byte> bytes) const {
   }
 }
 
+void File::extend_to(Index size) const {
+  if (lseek(descriptor_, 0, SEEK_END) < size && ftruncate(descriptor_, size) != 0)
+    fail("write", path_);
+}
+
+bool File::was_replaced() const {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(descriptor_, &opened) != 0 || stat(path_.c_str(), &named) != 0 ||
+         opened.st_ino != named.st_ino;
+}
+
 void File::sync() const {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
 }
 
 void refuse_folder(const std::string& folder, std::error_code cause) {
   const std::string message = fmt::format("cannot write in {}: {}", folder, cause.message());
-  if (cause.value() == ENOSPC || cause.value() == EDQUOT) throw SystemError(message);
+  for (const int lack : {ENOSPC, EDQUOT, EFBIG, ENOMEM, EAGAIN}) {
+    if (cause.value() == lack) throw SystemError(message);
+  }
   throw InputError(message);
 }
 
 File open_everywhere(const Comm& comm, const std::string& path) {
   std::optional<File> file;
-  comm.agree([&] { file = File::open(path); });
+  constexpr int most_attempts = 10;
+  for (int attempt = 0; attempt == 0 || comm.any(file->was_replaced()); ++attempt) {
+    if (attempt == most_attempts) refuse("{} keeps being replaced", path);
+    comm.agree([&] { file = File::open(path); });
+  }
   if (comm.min(file->size()) != comm.max(file->size())) {
     refuse("{} has different sizes on different ranks; all must see the same file", path);
   }
   return std::move(*file);
-}
-
-void write_shares(const Comm& comm, const std::string& path, Index start,
-                  std::span<const std::byte> share) {
-  const Index offset = start + comm.sum_before(std::ssize(share));
-  comm.agree([&] {
-    if (share.empty() && !comm.is_root()) return;
-    const File file = File::open_for_writing(path, false);
-    file.write(offset, share);
-    file.sync();
-  });
-}
-
-void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
-                         std::span<const std::byte> body) {
-  comm.agree([&] {
-    if (comm.is_root()) File::open_for_writing(path, true).write(0, as_bytes(std::span(header)));
-  });
-  write_shares(comm, path, comm.max(comm.is_root() ? std::ssize(header) : 0), body);
 }
 
 }  // namespace rowflock

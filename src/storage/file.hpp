@@ -26,11 +26,15 @@ class File {
 
   const std::string& path() const { return path_; }
   Index size() const { return size_; }
+  /// Whether the path has come to name another file, or none.
+  bool was_replaced() const;
 
   void read(Index offset, std::span<std::byte> into) const;
   /// At most `limit` bytes.
   std::string read_text(Index offset, Index limit) const;
   void write(Index offset, std::span<const std::byte> bytes) const;
+  /// Makes the file at least this long.
+  void extend_to(Index size) const;
   /// Returns once the bytes are on disk. Network file systems report a full disk only here.
   void sync() const;
 
@@ -42,19 +46,11 @@ class File {
   Index size_;
 };
 
-/// Throws SystemError if the disk is full, and otherwise InputError.
+/// Throws SystemError if the disk or the memory is full, and otherwise InputError.
 [[noreturn]] void refuse_folder(const std::string& folder, std::error_code cause);
 
-/// File::open on every rank. Collective.
+/// File::open on every rank: the same file, even while another job replaces it. Collective.
 File open_everywhere(const Comm& comm, const std::string& path);
-
-/// Writes each rank's `share`, in rank order from `start` on, into a file that exists. Collective.
-void write_shares(const Comm& comm, const std::string& path, Index start,
-                  std::span<const std::byte> share);
-
-/// Writes rank 0's `header`, then each rank's `body` in rank order. Collective.
-void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
-                         std::span<const std::byte> body);
 
 /// The number stored at `bytes` in the given byte order.
 template <class T>

@@ -98,6 +98,7 @@ bool Journal::is_due() {
 void Journal::save() {
   comm_.report({"saving a checkpoint"});
   const double before = seconds();
+  if (options_.before_saving) options_.before_saving();
   StagedFiles staged(comm_.raw(), options_.file.parent_path());
   {
     Archive archive = Archive::create(comm_, staged.add(options_.file.filename()));

@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <fstream>
+#include <random>
 
 #include "storage/file.hpp"
-#include "storage/file_lock.hpp"
+#include "storage/lease.hpp"
 
 namespace rowflock {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view staging_prefix = ".rowflock-staging-";
-constexpr const char* lock_name = ".lock";
+constexpr const char* lease_name = ".lock";
 /// Once this exists, the new files are whole and will be published, by their job or a later one.
 /// It lists the outdated names, then an empty one, then the new ones, each ended by a zero byte.
 constexpr const char* plan_name = ".plan";
@@ -30,47 +29,92 @@ void sync_folder(const fs::path& folder) {
 }
 
 /// Null if its job is alive, or if it is another user's or gone.
-std::unique_ptr<FileLock> try_lock(const fs::path& staging) {
+std::unique_ptr<Lease> try_lease(const fs::path& staging) {
   try {
-    return FileLock::take(staging / lock_name);
+    return Lease::take(staging / lease_name);
   } catch (const std::system_error&) {
     return nullptr;
   }
 }
 
-void write_plan(const fs::path& staging, const std::vector<std::string>& outdated,
-                const std::vector<std::string>& fresh) {
+struct Plan {
+  std::vector<std::string> outdated;
+  std::vector<std::string> fresh;
+};
+
+void write_plan(const fs::path& staging, const Plan& plan) {
   std::string text;
-  for (const std::string& name : outdated) text += name + '\0';
+  for (const std::string& name : plan.outdated) text += name + '\0';
   text += '\0';
-  for (const std::string& name : fresh) text += name + '\0';
+  for (const std::string& name : plan.fresh) text += name + '\0';
   const File draft = File::open_for_writing(staging / ".draft", true);
   draft.write(0, as_bytes(std::span(text)));
   draft.sync();
   fs::rename(draft.path(), staging / plan_name);
 }
 
+/// Empty if there is none.
+Plan read_plan(const fs::path& staging) {
+  std::ifstream file(staging / plan_name);
+  Plan plan;
+  for (std::string name; std::getline(file, name, '\0') && !name.empty();)
+    plan.outdated.push_back(fs::path(name).filename());
+  for (std::string name; std::getline(file, name, '\0');)
+    plan.fresh.push_back(fs::path(name).filename());
+  return plan;
+}
+
 /// Takes up where any earlier attempt was cut off.
 void follow_plan(const fs::path& staging, const fs::path& folder) {
-  std::ifstream plan(staging / plan_name);
-  std::vector<fs::path> outdated;
-  std::vector<fs::path> fresh;
-  for (std::string name; std::getline(plan, name, '\0') && !name.empty();)
-    outdated.push_back(fs::path(name).filename());
-  for (std::string name; std::getline(plan, name, '\0');)
-    fresh.push_back(fs::path(name).filename());
+  const auto [outdated, fresh] = read_plan(staging);
   // Deleting a large file takes long, so the old ones are only moved aside here.
   for (std::size_t i = 0; i < outdated.size(); ++i) {
-    const fs::path& name = outdated[i];
+    const std::string& name = outdated[i];
     const bool replaced = std::ranges::count(fresh, name) > 0 && !fs::exists(staging / name);
     if (!replaced && fs::is_regular_file(folder / name))
       fs::rename(folder / name, staging / fmt::format(".old-{}", i));
   }
-  for (const fs::path& name : fresh) {
+  for (const std::string& name : fresh) {
     if (fs::exists(staging / name)) fs::rename(staging / name, folder / name);
   }
   sync_folder(folder);
   fs::remove(staging / plan_name);
+}
+
+std::vector<fs::path> staging_folders(const fs::path& folder) {
+  std::vector<fs::path> found;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(staging_prefix) && !entry.is_symlink(ignored))
+      found.push_back(entry.path());
+  }
+  return found;
+}
+
+void remove_staging(const fs::path& staging, std::unique_ptr<Lease> lease) {
+  std::error_code ignored;
+  fs::remove_all(staging, ignored);
+  // NFS keeps the folder for as long as a file in it is open.
+  lease.reset();
+  fs::remove(staging, ignored);
+}
+
+void clear_up_after_dead_jobs(const fs::path& folder) {
+  for (const fs::path& staging : staging_folders(folder)) {
+    std::unique_ptr<Lease> lease = try_lease(staging);
+    if (!lease) continue;
+    if (fs::exists(staging / plan_name)) follow_plan(staging, folder);
+    remove_staging(staging, std::move(lease));
+  }
+}
+
+/// Unlike mkdtemp's, it is open to whoever may read the results.
+fs::path make_staging(const fs::path& folder) {
+  std::random_device random;
+  std::error_code error;
+  fs::path staging = folder / fmt::format("{}{:08x}{:08x}", staging_prefix, random(), random());
+  if (!fs::create_directory(staging, error)) refuse_folder(folder, error);
+  return staging;
 }
 
 }  // namespace
@@ -81,30 +125,30 @@ StagedFiles::StagedFiles(MPI_Comm caller, const fs::path& folder)
   std::string staging;
   comm.agree([&] {
     if (!comm.is_root()) return;
-    recover(folder_);
-    // Until it is locked, another job may take the new folder for a dead one's.
-    for (int attempt = 0; !lock_; ++attempt) {
-      staging = folder_ / (std::string(staging_prefix) + "XXXXXX");
-      if (attempt == 3 || mkdtemp(staging.data()) == nullptr)
-        refuse_folder(folder_, {errno, std::generic_category()});
-      lock_ = try_lock(staging);
+    clear_up_after_dead_jobs(folder_);
+    // Until it is leased, another job may take the new folder for a dead one's.
+    for (int attempts_left = 3; !lease_; --attempts_left) {
+      staging = make_staging(folder_);
+      try {
+        lease_ = Lease::take(fs::path(staging) / lease_name);
+      } catch (const std::system_error& error) {
+        remove_staging(staging, nullptr);
+        if (attempts_left == 0) refuse_folder(folder_, error.code());
+      }
     }
   });
   comm.broadcast(staging);
   staging_ = staging;
   if (comm.any(!fs::is_directory(staging_))) {
-    if (comm.is_root()) fs::remove_all(staging_);
+    if (lease_) remove_staging(staging_, std::move(lease_));
     refuse("not every rank can see {}; results must go to a shared file system", folder_.string());
   }
 }
 
 StagedFiles::~StagedFiles() {
   std::error_code ignored;
-  if (!lock_ || fs::exists(staging_ / plan_name, ignored)) return;
-  fs::remove_all(staging_, ignored);
-  // NFS keeps the folder for as long as a file in it is open.
-  lock_.reset();
-  fs::remove(staging_, ignored);
+  if (lease_ && !fs::exists(staging_ / plan_name, ignored))
+    remove_staging(staging_, std::move(lease_));
 }
 
 std::string StagedFiles::add(const std::string& name) {
@@ -120,22 +164,20 @@ void StagedFiles::publish(const std::vector<std::string>& outdated) {
       if (fs::is_directory(folder_ / name))
         refuse("{} is a folder, and cannot be replaced", (folder_ / name).string());
     }
-    write_plan(staging_, outdated, names_);
+    check_held(*lease_, folder_);
+    write_plan(staging_, {outdated, names_});
     follow_plan(staging_, folder_);
   });
 }
 
-void StagedFiles::recover(const fs::path& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const fs::path& staging = entry.path();
-    if (!staging.filename().string().starts_with(staging_prefix) || entry.is_symlink(ignored))
-      continue;
-    const auto lock = try_lock(staging);
-    if (!lock || !lock->is_exclusive()) continue;
-    if (fs::exists(staging / plan_name, ignored)) follow_plan(staging, folder);
-    fs::remove_all(staging, ignored);
+fs::path StagedFiles::locate(const fs::path& folder, const std::string& name) {
+  std::error_code absent;
+  for (const fs::path& staging : staging_folders(folder)) {
+    if (std::ranges::count(read_plan(staging).fresh, name) > 0 &&
+        fs::exists(staging / name, absent))
+      return staging / name;
   }
+  return folder / name;
 }
 
 void refuse_to_replace(MPI_Comm caller, const std::vector<fs::path>& files) {

@@ -4,6 +4,7 @@
 
 #include "io/text/fields.hpp"
 #include "rowflock/io.hpp"
+#include "storage/shared_write.hpp"
 
 namespace rowflock {
 namespace {
