@@ -69,6 +69,15 @@ struct ReadOptions {
   Missing missing = Missing::refuse;
   /// Input that would not fit in memory together with this is refused before it is read.
   Footprint footprint{};
+  /// What parts a table's cells; ' ' stands for any run of blanks. Unset: decided from the first
+  /// rows.
+  std::optional<char> delimiter{};
+  /// Whether lines that start with # are comments. Unset: they are, unless they fit the table.
+  std::optional<bool> comments{};
+  /// Take an edge list's vertices as text, even if they look like numbers.
+  bool vertex_names = false;
+  /// If known, this settles whether a first row that could be either is a header or data.
+  std::optional<Index> expected_rows{};
 };
 
 /// This rank's rows of an input.
@@ -86,6 +95,8 @@ struct Input {
   ColumnChoice choice;
   /// The rows of this rank that Missing::drop took out of `data`, ascending. `ids` still has them.
   Buffer<Index> dropped;
+  /// Whether a file was a table or an edge list, so that the options for those applied.
+  bool is_delimited_text = false;
 
   const Points& points() const { return std::get<Points>(data); }
   /// Dense or sparse.
@@ -103,6 +114,10 @@ Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& opti
 Input read_input(MPI_Comm comm, std::span<const std::string> paths,
                  const ReadOptions& options = {});
 
+/// Takes the rows that are all zeros, and so have no direction, out of an input's points, as
+/// Missing::drop does incomplete ones. Not collective.
+void drop_zero_rows(Input& input);
+
 /// Reads the file as points.
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = {});
 
@@ -116,6 +131,34 @@ Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows
 /// Reads integers from .npy or HDF5, or the last field of each line of text; different names become
 /// different integers. Returns those of this rank's `n_rows` rows, or else any share.
 Buffer<Index> read_labels(MPI_Comm comm, const std::string& path, std::optional<Index> n_rows = {});
+
+/// This rank's share of a file of labels.
+struct LabelledRows {
+  std::string path;
+  Buffer<Index> labels;
+  RowIds ids{};
+  /// False if `ids` are only the first of several columns, which no header calls IDs.
+  bool ids_are_named = false;
+};
+
+/// Reads labels as read_labels() does, and any IDs beside them. `expected_rows`, of all ranks,
+/// tells a header from a first label that is a name; a column called `id_name` holds IDs too.
+LabelledRows read_labelled_rows(MPI_Comm comm, const std::string& path,
+                                std::optional<Index> expected_rows = {},
+                                const std::string& id_name = "");
+
+/// Reads a one-dimensional .npy or HDF5 array of 64-bit integers or of strings.
+RowIds read_ids(MPI_Comm comm, const std::string& path);
+
+struct MatchedLabels {
+  Buffer<Index> labels;
+  bool by_id = false;
+};
+
+/// The labels of this rank's `n_rows` rows: by ID if they and the file have IDs, and otherwise by
+/// position. The rows listed in `optional`, ascending, get −1 if the file lacks their ID.
+MatchedLabels match_labels(MPI_Comm comm, const LabelledRows& file, const RowIds& ids, Index n_rows,
+                           std::span<const Index> optional = {});
 
 /// This rank's rows of an array to write.
 struct ArrayView {
@@ -143,8 +186,9 @@ void write_hdf5(MPI_Comm comm, const std::string& path, const std::string& datas
                 const RowIds& ids);
 
 /// Writes a header line of `columns` unless it is empty. Any `ids` go into a first column, "id".
-void write_csv(MPI_Comm comm, const std::string& path, const ArrayView& array,
-               std::span<const std::string> columns, const RowIds& ids = {});
+/// Returns how many texts got a leading ', which keeps a spreadsheet from running them as formulas.
+Index write_csv(MPI_Comm comm, const std::string& path, const ArrayView& array,
+                std::span<const std::string> columns, const RowIds& ids = {});
 
 void write_matrix_market(MPI_Comm comm, const std::string& path, const Graph& graph);
 

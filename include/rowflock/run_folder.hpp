@@ -61,24 +61,36 @@ class RunFolder {
   std::string finished_summary_;
 };
 
+/// How a run prepared its points, and so how others must be to compare with them.
+struct Preparation {
+  Metric metric = Metric::euclidean;
+  /// The names of the columns, if the input had any.
+  std::vector<std::string> columns;
+  ReadOptions reading;
+  /// What was applied to the points once they were read.
+  std::optional<Scaling> scaling;
+};
+
 /// What predict() needs of a finished run. The same on every rank.
-struct SavedRun {
-  /// The centres of k-means, or the landmarks of spectral clustering.
+struct SavedRun : Preparation {
+  /// The centres of k-means, or the landmarks of spectral clustering, in the units of `scaling`.
   Matrix<double> centers;
   /// The cluster that each stands for.
   std::vector<Label> clusters;
   Label n_clusters = 0;
-  Metric metric = Metric::euclidean;
-  /// The names of the columns, if the input had any.
-  std::vector<std::string> columns;
-  /// How the input was read, and so how new points should be.
-  ReadOptions reading;
-  /// What was then applied to the points. `centers` are in the units that this gives.
-  std::optional<Scaling> scaling;
 };
 
-/// Collective. Throws InputError if the folder holds no complete run that can predict.
+/// Reads one whole run, even while another job replaces it, and changes nothing in the folder.
+/// Collective. Throws InputError if it holds no complete run that can predict.
 SavedRun read_run(MPI_Comm comm, const std::filesystem::path& folder);
+
+struct RunLabels {
+  LabelledRows rows;
+  Preparation preparation;
+};
+
+/// Likewise reads a run's file of labels, with the run's IDs. Unset if the file is not a run's.
+std::optional<RunLabels> read_run_labels(MPI_Comm comm, const std::filesystem::path& file);
 
 /// Gives each row the cluster of its nearest centre or landmark. The rows must have been scaled by
 /// `run.scaling`, if there is one. Collective.

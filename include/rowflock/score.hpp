@@ -12,6 +12,9 @@
 
 namespace rowflock {
 
+/// Rows with this label have no cluster, and count in no score.
+constexpr Index unlabelled = -1;
+
 struct Agreement {
   /// The adjusted Rand index.
   double ari = 0;

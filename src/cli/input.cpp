@@ -66,27 +66,54 @@ void InputOptions::declare(Options& options, const std::string& help) {
   declare_table(options);
 }
 
-Input InputOptions::load(const Options& options, Run& run) {
+void InputOptions::follow(const Preparation& earlier, const Options& options) {
+  read.as = Content::points;
+  read.like = earlier.reading.like;
+  if (!options.given("--missing")) read.missing = earlier.reading.missing;
+  read.keep_sparse = !earlier.scaling || earlier.scaling->keeps_zeros();
+  scaling = earlier.scaling;
+}
+
+Input InputOptions::load(const Options& options, Run& run, Metric metric) {
   std::istringstream list(columns);
   for (std::string word; std::getline(list >> std::ws, word, ',');) read.columns.push_back(word);
   Input input = read_input(MPI_COMM_WORLD, paths, read);
-  run.adopt(name(), input);
+  run.watch().lap(input.seconds);
+  if (!input.is_delimited_text) {
+    const std::string reason = fmt::format("to {}, which is no table of text", name());
+    options.refuse_any({"--header", "--delimiter", "--comments"}, reason);
+    if (!decimal_serves_other_file) options.refuse_any({"--decimal"}, reason);
+  }
   if (std::holds_alternative<Graph>(input.data)) {
-    if (read.as != Content::similarity)
-      options.refuse_any({"--columns", "--id-column"}, as_graph(*this));
-    options.refuse_any({"--missing", "--standardize"}, as_graph(*this));
+    const bool is_edge_list = read.as != Content::similarity && input.ids.index() != 0;
+    if (read.as != Content::similarity) options.refuse_any({"--id-column"}, as_graph(*this));
+    if (read.as != Content::similarity && !is_edge_list)
+      options.refuse_any({"--columns"}, as_graph(*this));
+    options.refuse_any(
+        {is_edge_list ? "--symmetrize" : "--vertex-names", "--missing", "--standardize"},
+        as_graph(*this));
+    run.adopt(name(), input);
     return input;
   }
   if (!read.like && read.columns.empty()) advise(input, !standardize, run);
-  if (!standardize && !scaling) return input;
-  naming_file([&] {
-    if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
-    auto* sparse = std::get_if<SparsePoints>(&input.data);
-    sparse != nullptr ? scaling->apply(*sparse) : scaling->apply(std::get<Points>(input.data));
-  });
+  if (standardize || scaling) naming_file([&] { scale(input, run); });
+  if (metric == Metric::cosine && read.missing == Missing::drop) {
+    const Index before = input.rows().rows();
+    run.comm().agree([&] { drop_zero_rows(input); });
+    if (const Index zeros = run.comm().sum(before - input.rows().rows()); zeros > 0)
+      input.notes.push_back(fmt::format("{} row{} of zeros left out, for lack of a direction",
+                                        zeros, zeros > 1 ? "s" : ""));
+  }
+  run.adopt(name(), input);
+  return input;
+}
+
+void InputOptions::scale(Input& input, Run& run) {
+  if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
+  auto* sparse = std::get_if<SparsePoints>(&input.data);
+  sparse != nullptr ? scaling->apply(*sparse) : scaling->apply(std::get<Points>(input.data));
   run["standardization"] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
   run.watch().lap("standardize");
-  return input;
 }
 
 void InputOptions::declare_standardize(Options& options) {
@@ -98,6 +125,8 @@ void InputOptions::declare_graph(Options& options) {
       "--as", read.as,
       {{"points", Content::points}, {"similarity", Content::similarity}, {"edges", Content::edges}},
       "What the file holds (default: by its extension)");
+  options.flag("--vertex-names", read.vertex_names,
+               "Take an edge list's vertices as text (default: as they look)");
   options.flag("--symmetrize", read.symmetrize, "Take (W + Wᵀ)/2 of an asymmetric matrix");
 }
 
@@ -106,6 +135,13 @@ void InputOptions::declare_table(Options& options) {
                        "Whether a table's first row names the columns (default: as it looks)");
   options.choice<char>("--decimal", read.decimal, {{".", '.'}, {",", ','}},
                        "A table's decimal mark (default: as it looks)");
+  options.choice<char>(
+      "--delimiter", read.delimiter,
+      {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"blanks", ' '}},
+      "What parts a table's cells (default: as it looks)");
+  options.choice<bool>(
+      "--comments", read.comments, {{"yes", true}, {"no", false}},
+      "Whether lines that start with # are comments (default: unless they fit the table)");
   options.value("--columns", columns, "Features by name or position from 1, as in x,y or 2-5,8");
   options.value("--id-column", read.id_column,
                 "The column of IDs (default: id, index or an unnamed first)");
@@ -159,11 +195,11 @@ Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors)
   const double solver = 6 * sizeof(double) * static_cast<double>(eigenvectors);
   file.read.footprint = {
       .per_value = 2, .per_row = solver + 40.0 * neighbors.n_neighbors, .per_vertex = solver};
-  Input input = file.load(options, run);
+  Input input = file.load(options, run, neighbors.metric);
   if (std::holds_alternative<Graph>(input.data)) {
     options.refuse_any({"--neighbors", "--search", "--metric", "--affinity"}, as_graph(file));
   } else {
-    options.refuse_any({"--symmetrize"},
+    options.refuse_any({"--symmetrize", "--vertex-names"},
                        fmt::format("to {}, which is read as points; see --as", file.name()));
   }
   run.stop_if_finished(input);

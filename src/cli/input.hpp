@@ -10,6 +10,7 @@ struct InputOptions {
   ReadOptions read;
   std::string columns;
   bool standardize = false;
+  bool decimal_serves_other_file = false;
   /// What was applied to the points. Set beforehand, it is applied in place of `standardize`.
   std::optional<Scaling> scaling;
 
@@ -23,8 +24,11 @@ struct InputOptions {
     return paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
   }
 
-  /// Reads the files, and scales points as the options say.
-  Input load(const Options& options, Run& run);
+  /// Prepares the points as an earlier run did, where the options do not say otherwise.
+  void follow(const Preparation& earlier, const Options& options);
+
+  /// Reads the files, and prepares points as the options say for this metric.
+  Input load(const Options& options, Run& run, Metric metric);
 
   /// Runs work on the input's content, and puts the file's name in front of what it refuses.
   template <class Work>
@@ -35,6 +39,9 @@ struct InputOptions {
       throw InputError(name() + ": " + error.what());
     }
   }
+
+ private:
+  void scale(Input& input, Run& run);
 };
 
 constexpr const char* points_help =

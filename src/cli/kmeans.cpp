@@ -52,14 +52,16 @@ class KMeans final : public Command {
     if (init_ == "random") {
       fit_.init = Seeding::random;
     } else if (!seeds_well()) {
-      start = read_points(MPI_COMM_WORLD, init_, {.decimal = input_.read.decimal});
+      start = read_points(MPI_COMM_WORLD, init_,
+                          {.decimal = input_.read.decimal, .expected_rows = least});
+      input_.decimal_serves_other_file = start->is_delimited_text;
       run.watch().lap("read");
     }
     input_.read.as = Content::points;
     // Directions depend on the shift that sparse rows cannot take.
     input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
     input_.read.footprint = footprint(most.value_or(least));
-    const Input input = input_.load(invocation.options, run);
+    const Input input = input_.load(invocation.options, run, fit_.metric);
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;

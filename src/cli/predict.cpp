@@ -27,12 +27,9 @@ class Predict final : public Command {
     Run run(invocation, output_);
     const SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
     run.watch().lap("read");
-    input_.read.as = Content::points;
-    input_.read.like = saved.reading.like;
-    if (!invocation.options.given("--missing")) input_.read.missing = saved.reading.missing;
-    input_.read.keep_sparse = !saved.scaling || saved.scaling->keeps_zeros();
-    input_.scaling = saved.scaling;
-    const Input input = input_.load(invocation.options, run);
+    input_.follow(saved, invocation.options);
+    const Input input = input_.load(invocation.options, run, saved.metric);
+    run["metric"] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved); });
     run.watch().lap(result.seconds);

@@ -18,16 +18,12 @@ std::string extension_of(Format format) {
   return format == Format::csv ? ".csv" : format == Format::npy ? ".npy" : ".h5";
 }
 
-void write_array(const std::string& path, Format format, const std::string& name,
-                 const ArrayView& array, std::span<const std::string> columns, const RowIds& ids) {
-  switch (format) {
-    case Format::csv:
-      return write_csv(MPI_COMM_WORLD, path, array, columns, ids);
-    case Format::npy:
-      return write_npy(MPI_COMM_WORLD, path, array);
-    case Format::h5:
-      return write_hdf5(MPI_COMM_WORLD, path, name, array);
-  }
+Index write_array(const std::string& path, Format format, const std::string& name,
+                  const ArrayView& array, std::span<const std::string> columns, const RowIds& ids) {
+  if (format == Format::csv) return write_csv(MPI_COMM_WORLD, path, array, columns, ids);
+  format == Format::npy ? write_npy(MPI_COMM_WORLD, path, array)
+                        : write_hdf5(MPI_COMM_WORLD, path, name, array);
+  return 0;
 }
 
 Run::Run(const Invocation& invocation, const OutputOptions& options, bool resume)
@@ -38,7 +34,6 @@ Run::Run(const Invocation& invocation, const OutputOptions& options, bool resume
 }
 
 void Run::adopt(const std::string& name, Input& input) {
-  watch().lap(input.seconds);
   if (!format_) format_ = input.format;
   ids_ = std::move(input.ids);
   dropped_ = input.dropped;
@@ -83,8 +78,15 @@ void Run::write(const std::string& name, const ArrayView& array, const std::stri
   comm().report({"writing"});
   if (format_ == Format::csv && names.empty())
     names = array.cols ? numbered(prefix, *array.cols) : std::vector{prefix};
-  write_array(folder_.files().add(name + extension_of(*format_)), *format_, name, array, names,
-              ids);
+  const std::string file = name + extension_of(*format_);
+  if (const Index guarded =
+          write_array(folder_.files().add(file), *format_, name, array, names, ids);
+      guarded > 0) {
+    note(
+        fmt::format("{} of the {} in {} got a leading ', so that no spreadsheet runs them as "
+                    "formulas; rowflock's readers take it off again",
+                    guarded, ids.index() != 0 ? "IDs" : "names", file));
+  }
 }
 
 void Run::write_rows(const std::string& name, const ArrayView& array, const std::string& prefix) {

@@ -10,6 +10,8 @@ class Run : public Summary {
   Run(const Invocation& invocation, const OutputOptions& options, bool resume = false);
 
   RunFolder& folder() { return folder_; }
+  /// Of the input that was last adopted.
+  const RowIds& ids() const { return ids_; }
 
   /// Takes note of the input, whose IDs, format and row order the results follow.
   void adopt(const std::string& name, Input& input);
@@ -51,9 +53,10 @@ std::vector<std::string> numbered(const std::string& prefix, Index count);
 
 std::string extension_of(Format format);
 
-/// In HDF5 the dataset is called `name`; in CSV the columns are called `columns`. Collective.
-void write_array(const std::string& path, Format format, const std::string& name,
-                 const ArrayView& array, std::span<const std::string> columns,
-                 const RowIds& ids = {});
+/// In HDF5 the dataset is called `name`; in CSV the columns are called `columns`. Returns what
+/// write_csv() does, or 0. Collective.
+Index write_array(const std::string& path, Format format, const std::string& name,
+                  const ArrayView& array, std::span<const std::string> columns,
+                  const RowIds& ids = {});
 
 }  // namespace rowflock::cli

@@ -23,6 +23,8 @@ class Score final : public Command {
     options.value("--truth", truth_, "True labels, likewise: gives ARI and NMI");
     options.value("--points", points_path_, "Points: gives inertia, silhouette and Davies-Bouldin");
     options.value("--graph", graph_path_, "A graph: gives cut, normalized cut and modularity");
+    options.choice<bool>("--match", matches_ids_, {{"id", true}, {"position", false}},
+                         "id pairs the rows of two files by their IDs, if both have any");
     declare_metric(options, for_points_.metric);
     options.value("--sample", for_points_.sample_size,
                   "Most rows that the silhouette is taken among");
@@ -38,11 +40,12 @@ class Score final : public Command {
       throw InputError("score needs --truth, --points or --graph");
     }
     if (points_path_.empty()) {
-      options.refuse_any({"--metric", "--sample", "--header", "--decimal", "--columns",
-                          "--id-column", "--missing", "--standardize"},
+      options.refuse_any({"--metric", "--sample", "--header", "--decimal", "--delimiter",
+                          "--comments", "--columns", "--id-column", "--missing", "--standardize"},
                          "without --points");
     }
-    if (graph_path_.empty()) options.refuse_any({"--as", "--symmetrize"}, "without --graph");
+    if (graph_path_.empty())
+      options.refuse_any({"--as", "--symmetrize", "--vertex-names"}, "without --graph");
     std::error_code absent;
     if (std::filesystem::equivalent(std::filesystem::absolute(labels_).parent_path(), output_.path,
                                     absent) &&
@@ -53,6 +56,7 @@ class Score final : public Command {
     if (std::filesystem::is_directory(labels_, absent))
       throw InputError(labels_ + " is a folder; name the labels file in it");
     Run run(invocation, output_);
+    read_own_labels(run);
     if (!truth_.empty()) against_truth(run);
     if (!points_path_.empty()) against_points(options, run);
     if (!graph_path_.empty()) against_graph(run);
@@ -65,16 +69,53 @@ class Score final : public Command {
     run.show(label, fmt::format("{:.9g}", value));
   }
 
-  void against_truth(Run& run) const {
-    const Buffer<Index> labels = read_labels(MPI_COMM_WORLD, labels_);
-    const Buffer<Index> truth = read_labels(MPI_COMM_WORLD, truth_, std::ssize(labels));
+  void read_own_labels(Run& run) {
+    if (std::optional<RunLabels> saved = read_run_labels(MPI_COMM_WORLD, labels_)) {
+      own_ = std::move(saved->rows);
+      preparation_ = std::move(saved->preparation);
+    } else {
+      own_ = read_labelled_rows(MPI_COMM_WORLD, labels_);
+    }
+    if (!matches_ids_) own_.ids = {};
+    for (Index row = 0; row < std::ssize(own_.labels); ++row) {
+      if (own_.labels[row] == unlabelled) unlabelled_rows_.push_back(row);
+    }
     run.watch().lap("read");
-    if (const Index unlabelled = run.comm().sum(Index{std::ranges::count(labels, -1)});
-        unlabelled > 0)
-      run.note(fmt::format("the label -1, which {} rows have, counts as a cluster", unlabelled));
-    const Agreement agreement = compare_labels(MPI_COMM_WORLD, labels, truth);
+    const Index count = run.comm().sum(std::ssize(unlabelled_rows_));
+    run["unlabelled"] = count;
+    if (count > 0)
+      run.note(fmt::format("{} row{} with the label -1 left out", count, count > 1 ? "s" : ""));
+  }
+
+  Buffer<Index> matched(Run& run, const LabelledRows& file, const RowIds& ids, Index n_rows,
+                        std::span<const Index> optional) const {
+    MatchedLabels found = match_labels(MPI_COMM_WORLD, file, ids, n_rows, optional);
+    if (!found.by_id && file.ids.index() != 0 && ids.index() != 0)
+      run.note(
+          fmt::format("rows are matched by position, since the first column of {} does not hold "
+                      "the other file's IDs",
+                      file.path));
+    run.watch().lap("read");
+    return std::move(found.labels);
+  }
+
+  /// The labels of an input's rows, dropped ones included.
+  Buffer<Index> labels_for(Run& run, Index n_rows, std::span<const Index> dropped) const {
+    if (preparation_) return matched(run, own_, run.ids(), n_rows, dropped);
+    // Only the number of rows can tell a header from a first label that is a name.
+    LabelledRows counted = read_labelled_rows(MPI_COMM_WORLD, labels_, run.comm().sum(n_rows));
+    if (!matches_ids_) counted.ids = {};
+    return matched(run, counted, run.ids(), n_rows, dropped);
+  }
+
+  void against_truth(Run& run) const {
+    const Index n = run.comm().sum(std::ssize(own_.labels));
+    const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
+    const Buffer<Index> truth = matched(run, read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name),
+                                        own_.ids, std::ssize(own_.labels), unlabelled_rows_);
+    const Agreement agreement = compare_labels(MPI_COMM_WORLD, own_.labels, truth);
     run.watch().lap("score");
-    run["n"] = run.comm().sum(std::ssize(labels));
+    run["n"] = n;
     tell(run, "ari", "ARI", agreement.ari);
     tell(run, "nmi", "NMI", agreement.nmi);
   }
@@ -82,11 +123,19 @@ class Score final : public Command {
   void against_points(const Options& options, Run& run) {
     points_.paths = {points_path_};
     points_.read.as = Content::points;
-    points_.read.keep_sparse = !points_.standardize || for_points_.metric != Metric::cosine;
-    const Input input = points_.load(options, run);
+    points_.read.keep_sparse = true;
+    // Other columns than the run's are other points, to which its preparation does not belong.
+    if (preparation_ && !options.given("--columns")) {
+      points_.follow(*preparation_, options);
+      if (!options.given("--metric")) for_points_.metric = preparation_->metric;
+      if (points_.scaling || for_points_.metric == Metric::cosine)
+        run.note("the points are prepared as the run's were; --columns starts afresh");
+    }
+    if (points_.standardize && for_points_.metric == Metric::cosine)
+      points_.read.keep_sparse = false;
+    const Input input = points_.load(options, run, for_points_.metric);
     const Index rows = input.rows().rows() + std::ssize(input.dropped);
-    const Buffer<Index> labels = without(read_labels(MPI_COMM_WORLD, labels_, rows), input.dropped);
-    run.watch().lap("read");
+    const Buffer<Index> labels = without(labels_for(run, rows, input.dropped), input.dropped);
     for_points_.seed = output_.seed;
     const PointScores scores = points_.naming_file(
         [&] { return score_points(MPI_COMM_WORLD, input.rows(), labels, for_points_); });
@@ -103,11 +152,11 @@ class Score final : public Command {
 
   void against_graph(Run& run) const {
     Input input = read_input(MPI_COMM_WORLD, graph_path_, graph_.read);
+    run.watch().lap(input.seconds);
     run.adopt(graph_path_, input);
     if (!std::holds_alternative<Graph>(input.data))
       throw InputError(graph_path_ + " is read as points; see --as");
-    const Buffer<Index> labels = read_labels(MPI_COMM_WORLD, labels_, input.graph().rows());
-    run.watch().lap("read");
+    const Buffer<Index> labels = labels_for(run, input.graph().rows(), {});
     const GraphScores scores = score_graph(MPI_COMM_WORLD, input.graph(), labels);
     run.watch().lap("score");
     tell(run, "cut_weight", "cut weight", scores.cut_weight);
@@ -123,6 +172,11 @@ class Score final : public Command {
   InputOptions graph_;
   PointScoreOptions for_points_;
   OutputOptions output_;
+  bool matches_ids_ = true;
+  LabelledRows own_;
+  Buffer<Index> unlabelled_rows_;
+  /// If the labels are a run's.
+  std::optional<Preparation> preparation_;
 };
 
 }  // namespace

@@ -76,6 +76,19 @@ void Comm::transfer(std::span<const Message<const std::byte>> sends,
   MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
 }
 
+void Comm::send(int peer, std::span<const char> bytes) const {
+  MPI_Send(bytes.data(), narrow<int>(bytes.size(), "a message's size"), MPI_CHAR, peer, 0, comm_);
+}
+
+Index Comm::receive(int peer, std::span<char> room) const {
+  MPI_Status status;
+  int count = 0;
+  MPI_Recv(room.data(), narrow<int>(room.size(), "a message's size"), MPI_CHAR, peer, 0, comm_,
+           &status);
+  MPI_Get_count(&status, MPI_CHAR, &count);
+  return count;
+}
+
 void Comm::concatenate_bytes(std::span<const std::byte> mine, const Partition& layout,
                              void* all) const {
   narrow<int>(layout.total(), "the size in bytes of data that every rank needs");

@@ -122,16 +122,10 @@ class Comm {
   void transfer(std::span<const Message<const std::byte>> sends,
                 std::span<const Message<std::byte>> receives) const;
 
-  template <class T>
-  void send(int peer, std::span<const T> values) const {
-    const Message<const std::byte> message{peer, as_bytes(values)};
-    transfer({&message, 1}, {});
-  }
-  template <class T>
-  void receive(int peer, std::span<T> values) const {
-    const Message<std::byte> message{peer, as_writable_bytes(values)};
-    transfer({}, {&message, 1});
-  }
+  /// One small message to or from one peer, which may be empty. Neither allocates. receive()
+  /// returns how much of its room was filled.
+  void send(int peer, std::span<const char> bytes) const;
+  Index receive(int peer, std::span<char> room) const;
 
  private:
   template <class T>

@@ -22,6 +22,7 @@ class Exchange {
 
   Index n_sent() const { return sent_.total(); }
   Index n_received() const { return received_.total(); }
+  const Partition& sent() const { return sent_; }
   const Partition& received() const { return received_; }
 
   /// A row is `width` elements.
@@ -69,6 +70,9 @@ class Shuffle {
 
   Index n_received() const { return exchange_.n_received(); }
   const Partition& received() const { return exchange_.received(); }
+  /// Sends the rows once each is put at its place().
+  const Exchange& exchange() const { return exchange_; }
+  Index place(Index row) const { return place_[row]; }
 
   template <class T>
   Buffer<T> send(const T* rows, Index width = 1) const {

@@ -3,29 +3,40 @@
 #include <algorithm>
 #include <utility>
 
-#include "comm/exchange.hpp"
+#include "comm/strings.hpp"
 #include "core/random.hpp"
 
 namespace rowflock {
 
 template <class Key>
+Buffer<Key> concatenate(const Comm& comm, const Buffer<Key>& mine) {
+  return comm.concatenate(mine);
+}
+
+template <class Key>
+Buffer<Key> send(const Comm& /*comm*/, const Shuffle& shuffle, const Buffer<Key>& mine) {
+  return shuffle.send(mine.data());
+}
+
+template <class Keys>
 struct Ordering {
   /// For each of this rank's keys, how many different keys are smaller.
   Buffer<Index> positions;
   /// This rank's stretch of the different keys, in ascending order over the ranks.
-  Buffer<Key> sorted;
+  Keys sorted;
 };
 
-/// Sample sort. Collective.
-template <class Key>
-Ordering<Key> order_keys(const Comm& comm, const Buffer<Key>& keys) {
+/// Sample sort of a Buffer, or of Strings. Collective.
+template <class Keys>
+Ordering<Keys> order_keys(const Comm& comm, const Keys& keys) {
+  using Key = typename Keys::value_type;
   const Index samples_wanted = 64 * Index{comm.size()};
   const Index stride = std::max<Index>(1, comm.sum(std::ssize(keys)) / samples_wanted);
-  std::vector<Key> samples;
+  Keys samples;
   for (Index i = 0; i < ceil_div(std::ssize(keys), stride); ++i) {
     samples.push_back(keys[Random(comm.rank()).below(i, std::ssize(keys))]);
   }
-  samples = comm.concatenate(samples);
+  samples = concatenate(comm, samples);
   std::ranges::sort(samples);
   std::vector<Key> splitters;
   for (int rank = 1; rank < comm.size() && !samples.empty(); ++rank) {
@@ -37,13 +48,14 @@ Ordering<Key> order_keys(const Comm& comm, const Buffer<Key>& keys) {
   });
   Buffer<std::pair<Key, Index>> arrivals;
   arrivals.reserve(shuffle.n_received());
-  for (const Key& key : shuffle.send(keys.data())) arrivals.emplace_back(key, arrivals.size());
+  for (Key& key : send(comm, shuffle, keys)) arrivals.emplace_back(std::move(key), arrivals.size());
   std::ranges::sort(arrivals, {}, &std::pair<Key, Index>::first);
 
-  Ordering<Key> ordering;
+  Ordering<Keys> ordering;
   Buffer<Index> positions(arrivals.size());
-  for (const auto& [key, arrival] : arrivals) {
-    if (ordering.sorted.empty() || ordering.sorted.back() < key) ordering.sorted.push_back(key);
+  for (auto& [key, arrival] : arrivals) {
+    if (ordering.sorted.empty() || ordering.sorted.back() < key)
+      ordering.sorted.push_back(std::move(key));
     positions[arrival] = std::ssize(ordering.sorted) - 1;
   }
   const Index first = comm.sum_before(std::ssize(ordering.sorted));

@@ -65,6 +65,19 @@ inline Points take_rows(PointsView points, std::span<const Local> rows) {
                     points.data);
 }
 
+inline SparsePoints take_rows(SparseView points, std::span<const Local> rows) {
+  SparsePoints taken;
+  taken.dim = points.dim;
+  for (const Local row : rows) {
+    for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e) {
+      taken.columns.push_back(points.columns[e]);
+      taken.values.push_back(points.values[e]);
+    }
+    taken.offsets.push_back(std::ssize(taken.values));
+  }
+  return taken;
+}
+
 inline Matrix<double> take_columns(const Matrix<double>& matrix, Range columns) {
   Matrix<double> result(matrix.rows, columns.size());
   for (Index i = 0; i < matrix.rows; ++i)

@@ -13,7 +13,6 @@ namespace {
 
 /// Wide enough for a matrix that was computed in float32, or printed with six digits.
 constexpr double rounding_tolerance = 1e-5;
-constexpr double largest_weight = 1e100;
 
 std::uint64_t fingerprint(Index low, Index high, double weight) {
   return scramble(scramble(static_cast<std::uint64_t>(low) * 0x9e3779b97f4a7c15ULL + high) +

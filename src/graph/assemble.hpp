@@ -7,6 +7,8 @@
 
 namespace rowflock {
 
+constexpr double largest_weight = 1e100;
+
 /// What becomes of entries at the same place of a matrix.
 enum class Repeats { add, largest };
 

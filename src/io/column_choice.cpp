@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-#include "io/text/fields.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
-#include "io/text/fields.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock {
 namespace io {
@@ -82,30 +82,14 @@ void interpret(const Source& source, Input& input) {
     std::tie(input.data, input.ids) = assemble_edges(source, std::move(edges));
   } else if (!source.options.as) {
     const bool square = could_be_similarity(comm, table);
-    if (square || could_be_edges(comm, table)) {
-      refuse(
-          "{} could hold points or {}; say which with --as points, --as similarity or --as edges",
-          source.path, square ? "a similarity matrix" : "an edge list");
-    }
+    if (square || could_be_edges(comm, table))
+      refuse_as_unclear(source.path, square ? "a similarity matrix" : "an edge list");
   }
   source.watch.lap("assemble");
 }
 
-/// Takes the rows that hold a NaN out of the points.
 void drop_incomplete(const Source& source, Input& input) {
-  const auto compact = [&](auto& points) {
-    Index kept = 0;
-    for (Index i = 0; i < points.rows; ++i) {
-      if (std::ranges::any_of(points.row(i), [](auto value) { return std::isnan(value); })) {
-        input.dropped.push_back(i);
-      } else if (kept++ < i) {
-        std::ranges::copy(points.row(i), &points(kept - 1, 0));
-      }
-    }
-    points.rows = kept;
-    points.values.resize(kept * points.cols);
-  };
-  std::visit(compact, std::get<Points>(input.data));
+  source.comm.agree([&] { drop_incomplete_rows(input); });
   const Index dropped = source.comm.sum(std::ssize(input.dropped));
   if (source.comm.sum(input.rows().rows()) == 0) refuse("{} has no complete row", source.path);
   if (dropped > 0) {
@@ -118,16 +102,30 @@ void drop_incomplete(const Source& source, Input& input) {
 Input read_all(const Source& source, std::span<const std::string> paths) {
   source.comm.report({"reading"});
   Input input = paths.size() == 1 ? read_file(source) : read_shards(source, paths);
-  if (!std::holds_alternative<Points>(input.data)) return input;
-  if (source.comm.sum(input.rows().rows()) == 0) refuse("{} holds no rows", source.path);
+  if (std::holds_alternative<Graph>(input.data)) return input;
+  if (source.comm.sum(input.rows().rows()) == 0)
+    refuse("{} is empty: it holds no rows of numbers", source.path);
   const std::optional<Content> as = source.options.as;
   if (source.options.missing == Missing::drop && as.value_or(Content::points) == Content::points)
     drop_incomplete(source, input);
-  if (as != Content::points) interpret(source, input);
+  if (as != Content::points && std::holds_alternative<Points>(input.data)) interpret(source, input);
   return input;
 }
 
+/// MATLAB also saves plain text as .mat, and before version 7.3 a format of its own.
+bool is_matlab_text(const Source& source, const FileKind& kind) {
+  if (kind.extension != ".mat") return false;
+  const std::string start = open_everywhere(source.comm, kind.file).read_text(0, 10);
+  if (start == "MATLAB 5.0") refuse("{} is an older MATLAB file; save it with -v7.3", kind.file);
+  return kind.dataset.empty() && !start.starts_with("MATLAB") && !start.starts_with("\x89HDF");
+}
+
 }  // namespace
+
+void refuse_as_unclear(const std::string& path, std::string_view other) {
+  refuse("{} could hold points or {}; say which with --as points, --as similarity or --as edges",
+         path, other);
+}
 
 FileKind::FileKind(const std::string& path) : file(path) {
   const auto extension_of = [](const std::filesystem::path& name) {
@@ -145,18 +143,20 @@ FileKind::FileKind(const std::string& path) : file(path) {
 }
 
 bool FileKind::is_hdf5() const {
-  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf" || extension == ".h5ad";
+  return is_one_of(extension, {".h5", ".hdf5", ".hdf", ".h5ad", ".mat"});
 }
 
 Input read_file(const Source& source) {
   const FileKind kind(source.path);
   const std::string& extension = kind.extension;
   const std::optional<Content> as = source.options.as;
-  if ((kind.is_array() || extension == ".petsc") && lower_case(kind.file).ends_with(".gz"))
+  const bool is_text = is_matlab_text(source, kind);
+  if (((kind.is_array() && !is_text) || extension == ".petsc") &&
+      lower_case(kind.file).ends_with(".gz"))
     refuse("{}: only text can be read gzipped; unpack it with gunzip", source.path);
   if (extension == ".npy") return read_npy(source);
   if (extension == ".fvecs") return read_fvecs(source);
-  if (kind.is_hdf5()) return read_hdf5(source);
+  if (kind.is_hdf5() && !is_text) return read_hdf5(source);
   if (extension == ".mtx") return read_matrix_market(source);
   if (extension == ".graph" || extension == ".petsc") {
     if (as == Content::points) refuse("{} holds a graph, and this needs points", source.path);
@@ -198,6 +198,11 @@ Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& opti
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options) {
   options.as = Content::points;
   return read_input(comm, path, options);
+}
+
+RowIds read_ids(MPI_Comm caller, const std::string& path) {
+  const Comm comm(caller);
+  return (io::FileKind(path).is_hdf5() ? io::read_hdf5_ids : io::read_npy_ids)(comm, path);
 }
 
 Matrix<double> read_replicated(MPI_Comm caller, const std::string& path,

@@ -15,6 +15,8 @@ struct Source {
   const MemoryBudget& memory;
   /// How many times larger the whole input is than this file.
   double whole = 1;
+  /// Whether it is one of several, and so may have no rows.
+  bool is_shard = false;
 
   /// Throws InputError unless the job fits in memory, if this file holds such points.
   void check_fits(double rows, double cols, double bytes_per_value) const {
@@ -58,7 +60,7 @@ struct FileKind {
   bool is_array() const { return is_hdf5() || extension == ".npy" || extension == ".fvecs"; }
 };
 
-/// Any one file. A table is left as points.
+/// Any one file. A table is left as points. One without rows may have no columns either.
 Input read_file(const Source& source);
 /// Files of points, as one.
 Input read_shards(const Source& source, std::span<const std::string> paths);
@@ -72,6 +74,15 @@ Input read_matrix_market(const Source& source);
 Input read_metis(const Source& source);
 Input read_petsc(const Source& source);
 Input read_edge_list(const Source& source);
+
+RowIds read_npy_ids(const Comm& comm, const std::string& path);
+RowIds read_hdf5_ids(const Comm& comm, const std::string& path);
+
+/// Takes the rows that hold a NaN out of the points. Not collective.
+void drop_incomplete_rows(Input& input);
+
+/// For a file that holds points, or just as well `other`.
+[[noreturn]] void refuse_as_unclear(const std::string& path, std::string_view other);
 
 /// From undirected edges between any non-negative IDs: the graph on the listed vertices in
 /// ascending order of ID, and this rank's IDs.

@@ -4,14 +4,12 @@
 #include <cmath>
 #include <filesystem>
 
-#include "comm/exchange.hpp"
+#include "comm/strings.hpp"
 #include "core/rows.hpp"
 #include "io/readers.hpp"
 
 namespace rowflock::io {
 namespace {
-
-using Names = std::vector<std::string>;
 
 /// What the files must have in common.
 struct Shape {
@@ -66,79 +64,116 @@ std::vector<Input> read_own(const Source& source, std::span<const std::string> p
     comm.report({"reading", ratio(file - mine.begin, mine.size())});
     // A small file's size says little about its rows.
     const double whole = sizes[file] > 1e6 ? total / sizes[file] : 1;
-    parts.push_back(read_file({readers, paths[file], options, source.watch, source.memory, whole}));
+    parts.push_back(
+        read_file({readers, paths[file], options, source.watch, source.memory, whole, true}));
   };
-  comm.agree([&] {
+  // Groups agree among themselves first. What one rank may have met alone must not be caught here,
+  // since its group would still be waiting for it.
+  std::exception_ptr failure;
+  try {
     group.agree([&] {
       for (Index file = mine.begin; file + 1 < mine.end; ++file) read(alone, file);
     });
     read(group, mine.end - 1);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  comm.agree([&] {
+    if (failure) std::rethrow_exception(failure);
   });
   return parts;
 }
 
-Names broadcast(const Comm& comm, Names names, int root) {
-  std::size_t count = names.size();
-  comm.broadcast(count, root);
-  names.resize(count);
-  for (std::string& name : names) comm.broadcast(name, root);
-  return names;
+Strings broadcast(const Comm& comm, const Strings& strings, int root) {
+  return concatenate(comm, comm.rank() == root ? strings : Strings());
 }
 
-/// Returns the shape of the whole.
+bool has_columns(const Input& part) {
+  return part.rows().dim() > 0;
+}
+
+/// The first file with columns: its rank, and there its part. Throws InputError if none has any.
+std::pair<int, const Input*> find_first(const Source& source, const std::vector<Input>& parts) {
+  const auto first = std::ranges::find_if(parts, has_columns);
+  const int root = source.comm.min(first != parts.end() ? source.comm.rank() : source.comm.size());
+  if (root == source.comm.size()) refuse("{} are empty: they hold no rows of numbers", source.path);
+  return {root, first != parts.end() ? &*first : parts.data()};
+}
+
+Shape shape_of(const Input& part, Index file) {
+  const auto* dense = std::get_if<Points>(&part.data);
+  return {file,
+          part.rows().dim(),
+          dense == nullptr,
+          dense != nullptr && dense->index() == 0,
+          part.ids.index(),
+          part.format};
+}
+
+/// Throws InputError unless all parts with columns have the `first` one's shape. Returns that of
+/// the whole.
 Shape check_alike(const Comm& comm, std::span<const std::string> paths, Index first_file,
-                  const std::vector<Input>& parts) {
-  std::vector<Shape> shapes;
-  for (const Input& part : parts) {
-    const auto* dense = std::get_if<Points>(&part.data);
-    shapes.push_back({first_file + std::ssize(shapes), part.rows().dim(), dense == nullptr,
-                      dense != nullptr && dense->index() == 0, part.ids.index(), part.format});
-  }
-  Shape whole = shapes[0];
-  comm.broadcast(whole);
+                  const std::vector<Input>& parts, Shape first) {
   comm.agree([&] {
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      const Shape& shape = shapes[i];
+    for (Index i = 0; i < std::ssize(parts); ++i) {
+      if (!has_columns(parts[i])) continue;
+      const Shape shape = shape_of(parts[i], first_file + i);
       const std::string& path = paths[shape.file];
-      if (shape.dim != whole.dim)
-        refuse("{} has {} columns, and {} has {}", path, shape.dim, paths[0], whole.dim);
-      if (shape.sparse != whole.sparse) refuse("only one of {} and {} is sparse", paths[0], path);
-      if (shape.id_kind != whole.id_kind) refuse("{} and {} do not have IDs alike", paths[0], path);
+      const std::string& model = paths[first.file];
+      if (shape.dim != first.dim)
+        refuse("{} has {} columns, and {} has {}", path, shape.dim, model, first.dim);
+      if (shape.sparse != first.sparse) refuse("only one of {} and {} is sparse", model, path);
+      if (shape.id_kind != first.id_kind) refuse("{} and {} do not have IDs alike", model, path);
+      first.as_float = first.as_float && shape.as_float;
     }
   });
-  whole.as_float = !comm.any(!std::ranges::all_of(shapes, &Shape::as_float));
-  return whole;
+  first.as_float = !comm.any(!first.as_float);
+  return first;
+}
+
+ColumnChoice broadcast(const Comm& comm, ColumnChoice choice, int root) {
+  comm.broadcast(choice.width, root);
+  choice.features = comm.concatenate(comm.rank() == root ? choice.features : std::vector<Index>());
+  comm.broadcast(choice.id, root);
+  comm.broadcast(choice.id_name, root);
+  return choice;
 }
 
 /// The names of the first file that has any. Throws InputError if another has others.
-Names common_names(const Comm& comm, std::span<const std::string> paths, Index first_file,
-                   const std::vector<Input>& parts) {
-  const auto named =
-      std::ranges::find_if(parts, [](const Input& part) { return !part.choice.names.empty(); });
+Strings common_names(const Comm& comm, std::span<const std::string> paths, Index first_file,
+                     const std::vector<Input>& parts) {
+  const auto named = std::ranges::find_if(
+      parts, [](const Input& part) { return has_columns(part) && !part.choice.names.empty(); });
   const int root = comm.min(named != parts.end() ? comm.rank() : comm.size());
-  if (root == comm.size()) return {};
   Index file = first_file + (named - parts.begin());
-  comm.broadcast(file, root);
-  Names names = broadcast(comm, comm.rank() == root ? named->choice.names : Names(), root);
+  if (root < comm.size()) comm.broadcast(file, root);
+  Strings names = broadcast(comm, comm.rank() == root ? named->choice.names : Strings(), root);
   comm.agree([&] {
     for (Index i = 0; i < std::ssize(parts); ++i) {
-      if (parts[i].choice.names.empty() || parts[i].choice.names == names) continue;
-      refuse("{} and {} name their columns differently; --columns takes them by name", paths[file],
-             paths[first_file + i]);
+      const Strings& own = parts[i].choice.names;
+      if (own.empty() || own == names) continue;
+      if (has_columns(parts[i]))
+        refuse("{} and {} name their columns differently; --columns takes them by name",
+               paths[file], paths[first_file + i]);
+      const auto is_there = [&](const std::string& name) {
+        return std::ranges::count(own, name) > 0;
+      };
+      if (names.empty() || !std::ranges::all_of(names, is_there))
+        refuse("{} has no rows of numbers, and is not just the header of the other files",
+               paths[first_file + i]);
     }
   });
   return names;
 }
 
 /// The first file's notes, and those of the first that was read in another way.
-Names gather_notes(const Comm& comm, std::span<const std::string> paths, Index first_file,
-                   const std::vector<Input>& parts) {
-  Names notes = broadcast(comm, parts[0].notes, 0);
+Strings gather_notes(const Comm& comm, std::span<const std::string> paths, Index first_file,
+                     const std::vector<Input>& parts, Strings notes) {
   const auto odd = std::ranges::find_if(
       parts, [&](const Input& part) { return !part.notes.empty() && part.notes != notes; });
   if (const int root = comm.min(odd != parts.end() ? comm.rank() : comm.size());
       root < comm.size()) {
-    Names others = comm.rank() == root ? odd->notes : Names();
+    Strings others = comm.rank() == root ? odd->notes : Strings();
     for (std::string& note : others)
       note.insert(0, "in " + paths[first_file + (odd - parts.begin())] + ", ");
     for (std::string& note : broadcast(comm, others, root)) notes.push_back(std::move(note));
@@ -187,9 +222,13 @@ Points join_dense(const Comm& comm, std::vector<Input>& parts, Index dim, const 
 SparsePoints join_sparse(const Comm& comm, std::vector<Input>& parts, Index dim,
                          const Partition& target) {
   const auto join = [&]<class T>(Buffer<T> SparsePoints::*member) {
-    return joined<Buffer<T>>(parts, [&](Input& part) -> Buffer<T>& {
-      return std::get<SparsePoints>(part.data).*member;
+    Buffer<T> all;
+    comm.agree([&] {
+      all = joined<Buffer<T>>(parts, [&](Input& part) -> Buffer<T>& {
+        return std::get<SparsePoints>(part.data).*member;
+      });
     });
+    return all;
   };
   for (Input& part : parts) {
     Buffer<Index>& offsets = std::get<SparsePoints>(part.data).offsets;
@@ -200,31 +239,19 @@ SparsePoints join_sparse(const Comm& comm, std::vector<Input>& parts, Index dim,
           repartition(comm, join(&SparsePoints::values), lengths), dim};
 }
 
-RowIds join_ids(const Comm& comm, std::vector<Input>& parts, const Partition& target) {
-  if (std::holds_alternative<std::monostate>(parts[0].ids)) return {};
-  if (std::holds_alternative<Buffer<Index>>(parts[0].ids)) {
-    const auto numbers = [](Input & part) -> auto& {
-      return std::get<Buffer<Index>>(part.ids);
-    };
-    return repartition(comm, joined<Buffer<Index>>(parts, numbers), 1, target);
-  }
-  Buffer<Index> lengths;
-  Buffer<char> text;
-  for (const Input& part : parts) {
-    for (const std::string& id : std::get<Names>(part.ids)) {
-      lengths.push_back(std::ssize(id));
-      text.insert(text.end(), id.begin(), id.end());
-    }
-  }
-  lengths = repartition(comm, std::move(lengths), 1, target);
-  text = repartition(comm, std::move(text), lengths);
-  Names ids;
-  auto next = text.begin();
-  for (const Index length : lengths) {
-    ids.emplace_back(next, next + length);
-    next += length;
-  }
-  return ids;
+RowIds join_ids(const Comm& comm, std::vector<Input>& parts, std::size_t kind,
+                const Partition& target) {
+  const auto join = [&]<class Ids>(std::in_place_type_t<Ids> /*type*/) {
+    Ids all;
+    comm.agree([&] {
+      all = joined<Ids>(parts, [](Input& part) -> Ids& { return std::get<Ids>(part.ids); });
+    });
+    return all;
+  };
+  if (kind == RowIds().index()) return {};
+  if (kind == RowIds(Strings()).index())
+    return repartition(comm, join(std::in_place_type<Strings>), target);
+  return repartition(comm, join(std::in_place_type<Buffer<Index>>), 1, target);
 }
 
 }  // namespace
@@ -243,16 +270,21 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   std::vector<Input> parts = read_own(source, paths, sizes, mine);
 
   Input input;
-  const Shape shape = check_alike(comm, paths, mine.begin, parts);
-  input.notes = gather_notes(comm, paths, mine.begin, parts);
-  input.choice = parts[0].choice;
+  const auto [root, first] = find_first(source, parts);
+  Shape shape = shape_of(*first, mine.begin + (first - parts.data()));
+  comm.broadcast(shape, root);
+  shape = check_alike(comm, paths, mine.begin, parts, shape);
+  input.notes = gather_notes(comm, paths, mine.begin, parts, broadcast(comm, first->notes, root));
+  input.choice = broadcast(comm, first->choice, root);
   input.choice.names = common_names(comm, paths, mine.begin, parts);
   input.format = shape.format;
+  input.is_delimited_text = comm.any(std::ranges::any_of(parts, &Input::is_delimited_text));
+  std::erase_if(parts, std::not_fn(has_columns));
 
   Index rows = 0;
   for (const Input& part : parts) rows += part.rows().rows();
   const Partition target = evened(comm, rows);
-  input.ids = join_ids(comm, parts, target);
+  input.ids = join_ids(comm, parts, shape.id_kind, target);
   if (shape.sparse) {
     input.data = join_sparse(comm, parts, shape.dim, target);
   } else {

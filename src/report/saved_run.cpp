@@ -1,17 +1,21 @@
-#include <fstream>
-#include <nlohmann/json.hpp>
-
 #include "comm/sums.hpp"
-#include "core/rows.hpp"
-#include "points/intake.hpp"
-#include "rowflock/io.hpp"
+#include "report/whole_run.hpp"
 #include "rowflock/run_folder.hpp"
 
 namespace rowflock {
 namespace {
 
-void read_preparation(const nlohmann::json& summary, SavedRun& run) {
-  ColumnChoice& choice = run.reading.like.emplace(ColumnChoice{.names = run.columns});
+Preparation preparation_of(const RunFiles& run) {
+  const nlohmann::json& summary = run.summary;
+  const nlohmann::json& options = summary.at("options");
+  Preparation found;
+  // predict takes both from the run before it, not from its options.
+  if (summary.value("metric", options.value("metric", "")) == "cosine")
+    found.metric = Metric::cosine;
+  if (options.value("missing", "") == "drop" || summary.contains("dropped"))
+    found.reading.missing = Missing::drop;
+  found.columns = summary.value("columns", found.columns);
+  ColumnChoice& choice = found.reading.like.emplace(ColumnChoice{.names = found.columns});
   if (summary.contains("chosen")) {
     const auto& chosen = summary["chosen"];
     choice.width = chosen.at("width");
@@ -19,35 +23,40 @@ void read_preparation(const nlohmann::json& summary, SavedRun& run) {
     if (chosen.contains("id")) choice.id = chosen["id"].get<Index>();
     choice.id_name = chosen.at("id_name");
   }
-  if (summary.at("options").value("missing", "") == "drop") run.reading.missing = Missing::drop;
+  const auto is_column = [&](Index j) { return j >= 0 && j < choice.width; };
+  if (!std::ranges::all_of(choice.features, is_column) || (choice.id && !is_column(*choice.id)))
+    refuse("{}/summary.json is damaged: it chooses columns that are not there",
+           run.folder.string());
   if (summary.contains("standardization"))
-    run.scaling = {summary["standardization"].at("offsets"),
-                   summary["standardization"].at("scales")};
+    found.scaling = {summary["standardization"].at("offsets"),
+                     summary["standardization"].at("scales")};
+  return found;
 }
 
-/// Fills in what the summary tells, and returns the name of the file of centres.
-std::string read_summary(const std::filesystem::path& folder, SavedRun& run) {
-  std::ifstream file(folder / "summary.json");
-  if (!file) refuse("{} is not a complete run folder: it has no summary.json", folder.string());
-  try {
-    const auto summary = nlohmann::json::parse(file);
-    if (summary.at("format_version") > run_format_version)
-      refuse("{} was written by a newer rowflock", folder.string());
-    const auto files = summary.at("files").get<std::vector<std::string>>();
-    for (const char* name : {"standardized_centers.npy", "centers.npy", "centers.csv", "centers.h5",
-                             "landmarks.npy"}) {
-      if (std::ranges::count(files, name) == 0) continue;
-      if (summary.at("options").value("metric", "") == "cosine") run.metric = Metric::cosine;
-      run.columns = summary.value("columns", run.columns);
-      run.n_clusters = summary.at("k");
-      read_preparation(summary, run);
-      return name;
-    }
-  } catch (const nlohmann::json::exception& error) {
-    refuse("{}/summary.json is damaged: {}", folder.string(), error.what());
+std::string name_of_centers(const RunFiles& run) {
+  for (const char* name :
+       {"standardized_centers.npy", "centers.npy", "centers.csv", "centers.h5", "landmarks.npy"}) {
+    if (run.has(name)) return name;
   }
   refuse("{} cannot predict: that takes a run of kmeans, or of spectral on points",
-         folder.string());
+         run.folder.string());
+}
+
+SavedRun model_of(const Comm& comm, const RunFiles& files) {
+  const std::string name = name_of_centers(files);
+  SavedRun run{preparation_of(files), {}, {}, files.summary.at("k")};
+  run.centers =
+      read_replicated(comm.raw(), files.path_of(comm, name),
+                      {.header = true, .decimal = '.', .delimiter = ',', .comments = false});
+  Buffer<Index> clusters = iota<Index>(run.centers.rows);
+  if (name == "landmarks.npy")
+    clusters =
+        comm.concatenate(read_labels(comm.raw(), files.path_of(comm, "landmark_labels.npy")));
+  const auto is_cluster = [&](Index label) { return label >= 0 && label < run.n_clusters; };
+  if (std::ssize(clusters) != run.centers.rows || !std::ranges::all_of(clusters, is_cluster))
+    refuse("{} does not fit the rest of the run", (files.folder / name).string());
+  run.clusters.assign(clusters.begin(), clusters.end());
+  return run;
 }
 
 }  // namespace
@@ -55,29 +64,28 @@ std::string read_summary(const std::filesystem::path& folder, SavedRun& run) {
 SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
   const Comm comm(caller);
   SavedRun run;
-  std::string file;
-  comm.agree([&] {
-    if (comm.is_root()) {
+  if (!read_whole_run(comm, folder, [&](const RunFiles& files) { run = model_of(comm, files); }) ||
+      run.clusters.empty())
+    refuse("{} is not a complete run folder: it has no summary.json of rowflock's",
+           folder.string());
+  return run;
+}
+
+std::optional<RunLabels> read_run_labels(MPI_Comm caller, const std::filesystem::path& file) {
+  if (file.stem() != "labels") return std::nullopt;
+  const Comm comm(caller);
+  std::optional<RunLabels> found;
+  read_whole_run(comm, file.has_parent_path() ? file.parent_path() : ".", [&](const RunFiles& run) {
+    found.reset();
+    if (!run.has(file.filename())) return;
+    found = {read_labelled_rows(caller, run.path_of(comm, file.filename())), preparation_of(run)};
+    found->rows.path = file;
+    if (const std::string ids = "ids" + file.extension().string(); run.has(ids)) {
+      found->rows.ids = read_ids(caller, run.path_of(comm, ids));
+      found->rows.ids_are_named = true;
     }
   });
-  comm.agree([&] { file = read_summary(folder, run); });
-  run.centers = read_replicated(caller, folder / file, {.header = true});
-  Buffer<Index> clusters = iota<Index>(run.centers.rows);
-  if (file == "landmarks.npy") {
-    clusters = comm.concatenate(read_labels(caller, folder / "landmark_labels.npy"));
-    if (run.metric == Metric::cosine)
-      run.centers = to_doubles(unit_rows(Comm(MPI_COMM_SELF), run.centers));
-  }
-  const auto is_cluster = [&](Index label) { return label >= 0 && label < run.n_clusters; };
-  const ColumnChoice& choice = *run.reading.like;
-  const auto is_column = [&](Index j) { return j >= 0 && j < choice.width; };
-  if (!std::ranges::all_of(choice.features, is_column) || (choice.id && !is_column(*choice.id)))
-    refuse("{}/summary.json is damaged: it chooses columns that are not there", folder.string());
-  if (std::ssize(clusters) != run.centers.rows || !std::ranges::all_of(clusters, is_cluster)) {
-    refuse("{} does not fit the rest of the run", (folder / file).string());
-  }
-  run.clusters.assign(clusters.begin(), clusters.end());
-  return run;
+  return found;
 }
 
 KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run) {

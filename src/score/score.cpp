@@ -5,6 +5,7 @@
 
 #include "comm/sort.hpp"
 #include "comm/sums.hpp"
+#include "core/rows.hpp"
 #include "graph/local_graph.hpp"
 #include "kmeans/cluster_sums.hpp"
 #include "kmeans/silhouette.hpp"
@@ -18,13 +19,27 @@ void check_count(const Comm& comm, std::span<const Index> labels, Index n_rows) 
   if (comm.sum(n_rows) == 0) refuse("there are no labels");
 }
 
+/// This rank's rows that have a cluster. Throws InputError if no rank has any. Collective.
+std::vector<Local> labelled_rows(const Comm& comm, std::span<const Index> labels) {
+  std::vector<Local> rows;
+  for (Local row = 0; row < std::ssize(labels); ++row) {
+    if (labels[row] != unlabelled) rows.push_back(row);
+  }
+  if (comm.sum(std::ssize(rows)) == 0) refuse("no row has a label other than {}", unlabelled);
+  return rows;
+}
+
+Buffer<Index> taken(std::span<const Index> labels, std::span<const Local> rows) {
+  return take_rows(labels.data(), 1, rows).values;
+}
+
 /// The labels renumbered from 0, and how many there are.
 std::pair<Buffer<Label>, Label> compact(const Comm& comm, std::span<const Index> labels) {
   std::map<Index, Label> numbers;
   for (const Index label : labels) numbers.try_emplace(label);
   Buffer<Index> distinct;
   for (const auto& entry : numbers) distinct.push_back(entry.first);
-  const Ordering<Index> order = order_keys(comm, distinct);
+  const auto order = order_keys(comm, distinct);
   const auto k = narrow<Label>(comm.sum(std::ssize(order.sorted)), "the number of clusters");
   for (std::size_t i = 0; i < distinct.size(); ++i)
     numbers[distinct[i]] = static_cast<Label>(order.positions[i]);
@@ -89,14 +104,15 @@ double davies_bouldin(const Comm& comm, const clustering::Fit& fit) {
 Agreement compare_labels(MPI_Comm caller, std::span<const Index> labels,
                          std::span<const Index> truth) {
   const Comm comm(caller);
-  const Index rows = std::ssize(truth);
-  check_count(comm, labels, rows);
+  check_count(comm, labels, std::ssize(truth));
+  const std::vector<Local> kept = labelled_rows(comm, labels);
+  const Index rows = std::ssize(kept);
   const Grouping ours =
-      group_by(comm, rows, [&](Index i) { return std::pair(labels[i], Index{0}); });
+      group_by(comm, rows, [&](Index i) { return std::pair(labels[kept[i]], Index{0}); });
   const Grouping theirs =
-      group_by(comm, rows, [&](Index i) { return std::pair(truth[i], Index{0}); });
+      group_by(comm, rows, [&](Index i) { return std::pair(truth[kept[i]], Index{0}); });
   const Grouping both =
-      group_by(comm, rows, [&](Index i) { return std::pair(labels[i], truth[i]); });
+      group_by(comm, rows, [&](Index i) { return std::pair(labels[kept[i]], truth[kept[i]]); });
   if (both.pairs == ours.pairs && both.pairs == theirs.pairs) return {1, 1};
 
   const auto n = static_cast<double>(comm.sum(rows));
@@ -110,8 +126,15 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
                          const PointScoreOptions& options) {
   using namespace clustering;
   const Comm comm(caller);
-  const Dataset data = Dataset::of(comm, points, options.metric);
   check_count(comm, labels, points.rows());
+  if (const std::vector<Local> kept = labelled_rows(comm, labels);
+      comm.any(kept.size() < labels.size())) {
+    const auto score_kept = [&](const auto& rows) {
+      return score_points(caller, take_rows(rows, kept), taken(labels, kept), options);
+    };
+    return std::visit(score_kept, points.view);
+  }
+  const Dataset data = Dataset::of(comm, points, options.metric);
   if (options.sample_size < 2) refuse("the silhouette needs a sample of at least 2 rows");
   auto [clusters, k] = compact(comm, labels);
 
@@ -133,16 +156,20 @@ GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Ind
   const Comm comm(caller);
   const LocalGraph graph = LocalGraph::checked(comm, given);
   check_count(comm, labels, graph.rows());
-  const auto compacted = compact(comm, labels);
-  const Buffer<Label> clusters = graph.halo.extended(compacted.first);
+  const auto [clusters, k] = compact(comm, labels);
+  const Buffer<Index> given_labels =
+      graph.halo.extended(Buffer<Index>(labels.begin(), labels.end()));
   Buffer<double> leaving(graph.rows(), 0.0);
-  for (Index v = 0; v < graph.rows(); ++v) {
-    graph.for_each_edge(
-        v, [&](Local u, double weight) { leaving[v] += clusters[u] != clusters[v] ? weight : 0; });
+  Buffer<double> degrees(graph.rows(), 0.0);
+  for (const Local v : labelled_rows(comm, labels)) {
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      if (given_labels[u] == unlabelled) return;
+      degrees[v] += weight;
+      leaving[v] += given_labels[u] != labels[v] ? weight : 0;
+    });
   }
-  const std::vector<double> cuts = sum_by_label(comm, leaving, clusters, compacted.second);
-  const std::vector<double> volumes =
-      sum_by_label(comm, graph.degrees(), clusters, compacted.second);
+  const std::vector<double> cuts = sum_by_label(comm, leaving, clusters, k);
+  const std::vector<double> volumes = sum_by_label(comm, degrees, clusters, k);
   const double total = std::accumulate(volumes.begin(), volumes.end(), 0.0);
 
   GraphScores scores;

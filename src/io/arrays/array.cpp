@@ -22,6 +22,19 @@ Index to_id(const Source& source, Index row, T value) {
 }
 
 template <class T>
+void refuse_gaps(const Source& source, const Matrix<T>& points, Index first_row,
+                 std::span<const Index> features) {
+  const Index at = std::ranges::find_if(points.values, [](T value) { return std::isnan(value); }) -
+                   points.values.begin();
+  if (at == std::ssize(points.values)) return;
+  refuse(
+      "{}: row {}, column {} (counting from 0) holds a fill value or NaN; --missing drop leaves "
+      "such rows out",
+      source.path, first_row + at / points.cols,
+      features.empty() ? at % points.cols : features[at % points.cols]);
+}
+
+template <class T>
 void read_share(const Source& source, const ArrayLayout& layout,
                 const std::function<void(Range, ArrayDestination)>& read_rows, Input& input) {
   const std::vector<Index>& features = input.choice.features;
@@ -46,6 +59,8 @@ void read_share(const Source& source, const ArrayLayout& layout,
     }
     source.watch.lap("convert");
   }
+  if (layout.marks_gaps && source.options.missing != Missing::drop)
+    refuse_gaps(source, points, mine.begin, features);
   input.data = Points(std::move(points));
   if (input.choice.id) input.ids = std::move(ids);
 }
@@ -58,6 +73,7 @@ Input read_array(const Source& source, const ArrayLayout& layout,
     refuse("{} has the shape ({}); points need one or two axes, so save it with .reshape(n, -1)",
            source.path, fmt::join(layout.shape, ", "));
   }
+  if (layout.shape[0] == 0 && (layout.shape.size() == 1 || layout.cols() == 0)) return {};
   if (layout.cols() < 1 || layout.cols() > kernels::Grid::max_dim)
     refuse("{} has {} columns; 1 to {} are possible", source.path, layout.cols(),
            kernels::Grid::max_dim);

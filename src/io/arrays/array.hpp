@@ -18,6 +18,8 @@ struct ArrayLayout {
   bool as_float = false;
   /// Reads are cheapest if they end at multiples of this many rows.
   Index grain = 1;
+  /// Whether a NaN may stand for a value that the file marks as missing.
+  bool marks_gaps = false;
 
   Index cols() const { return shape.size() == 2 ? shape[1] : 1; }
 };

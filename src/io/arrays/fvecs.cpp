@@ -7,7 +7,7 @@ namespace rowflock::io {
 
 Input read_fvecs(const Source& source) {
   const File file = open_everywhere(source.comm, source.path);
-  if (file.size() < 4) refuse("{} holds no rows", source.path);
+  if (file.size() == 0) return {};
   std::array<std::byte, 4> start{};
   source.comm.agree([&] { file.read(0, start); });
   const Index dim = load<std::int32_t>(start.data(), std::endian::little);

@@ -77,7 +77,39 @@ decltype(&read_rows<float>) reader_for(const NpyHeader& header) {
   }
 }
 
+std::string to_utf8(std::span<const char32_t> points) {
+  std::string text;
+  for (const char32_t point : points.first(std::ranges::find(points, 0) - points.begin())) {
+    const unsigned tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    text += static_cast<char>((tail > 0 ? 0xFF80U >> tail : 0) | point >> (6 * tail));
+    for (unsigned i = tail; i-- > 0;) text += static_cast<char>(0x80U | (point >> (6 * i) & 0x3FU));
+  }
+  return text;
+}
+
 }  // namespace
+
+RowIds read_npy_ids(const Comm& comm, const std::string& path) {
+  const File file = open_everywhere(comm, path);
+  RowIds ids;
+  comm.agree([&] {
+    const NpyHeader header = read_npy_header(file, true);
+    const bool are_numbers = header.kind == 'i' && header.item_bytes == 8;
+    if (header.shape.size() != 1 || header.order != std::endian::native ||
+        (!are_numbers && header.kind != 'U'))
+      refuse("{} holds no IDs", path);
+    const Range mine = even_share(header.shape[0], comm.rank(), comm.size());
+    const Index offset = header.data_offset + mine.begin * header.item_bytes;
+    if (are_numbers)
+      return file.read(offset,
+                       as_writable_bytes(std::span(ids.emplace<Buffer<Index>>(mine.size()))));
+    Matrix<char32_t> padded(mine.size(), header.item_bytes / 4);
+    file.read(offset, as_writable_bytes(std::span(padded.values)));
+    auto& names = ids.emplace<std::vector<std::string>>();
+    for (Index i = 0; i < padded.rows; ++i) names.push_back(to_utf8(padded.row(i)));
+  });
+  return ids;
+}
 
 Input read_npy(const Source& source) {
   const Comm& comm = source.comm;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "io/text/fields.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -17,9 +17,16 @@ std::string_view value_of(const File& file, std::string_view dictionary, std::st
   return trim(dictionary.substr(colon + 1));
 }
 
-void read_type(const File& file, std::string_view value, NpyHeader& header) {
-  const std::string_view type = value.substr(0, value.find(','));
+void read_type(const File& file, std::string_view value, bool allows_text, NpyHeader& header) {
+  const std::string_view type = trim(value.substr(0, value.find_first_of(",}")));
   const std::string_view code = type.size() == 5 ? type.substr(2, 2) : "";
+  const std::string_view length = type.size() > 4 ? type.substr(3, type.size() - 4) : "";
+  if (const auto characters = to_integer(length);
+      allows_text && characters > 0 && characters < 1 << 24 && type.substr(1, 2) == "<U") {
+    header.kind = 'U';
+    header.item_bytes = 4 * *characters;
+    return;
+  }
   for (const char* known :
        {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"}) {
     if (code != known) continue;
@@ -37,7 +44,7 @@ std::vector<Index> read_shape(const File& file, std::string_view value) {
   const std::size_t close = value.find(')');
   std::vector<std::string_view> fields;
   if (!value.starts_with('(') || close == std::string_view::npos ||
-      !split_fields(value.substr(1, close - 1), ',', fields)) {
+      !split_cells(value.substr(1, close - 1), ',', fields)) {
     refuse("{}: the .npy header's shape is damaged", file.path());
   }
   if (fields.back().empty()) fields.pop_back();
@@ -53,7 +60,7 @@ std::vector<Index> read_shape(const File& file, std::string_view value) {
 
 }  // namespace
 
-NpyHeader read_npy_header(const File& file) {
+NpyHeader read_npy_header(const File& file, bool allows_text) {
   const std::string head = file.read_text(0, 1 << 16);
   if (head.size() < 12 || !head.starts_with(magic)) refuse("{} is not a .npy file", file.path());
   const std::byte* length_field = std::as_bytes(std::span(head)).data() + 8;
@@ -68,7 +75,7 @@ NpyHeader read_npy_header(const File& file) {
   const std::string_view dictionary = std::string_view(head).substr(start, length);
   NpyHeader header;
   header.data_offset = start + length;
-  read_type(file, value_of(file, dictionary, "descr"), header);
+  read_type(file, value_of(file, dictionary, "descr"), allows_text, header);
   header.fortran_order = value_of(file, dictionary, "fortran_order").starts_with("True");
   header.shape = read_shape(file, value_of(file, dictionary, "shape"));
 

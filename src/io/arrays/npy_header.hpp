@@ -9,7 +9,7 @@
 namespace rowflock::io {
 
 struct NpyHeader {
-  /// NumPy's letter: f, i, u or b.
+  /// NumPy's letter: f, i, u, b, or U for little-endian text.
   char kind = 'f';
   Index item_bytes = 0;
   std::endian order = std::endian::native;
@@ -19,7 +19,7 @@ struct NpyHeader {
 };
 
 /// Throws InputError unless the file holds a whole array of plain numbers.
-NpyHeader read_npy_header(const File& file);
+NpyHeader read_npy_header(const File& file, bool allows_text = false);
 
 /// The bytes that precede a C-ordered array of this machine's `type`, such as "f8".
 std::string format_npy_header(std::string_view type, const std::vector<Index>& shape);

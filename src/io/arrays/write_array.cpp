@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "io/arrays/hdf5_file.hpp"
 #include "io/arrays/npy_header.hpp"
-#include "io/text/fields.hpp"
+#include "io/hdf5/create.hpp"
+#include "io/text/words.hpp"
 #include "rowflock/io.hpp"
 #include "storage/shared_write.hpp"
 

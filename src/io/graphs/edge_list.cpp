@@ -1,140 +1,238 @@
-#include <cmath>
+#include <deque>
+#include <unordered_map>
 
 #include "comm/sort.hpp"
 #include "core/index_map.hpp"
 #include "graph/assemble.hpp"
-#include "io/readers.hpp"
-#include "io/text/digits.hpp"
-#include "io/text/fields.hpp"
-#include "io/text/table_sample.hpp"
+#include "io/graphs/edge_layout.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
 
-bool says_nothing(std::string_view line) {
-  line = trim(line);
-  return line.find_first_not_of(",; \t") == std::string_view::npos || line[0] == '#' ||
-         line[0] == '%';
-}
-
-char delimiter_of(std::string_view line) {
-  if (line.find(';') != std::string_view::npos) return ';';
-  std::vector<std::string_view> fields;
-  split_fields(line, ' ', fields);
-  const bool on_blanks = fields.size() > 1 && to_integer(fields[0]);
-  if (line.starts_with('\t') && fields.size() > 1 && !on_blanks) return '\t';
-  return on_blanks || line.find(',') == std::string_view::npos ? ' ' : ',';
-}
-
-Edge parse_edge(const std::vector<std::string_view>& fields, char decimal) {
-  if (fields.size() < 2 || fields.size() > 3) {
-    reject("an edge is two vertex IDs and perhaps a weight, but the line has {} fields",
-           fields.size());
+/// Numbers names in order of first appearance.
+class NameMap {
+ public:
+  Index number(std::string_view cell) {
+    if (const auto known = numbers_.find(cell); known != numbers_.end()) return known->second;
+    return numbers_.emplace(cells_.emplace_back(cell), numbers_.size()).first->second;
   }
-  const auto vertex = [&](Index column) {
-    const std::optional<Index> id = to_integer(fields[column - 1]);
-    if (id && *id >= 0) return *id;
-    throw LineError(fmt::format("{} is not a vertex ID, an integer from 0 to 2⁶³ − 1",
-                                excerpt(fields[column - 1])),
-                    column);
+
+  Strings names() const {
+    Strings names(cells_.size());
+    std::ranges::transform(cells_, names.begin(), cell_text);
+    return names;
+  }
+
+ private:
+  std::deque<std::string> cells_;
+  std::unordered_map<std::string_view, Index> numbers_;
+};
+
+/// The text of the weight in a dictionary such as {'weight': 0.5}, if it has one.
+std::optional<std::string_view> weight_in(std::string_view attributes) {
+  for (const std::string_view key : {"'weight':", "\"weight\":", "'Weight':", "\"Weight\":"}) {
+    const std::size_t at = attributes.find(key);
+    if (at == std::string_view::npos) continue;
+    std::string_view value = attributes.substr(at + key.size());
+    value = trim(value.substr(0, value.find_first_of(",})")));
+    // NumPy 2 prints its numbers as np.float64(0.5).
+    value.remove_prefix(value.find('(') + 1);
+    if (value.size() > 2 && value.starts_with('\'')) value = value.substr(1, value.size() - 2);
+    return value;
+  }
+  return std::nullopt;
+}
+
+class EdgeParser {
+ public:
+  /// With names, the edges hold numbers from `names`.
+  struct Found {
+    Buffer<Edge> edges;
+    NameMap names;
+    bool has_marked_edges = false;
   };
-  Edge edge{vertex(1), vertex(2), 1};
-  // NetworkX writes an edge's empty attributes as {}.
-  if (fields.size() == 2 || fields[2] == "{}") return edge;
-  const std::optional<double> weight = to_number(fields[2], decimal);
-  if (!weight || !std::isfinite(*weight)) {
-    throw LineError(fmt::format("{} is not a finite weight", excerpt(fields[2])), 3);
+
+  EdgeParser(const EdgeLayout& layout, std::optional<bool> comments)
+      : layout_(layout),
+        comments_(comments),
+        is_plain_(!layout.has_vertex_names && layout.source == 0 && layout.target == 1 &&
+                  layout.width.value_or(2) <= 3 && layout.weight.value_or(2) == 2) {}
+
+  void parse(std::string_view record) {
+    if (Edge edge{}; is_plain_ && parse_plain(record, edge)) return found.edges.push_back(edge);
+    if (record.find_first_not_of(",;| \t\"") == std::string_view::npos) return;
+    const std::string_view front = without_attributes(record);
+    const bool quotes_close = split_cells(front, layout_.delimiter, cells_);
+    // Lists that grew by hand mix tabs and spaces.
+    if (cells_.size() == 1 && layout_.delimiter == '\t') split_cells(front, blanks, cells_);
+    if (starts_as_comment(record, edge_comment_marks) && is_comment(record)) return;
+    if (!quotes_close) throw LineError(open_quote);
+    while (cells_.size() > 2 && cells_.back().empty() && cells_.size() > layout_.width.value_or(3))
+      cells_.pop_back();
+    if (!has_usual_width()) {
+      reject("an edge is {}, but the line has {} fields{}",
+             layout_.width ? fmt::format("{} fields here", *layout_.width)
+                           : "two vertices and perhaps a weight",
+             cells_.size(), layout_.width ? "" : "; see --columns");
+    }
+    Edge edge{vertex(layout_.source), vertex(layout_.target), 1};
+    if (layout_.weight && *layout_.weight < cells_.size()) {
+      edge.weight = weight(cells_[*layout_.weight], static_cast<Index>(*layout_.weight) + 1);
+    } else if (const auto text = weight_in(record.substr(front.size()))) {
+      edge.weight = weight(*text, std::ssize(cells_) + 1);
+    }
+    if ((edge.weight < 0 || edge.weight > largest_weight) && edge.from != edge.to) {
+      reject("the edge ({}, {}) has the {} weight {}", cells_[layout_.source],
+             cells_[layout_.target], edge.weight < 0 ? "negative" : "too large", edge.weight);
+    }
+    found.edges.push_back(edge);
   }
-  if (*weight < 0 && edge.from != edge.to) {
-    reject("the edge ({}, {}) has the negative weight {}", edge.from, edge.to, *weight);
+
+  Found found;
+
+ private:
+  /// The usual line, in one pass.
+  [[gnu::flatten]] bool parse_plain(std::string_view line, Edge& edge) const {
+    const char* const end = line.data() + line.size();
+    const auto next_cell = [&](const char* at) {
+      const bool parted = at != nullptr && at != end &&
+                          (layout_.delimiter == blanks ? is_blank(*at) : *at == layout_.delimiter);
+      return parted ? at + 1 : end;
+    };
+    const char* at =
+        take_integer(next_cell(take_integer(line.data(), end, edge.from)), end, edge.to);
+    edge.weight = 1;
+    if (at == end) return layout_.width != 3;
+    return layout_.weight && layout_.style.plain_decimal != layout_.delimiter &&
+           take_number(next_cell(at), end, layout_.style.plain_decimal, edge.weight) == end &&
+           edge.weight >= 0;
   }
-  edge.weight = *weight;
-  return edge;
+
+  bool has_usual_width() const {
+    if (!layout_.width) return cells_.size() == 2 || cells_.size() == 3;
+    return cells_.size() <= *layout_.width &&
+           cells_.size() > std::max({layout_.source, layout_.target, layout_.weight.value_or(0)});
+  }
+
+  /// Names may start with #, as hashtags do.
+  bool is_comment(std::string_view record) {
+    const bool weighs = layout_.weight && *layout_.weight < cells_.size();
+    const bool is_edge = (layout_.has_vertex_names || (layout_.source > 0 && layout_.target > 0)) &&
+                         !has_lone_mark(record) && has_usual_width() &&
+                         (!weighs || is_number(cells_[*layout_.weight]));
+    found.has_marked_edges = found.has_marked_edges || (is_edge && !comments_);
+    const bool comment = comments_.value_or(!is_edge);
+    if (comment && record.find_first_of("\r\n") != std::string_view::npos)
+      throw LineError(open_quote);
+    return comment;
+  }
+
+  Index vertex(std::size_t j) {
+    const std::string_view cell = cells_[j];
+    if (cell.empty()) throw LineError("the vertex is missing", static_cast<Index>(j) + 1);
+    if (layout_.has_vertex_names) return found.names.number(cell);
+    if (const std::optional<Index> id = to_integer(cell); id >= 0) return *id;
+    throw LineError(
+        fmt::format(
+            "{} is not a vertex ID, an integer from 0 to 2⁶³ − 1; --vertex-names takes any text",
+            excerpt(cell)),
+        static_cast<Index>(j) + 1);
+  }
+
+  double weight(std::string_view cell, Index column) const {
+    const std::optional<double> value = layout_.style.read(cell, column);
+    if (value && std::isfinite(*value)) return *value;
+    throw LineError(fmt::format("{} is not a finite weight", excerpt(cell)), column);
+  }
+
+  const EdgeLayout& layout_;
+  std::optional<bool> comments_;
+  bool is_plain_;
+  Cells cells_;
+};
+
+/// A header's names stand nowhere else, and an edge's vertices nearly always do.
+void check_first_row(const Source& source, const EdgeLayout& layout, const Strings& names,
+                     const Buffer<Edge>& edges) {
+  if (layout.doubtful_names.empty()) return;
+  const auto is_doubtful = [&](Index v) {
+    return std::ranges::count(layout.doubtful_names, names[v]) > 0;
+  };
+  const Index mentions = source.comm.sum(Index{std::ranges::count_if(
+      edges, [&](const Edge& edge) { return is_doubtful(edge.from) || is_doubtful(edge.to); })});
+  if (layout.has_header ? mentions == 0 : mentions > 1) return;
+  refuse("{}: {} and {} may be a header or an edge; pass --header yes|no", source.path,
+         excerpt(layout.doubtful_names[0]), excerpt(layout.doubtful_names[1]));
 }
 
-/// The usual line, in one pass.
-bool parse_plain(std::string_view line, char separator, Edge& edge) {
-  const char* at = line.data();
-  const char* const end = at + line.size();
-  const auto separated = [&] { return separator == ' ' ? is_blank(*at++) : *at++ == separator; };
-  edge.weight = 1;
-  if (!take_integer(at, edge.from) || !separated() || !take_integer(at, edge.to)) return false;
-  return at == end ||
-         (separated() && take_number(at, end, '.', edge.weight) == end && edge.weight >= 0);
+/// The graph on the vertices in ascending order of key. The edges hold places among `keys`.
+template <class Keys>
+std::pair<Graph, Keys> assemble_in_order(const Comm& comm, const Keys& keys, Buffer<Edge> edges) {
+  Ordering<Keys> order = order_keys(comm, keys);
+  const Partition layout = Partition::even(comm.sum(std::ssize(order.sorted)), comm.size());
+  comm.agree([&] {
+    for (Edge& e : edges) e = {order.positions[e.from], order.positions[e.to], e.weight};
+    mirror(edges);
+  });
+  Graph graph = compress(comm, layout, std::move(edges), Repeats::largest);
+  if constexpr (std::is_same_v<Keys, Strings>) {
+    return {std::move(graph), repartition(comm, order.sorted, layout)};
+  } else {
+    return {std::move(graph), repartition(comm, std::move(order.sorted), 1, layout)};
+  }
 }
 
 }  // namespace
 
 std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge> edges) {
-  const Comm& comm = source.comm;
-  comm.report({"building the graph"});
+  source.comm.report({"building the graph"});
   IndexMap ids;
-  comm.agree([&] {
-    for (Edge& e : edges) e = {ids.number(e.from), ids.number(e.to), e.weight};
-  });
-  Ordering<Index> order = order_keys(comm, ids.keys());
-  const Partition layout = Partition::even(comm.sum(std::ssize(order.sorted)), comm.size());
   source.naming_file([&] {
-    comm.agree([&] {
+    source.comm.agree([&] {
       for (Edge& e : edges) {
-        if (e.from != e.to) check_weight(ids.keys()[e.from], ids.keys()[e.to], e.weight);
-        e = {order.positions[e.from], order.positions[e.to], e.weight};
+        if (e.from != e.to) check_weight(e.from, e.to, e.weight);
+        e = {ids.number(e.from), ids.number(e.to), e.weight};
       }
-      mirror(edges);
     });
   });
-  return {compress(comm, layout, std::move(edges), Repeats::largest),
-          repartition(comm, std::move(order.sorted), 1, layout)};
+  return assemble_in_order(source.comm, ids.keys(), std::move(edges));
 }
 
 Input read_edge_list(const Source& source) {
   const Comm& comm = source.comm;
   TextFile file(comm, source.path);
-  std::optional<Position> body;
-  char delimiter = ' ';
-  std::vector<std::string_view> fields;
-  bool skip_one = source.options.header.value_or(false);
-  bool numbered = false;
-  file.read_head([&](std::string_view line, Position start) {
-    if (says_nothing(line)) return true;
-    delimiter = delimiter_of(line);
-    split_fields(line, delimiter, fields);
-    const std::size_t width = fields.size();
-    fields.resize(2);
-    if (!std::exchange(skip_one, false) && (to_number(fields[0]) || to_number(fields[1]))) {
-      body = start;
-    } else {
-      // pandas and R put the row's number first.
-      numbered = width > 2 && (fields[0].empty() || names_ids(fields[0]));
-    }
-    return !body && start.line < 1000;
-  });
-  if (!body)
-    refuse(
-        "{} holds no edges between integer vertex IDs; vertices with names must be numbered first",
-        source.path);
-
+  const EdgeLayout layout = find_edge_layout(source, file);
   // No line of a large list is likely to be longer than this.
-  constexpr double long_line = 48;
+  const double long_line = layout.has_vertex_names || layout.width > 3 ? 200 : 48;
   source.check_graph_fits(0, 2 * file.size() / long_line);
-  Buffer<Edge> edges;
-  comm.agree([&] { edges.reserve(static_cast<Index>(file.size() / comm.size() / 12)); });
-  file.scan(*body, [&](std::string_view line) {
-    if (Edge edge{}; !numbered && parse_plain(line, delimiter, edge)) return edges.push_back(edge);
-    if (says_nothing(line)) return;
-    if (!split_fields(line, delimiter, fields)) reject("a quote is not closed");
-    if (numbered && fields.size() > 1) fields.erase(fields.begin());
-    const bool has_comma = fields.back().find(',') != std::string_view::npos;
-    const Edge edge = parse_edge(
-        fields, source.options.decimal.value_or(delimiter == ';' && has_comma ? ',' : '.'));
-    edges.push_back(edge);
-  });
+  EdgeParser parser(layout, source.options.comments);
+  const auto start_afresh = [&] {
+    parser.found = {};
+    parser.found.edges.reserve(static_cast<Index>(4 * file.size() / long_line / comm.size()));
+  };
+  comm.agree(start_afresh);
+  file.scan_records(
+      layout.body, layout.delimiter, [&](std::string_view record) { parser.parse(record); },
+      start_afresh);
   source.watch.lap("read");
 
   Input input;
   input.format = Format::csv;
-  if (numbered) input.notes.emplace_back("the first column numbers the rows, and is left out");
-  std::tie(input.data, input.ids) = assemble_edges(source, std::move(edges));
+  input.is_delimited_text = true;
+  input.notes = layout.notes;
+  if (comm.any(parser.found.has_marked_edges))
+    input.notes.emplace_back(
+        "lines that start with # or % and fit the list are read as edges; see --comments");
+  if (layout.has_vertex_names) {
+    Strings names;
+    comm.agree([&] { names = std::exchange(parser.found.names, {}).names(); });
+    check_first_row(source, layout, names, parser.found.edges);
+    comm.report({"building the graph"});
+    std::tie(input.data, input.ids) = assemble_in_order(comm, names, std::move(parser.found.edges));
+  } else {
+    std::tie(input.data, input.ids) = assemble_edges(source, std::move(parser.found.edges));
+  }
   source.watch.lap("assemble");
   return input;
 }

@@ -1,9 +1,5 @@
-#include <cmath>
-#include <unordered_map>
-
-#include "graph/assemble.hpp"
-#include "io/column_choice.hpp"
-#include "io/text/fields.hpp"
+#include "io/sparse_matrix.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -64,19 +60,6 @@ void place_dense(const Header& header, Index first, Buffer<Edge>& entries) {
   }
 }
 
-void keep_columns(std::span<const Index> columns, Buffer<Edge>& entries) {
-  std::unordered_map<Index, Index> places;
-  for (const Index column : columns) places.emplace(column, places.size());
-  std::erase_if(entries, [&](const Edge& entry) { return !places.contains(entry.to); });
-  for (Edge& entry : entries) entry.to = places[entry.to];
-}
-
-Matrix<double> to_dense(const Graph& sparse, Index cols) {
-  Matrix<double> points(sparse.rows(), cols, 0.0);
-  for (const Edge& entry : entries_of(sparse, 0)) points(entry.from, entry.to) = entry.weight;
-  return points;
-}
-
 }  // namespace
 
 Input read_matrix_market(const Source& source) {
@@ -96,31 +79,9 @@ Input read_matrix_market(const Source& source) {
   });
   if (header.rows < 0) refuse("{} has no line of sizes", source.path);
   const bool as_graph = source.options.as != Content::points;
-  if (as_graph && header.rows != header.cols) {
-    refuse("{} is {} × {}, and a similarity matrix is square; for points, pass --as points",
-           source.path, header.rows, header.cols);
-  }
-  const bool stays_sparse = as_graph || (source.options.keep_sparse && !header.dense);
   const double listed = std::min(static_cast<double>(header.entries), file.size() / 2);
-  Input input;
-  input.format = Format::csv;
-  if (as_graph) {
-    source.check_graph_fits(header.rows, (header.symmetric ? 2 : 1) * listed);
-  } else {
-    source.naming_file([&] { narrow<std::int32_t>(header.cols, "the number of columns"); });
-    if (!source.options.id_column.empty()) refuse("{} has no IDs for --id-column", source.path);
-    input.choice = choose_columns(source, {}, {header.cols});
-  }
-  const std::vector<Index>& features = input.choice.features;
-  const Index cols = features.empty() ? header.cols : std::ssize(features);
-  if (!as_graph && stays_sparse) {
-    source.memory.check("the job on " + source.path,
-                        source.whole * ((36 + source.options.footprint.per_row) * header.rows +
-                                        2 * sizeof(Edge) * listed),
-                        cols * source.options.footprint.per_column);
-  } else if (!as_graph) {
-    source.check_fits(header.rows, cols, sizeof(double));
-  }
+  const ListedMatrix matrix(source, {header.rows, header.cols, (header.symmetric ? 2 : 1) * listed,
+                                     as_graph, !header.dense});
 
   Buffer<Edge> entries;
   comm.agree([&] { entries.reserve(static_cast<Index>(1.2 * listed / comm.size())); });
@@ -149,30 +110,17 @@ Input read_matrix_market(const Source& source) {
   if (header.dense) place_dense(header, comm.sum_before(std::ssize(entries)), entries);
   Buffer<Edge> diagonal;
   std::erase_if(entries, [&](const Edge& e) {
-    if (e.from == e.to && !as_graph) diagonal.push_back(e);
+    if (e.from == e.to) diagonal.push_back(e);
     return e.from == e.to;
   });
   if (header.symmetric) mirror(entries);
   entries.insert(entries.end(), diagonal.begin(), diagonal.end());
-  if (!features.empty()) keep_columns(features, entries);
   // Repeated entries add, as SciPy and MATLAB have it. A symmetric file that lists both halves
   // of the matrix means each once.
   const Repeats repeats =
       header.pattern || (header.symmetric && as_graph) ? Repeats::largest : Repeats::add;
-  Graph rows =
-      compress(comm, Partition::even(header.rows, comm.size()), std::move(entries), repeats);
-
-  if (as_graph) {
-    input.data = accept_similarity(source, std::move(rows), 1);
-  } else if (stays_sparse) {
-    input.data = SparsePoints{std::move(rows.offsets),
-                              {rows.neighbors.begin(), rows.neighbors.end()},
-                              std::move(rows.weights),
-                              cols};
-  } else {
-    comm.agree([&] { input.data = Points(to_dense(rows, cols)); });
-  }
-  source.watch.lap("assemble");
+  Input input = matrix.assemble(std::move(entries), repeats, 1);
+  input.format = Format::csv;
   return input;
 }
 

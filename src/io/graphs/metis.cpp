@@ -1,5 +1,5 @@
 #include "io/readers.hpp"
-#include "io/text/fields.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,46 +1,47 @@
 #pragma once
 
 #include <exception>
-#include <functional>
-#include <string>
-#include <string_view>
 
 #include "comm/comm.hpp"
+#include "io/text/lines.hpp"
 
 namespace rowflock::io {
 
 /// Deals out lines that only one rank, the last, can read. Each rank parses a block while the next
-/// one is read, and none holds more than a block.
+/// one is read. Nothing is allocated once the exchange is under way, so no failure can cut it
+/// short.
 class LineRelay {
  public:
-  using Parse = std::function<void(std::string_view)>;
+  /// Collective.
+  explicit LineRelay(const Comm& comm);
 
-  /// No line holds `terminator`.
-  LineRelay(const Comm& comm, const Parse& parse, char terminator)
-      : comm_(comm), parse_(parse), terminator_(terminator) {}
+  /// Runs `produce` on the last rank, and on each other one `consume`, with the source of its text.
+  /// Then each rank throws what went wrong on it. Collective.
+  void run(const std::function<void()>& produce, const std::function<void(Lines::Fill)>& consume);
 
-  /// Runs `produce` on the last rank. Then each rank throws what went wrong on it: in `parse`, or
-  /// else in `produce`. Collective.
-  void run(const std::function<void()>& produce);
+  /// For `produce`: whether a line from this far through the text is for the last rank itself.
+  /// If not, it must be passed on.
+  bool is_own(double fraction);
+  void pass(std::string_view text);
 
-  /// For `produce`: passes on a line from this far through the text. Returns false once a rank has
-  /// failed, and no more lines are wanted.
-  bool pass(std::string_view line, double fraction);
+  /// False once a rank has failed, and no more lines are wanted.
+  bool is_wanted() const { return wanted_; }
 
  private:
-  void consume();
+  /// Waits until the present owner has parsed what it got, and sends it the block. An empty one
+  /// dismisses it.
   void send_block();
-  /// Waits until the present owner has parsed what it got, and sends it `size`; 0 dismisses it.
-  void announce(Index size);
-  void attempt(const std::function<void()>& work);
+  /// Returns false once this rank is dismissed.
+  bool receive_block(bool healthy);
+  void dismiss_ranks_below(int rank);
 
   const Comm& comm_;
-  const Parse& parse_;
-  char terminator_;
+  Buffer<char> block_;
+  /// The part of the block that is yet to be sent, or parsed.
+  Range waiting_;
   int owner_ = 0;
-  std::string block_;
   bool wanted_ = true;
-  std::exception_ptr failure_;
+  bool dismissed_ = false;
 };
 
 }  // namespace rowflock::io

@@ -1,151 +1,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
-#include "io/readers.hpp"
-#include "io/text/digits.hpp"
-#include "io/text/fields.hpp"
-#include "io/text/table_layout.hpp"
-#include "io/text/table_sample.hpp"
+#include "io/text/row_parser.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
 
-using Role = TableLayout::Role;
-
-class RowParser {
- public:
-  RowParser(const TableLayout& layout, Missing missing)
-      : layout_(layout), dim_(layout.count(Role::number)), drops_(missing == Missing::drop) {}
-
-  Buffer<double> values;
-  std::vector<std::string> ids;
-
-  void parse(std::string_view line) {
-    const std::size_t n_values = values.size();
-    const std::size_t n_ids = ids.size();
-    const auto undo = [&] {
-      values.resize(n_values);
-      ids.resize(n_ids);
-    };
-    if (parse_plain(line)) return;
-    undo();
-    const bool is_row_of_tabs = layout_.delimiter == '\t' &&
-                                std::ranges::count(line, '\t') + 1 == std::ssize(layout_.roles);
-    if (trim(line).empty() && !is_row_of_tabs) return;
-    const bool may_be_comment = is_comment(line);
-    try {
-      parse_any(line, drops_ && !may_be_comment);
-    } catch (const LineError&) {
-      if (!may_be_comment) throw;
-      undo();
-    }
-  }
-
- private:
-  /// The usual row, in one pass: no padding after a field, and nothing wrong.
-  bool parse_plain(std::string_view line) {
-    const char* at = line.data();
-    const char* const end = at + line.size();
-    values.resize(values.size() + dim_);
-    double* out = values.data() + values.size() - dim_;
-    const char delimiter = layout_.delimiter;
-    const char decimal = layout_.decimal;
-    if (dim_ == std::ssize(layout_.roles) && decimal != delimiter) {
-      const char* next = take_number(at, end, decimal, *out);
-      Index j = 1;
-      for (; j < dim_ && next != nullptr && *next == delimiter; ++j)
-        next = take_number(next + 1, end, decimal, out[j]);
-      if (j == dim_ && next == end) return true;
-    }
-    for (const Role& role : layout_.roles) {
-      if (&role != layout_.roles.data() && *at++ != delimiter) return false;
-      while (*at == ' ') ++at;
-      const bool quoted = *at == '"';
-      if (quoted) ++at;
-      if (role == Role::number) {
-        at = take_number(at, end, decimal, *out++);
-        if (at == nullptr || (decimal == delimiter && !quoted)) return false;
-      } else {
-        const char* const start = at;
-        const char stop = quoted ? '"' : delimiter;
-        while (at != end && *at != stop && *at != '\t') ++at;
-        if (role == Role::empty ? at != start : at == start && delimiter == ' ') return false;
-        if (role == Role::id) add_id({start, at});
-      }
-      if (quoted && *at++ != '"') return false;
-    }
-    return at == end;
-  }
-
-  void add_id(std::string_view field) {
-    field.find('"') == std::string_view::npos ? ids.emplace_back(trim(field))
-                                              : ids.emplace_back(unescape(trim(field)));
-  }
-
-  /// With `gaps`, a missing value becomes NaN.
-  void parse_any(std::string_view line, bool gaps) {
-    if (!split_fields(line, layout_.delimiter, fields_)) {
-      throw LineError(open_quote);
-    }
-    const std::size_t width = layout_.roles.size();
-    while (fields_.size() > width && fields_.back().empty()) fields_.pop_back();
-    while (fields_.size() < width && (gaps || layout_.roles[fields_.size()] == Role::empty)) {
-      fields_.emplace_back();
-    }
-    if (fields_.size() != width) {
-      throw LineError(
-          fmt::format("the row has {} fields, and the others have {}", fields_.size(), width),
-          static_cast<Index>(std::min(fields_.size(), width)) + 1);
-    }
-    for (std::size_t j = 0; j < width; ++j) {
-      const auto column = static_cast<Index>(j) + 1;
-      if (layout_.roles[j] == Role::number) values.push_back(number(fields_[j], column, gaps));
-      if (layout_.roles[j] == Role::id) add_id(fields_[j]);
-      if (layout_.roles[j] == Role::empty && to_number(fields_[j], layout_.decimal)) {
-        throw LineError(
-            "a number stands in a column that starts with empty cells; choose with --columns",
-            column);
-      }
-    }
-  }
-
-  double number(std::string_view field, Index column, bool gaps) const {
-    const std::optional<double> value = to_number(field, layout_.decimal);
-    if (value && std::isfinite(*value)) return *value;
-    if (gaps && (value ? std::isnan(*value) : !is_meant_as_number(field))) return NAN;
-    if (field.empty() || (value && std::isnan(*value))) {
-      const std::string name =
-          layout_.names.empty() ? "" : " in " + excerpt(layout_.names[column - 1]);
-      throw LineError(fmt::format("{}{}; --missing drop leaves such rows out",
-                                  value ? "the value is NaN" : "the cell is empty", name),
-                      column);
-    }
-    const bool could_be_name = !value && layout_.names.empty() && values.size() < fields_.size();
-    throw LineError(
-        fmt::format("{} is not a {}number{}{}", excerpt(field), value ? "finite " : "",
-                    layout_.decimal == ',' ? " with a decimal comma" : "",
-                    could_be_name ? "; if this row names the columns, pass --header yes" : ""),
-        column);
-  }
-
-  const TableLayout& layout_;
-  Index dim_;
-  bool drops_;
-  std::vector<std::string_view> fields_;
-};
-
 /// A spreadsheet's row of totals would be clustered as one huge point.
 void refuse_totals(const TextFile& file, const TableLayout& layout) {
   const std::string& line = file.last_line();
-  std::vector<std::string_view> fields;
-  split_fields(line, layout.delimiter, fields);
-  const std::string label = fields.empty() ? "" : lower_case(fields[0]);
-  for (const char* word : {"total", "totals", "total:", "grand total"}) {
-    if (label == word)
-      refuse("{}: the last row, {}, holds totals; remove it", file.path(), excerpt(line));
-  }
+  Cells cells;
+  split_cells(line, layout.delimiter, cells);
+  if (!cells.empty() && is_one_of(cells[0], {"total", "totals", "total:", "grand total"}))
+    refuse("{}: the last row, {}, holds totals; remove it", file.path(), excerpt(line));
 }
 
 /// The parser leaves the features in the order of the file.
@@ -164,8 +32,9 @@ void describe_columns(const TableLayout& layout, Input& input) {
   std::vector<std::string> used;
   std::vector<std::string> others;
   for (std::size_t j = 0; j < layout.roles.size(); ++j) {
-    const bool named = !layout.names.empty() && !layout.names[j].empty();
-    const std::string shown = named ? excerpt(layout.names[j]) : fmt::format("column {}", j + 1);
+    const bool named = !layout.heading.names.empty() && !layout.heading.names[j].empty();
+    const std::string shown =
+        named ? excerpt(layout.heading.names[j]) : fmt::format("column {}", j + 1);
     if (layout.roles[j] == Role::number) {
       if (used.size() < 12) used.push_back(shown);
     } else if ((named || layout.roles[j] != Role::empty) && others.size() < 12) {
@@ -180,48 +49,97 @@ void describe_columns(const TableLayout& layout, Input& input) {
                                     fmt::join(others, ", ")));
 }
 
+void describe_lines(const Comm& comm, const Heading& heading, const RowParser::Rows& rows,
+                    Input& input) {
+  if (heading.numeric_row != FirstRow::data) {
+    input.notes.push_back(fmt::format(
+        "the first row, {}, …, is taken as a header; see --header",
+        fmt::join(std::span(heading.names).first(std::min<std::size_t>(2, heading.names.size())),
+                  ", ")));
+  }
+  if (heading.passed_over > 0)
+    input.notes.push_back(fmt::format("line {} is not read as data", heading.passed_over));
+  if (comm.any(rows.marked_rows > 0))
+    input.notes.emplace_back(
+        "lines that start with # and fit the table are read as rows; see --comments");
+  if (comm.any(rows.disabled_rows > 0))
+    input.notes.emplace_back(
+        "lines that start with # are left out as comments, although some look like rows");
+}
+
+[[noreturn]] void refuse_unclear_header(const TextFile& file, const TableLayout& layout) {
+  const std::vector<std::string>& cells = layout.heading.names;
+  std::string cause =
+      fmt::format("{} may be a header or data", excerpt(fmt::format("{}", fmt::join(cells, ", "))));
+  Index column = 0;
+  for (std::size_t j = cells.size(); j-- > 0;) {
+    if (layout.roles[j] != Role::number || kind_of(cells[j]) != CellKind::word) continue;
+    cause = excerpt(cells[j]) + " is not a number, so the row may be a header or damaged data";
+    column = static_cast<Index>(j) + 1;
+  }
+  file.refuse_at(layout.heading.header_line, LineError(cause + "; pass --header yes|no", column));
+}
+
+RowParser::Rows parse_rows(const Source& source, TextFile& file, const TableLayout& layout) {
+  const Index dim = layout.count(Role::number);
+  const double expected_rows = file.size() / std::max(layout.row_bytes, 4.0 * dim);
+  source.check_fits(expected_rows * 0.8, dim, sizeof(double));
+  RowParser parser(layout, source.options);
+  const auto start_afresh = [&] {
+    // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
+    const auto rows = static_cast<Index>(1.25 * expected_rows / source.comm.size());
+    parser.rows = {};
+    parser.rows.values.reserve(rows * dim);
+    parser.rows.ids.reserve(rows * layout.count(Role::id));
+  };
+  source.comm.agree(start_afresh);
+  file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
+  file.scan_records(
+      layout.heading.body, layout.delimiter, [&](std::string_view record) { parser.parse(record); },
+      start_afresh);
+  source.comm.agree([&] { refuse_totals(file, layout); });
+  return std::move(parser.rows);
+}
+
 }  // namespace
 
 Input read_table(const Source& source) {
   const Comm& comm = source.comm;
   TextFile file(comm, source.path);
   const TableLayout layout = find_layout(source, file);
-  file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
-  const Index dim = layout.count(Role::number);
-  const double expected_rows = file.size() / std::max(layout.line_bytes, 4.0 * dim);
-  source.check_fits(expected_rows * 0.8, dim, sizeof(double));
-
-  RowParser parser(layout, source.options.missing);
-  // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
-  comm.agree([&] {
-    const auto rows = static_cast<Index>(1.25 * expected_rows / comm.size());
-    parser.values.reserve(rows * dim);
-    parser.ids.reserve(rows * layout.count(Role::id));
-  });
-  file.scan(layout.body, [&](std::string_view line) { parser.parse(line); });
-  comm.agree([&] { refuse_totals(file, layout); });
-
   Input input;
   input.format = Format::csv;
-  input.choice = layout.choice;
-  if (layout.header_may_be_data) {
-    const auto is_fraction = [](double value) { return value > std::floor(value); };
-    if (!comm.any(std::ranges::any_of(parser.values, is_fraction))) {
-      refuse("{}: the first row, 0, 1, …, may be a header or data; pass --header yes|no",
-             source.path);
-    }
-    input.notes.emplace_back("the first row, 0, 1, …, is taken as a header; see --header");
+  input.is_delimited_text = true;
+  if (layout.roles.empty()) {
+    input.choice.names = layout.heading.names;
+    return input;
   }
-  if (layout.passed_over > 0)
-    input.notes.push_back(fmt::format(
-        "line {} is not read as data; with --missing drop it counts as a row", layout.passed_over));
+  const FirstRow first_row = layout.heading.numeric_row;
+  const std::optional<Index> expected_rows = source.options.expected_rows;
+  if (first_row == FirstRow::ambiguous && !expected_rows) refuse_unclear_header(file, layout);
+
+  RowParser::Rows rows = parse_rows(source, file, layout);
+  Matrix<double> points(0, layout.count(Role::number));
+  points.rows = std::ssize(rows.values) / points.cols;
+  points.values = std::move(rows.values);
+  if (first_row != FirstRow::data && expected_rows) {
+    if (comm.sum(points.rows) + 1 == *expected_rows) {
+      ReadOptions headerless = source.options;
+      headerless.header = false;
+      return read_table({comm, source.path, headerless, source.watch, source.memory});
+    }
+  } else if (first_row == FirstRow::column_numbers) {
+    const auto is_fraction = [](double value) { return value > std::floor(value); };
+    if (!comm.any(std::ranges::any_of(points.values, is_fraction)))
+      refuse_unclear_header(file, layout);
+  }
+
+  describe_lines(comm, layout.heading, rows, input);
   describe_columns(layout, input);
-  Matrix<double> points(0, dim);
-  points.rows = std::ssize(parser.values) / points.cols;
-  points.values = std::move(parser.values);
+  input.choice = layout.choice;
   put_in_order(layout.choice.features, points);
   input.data = Points(std::move(points));
-  if (layout.count(Role::id) > 0) input.ids = std::move(parser.ids);
+  if (layout.count(Role::id) > 0) input.ids = std::move(rows.ids);
   source.watch.lap("read");
   return input;
 }

@@ -1,30 +1,21 @@
 #pragma once
 
 #include "io/readers.hpp"
-#include "io/text/text_file.hpp"
+#include "io/text/header.hpp"
+#include "io/text/number_style.hpp"
 
 namespace rowflock::io {
 
-constexpr const char* open_quote = "a quote is not closed; a cell cannot hold a line break";
-
-/// How a delimited text file is laid out, judged from its first lines.
+/// How a delimited text file is laid out, judged from its first records.
 struct TableLayout {
-  enum class Role { number, id, text, empty, unused };
-
   char delimiter = ',';
-  char decimal = '.';
-  /// One for each field of a row.
-  std::vector<Role> roles;
-  /// Likewise, if there is a header.
-  std::vector<std::string> names;
-  /// The header is 0, 1, 2, …, which is data instead if the other rows hold integers only.
-  bool header_may_be_data = false;
+  /// One for each cell of a row; none if the file has no rows.
+  Roles roles;
+  Heading heading;
   ColumnChoice choice;
-  Position body;
-  /// A line between the header and the body that is not read, or 0.
-  Index passed_over = 0;
+  NumberStyle style;
   /// The mean of the first rows.
-  double line_bytes = 0;
+  double row_bytes = 0;
 
   Index count(Role role) const { return std::ranges::count(roles, role); }
 };

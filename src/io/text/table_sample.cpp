@@ -1,99 +1,101 @@
 #include "io/text/table_sample.hpp"
 
-#include <map>
-
-#include "io/text/fields.hpp"
+#include "io/text/words.hpp"
 
 namespace rowflock::io {
+namespace {
 
-bool is_missing(std::string_view field) {
-  const std::string word = lower_case(field);
-  for (const char* mark : {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}) {
-    if (word == mark) return true;
-  }
-  return false;
-}
+constexpr Index sampled_records = 200;
+/// Leaves room for cells of many lines.
+constexpr Index most_lines = 10 * sampled_records;
+/// Very wide rows are sampled more sparingly.
+constexpr Index most_bytes = 4 << 20;
+constexpr Index fewest_lines = 4;
 
-bool is_numeric(std::string_view field) {
-  return to_number(field, '.') || to_number(field, ',');
-}
+}  // namespace
 
-bool is_meant_as_number(std::string_view field) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  if (field.starts_with("−") || field.starts_with("€")) field.remove_prefix(3);
-  if (field.starts_with('-') || field.starts_with('(')) field.remove_prefix(1);
-  return is_numeric(field) ||
-         (std::ranges::any_of(field, is_digit) &&
-          field.find_first_not_of("0123456789.,' $%)\u00A0\u202F€£") == std::string_view::npos);
+CellKind kind_of(std::string_view cell) {
+  if (const auto plain = to_number(cell))
+    return std::isnan(*plain) ? CellKind::missing : CellKind::number;
+  if (is_number(cell)) return CellKind::number;
+  return is_one_of(cell, {"", "na", "n/a", "#n/a", "null", "none", "?", "-"}) ? CellKind::missing
+                                                                              : CellKind::word;
 }
 
 bool names_ids(std::string_view name) {
-  const std::string word = lower_case(name);
-  return word == "id" || word == "index" || word == "unnamed: 0";
+  return is_one_of(name, {"id", "index", "unnamed: 0"});
 }
 
-bool is_comment(std::string_view line) {
+bool starts_as_comment(std::string_view line, std::string_view marks) {
   line = trim(line);
   constexpr std::array spreadsheet_errors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
                                           "#NUM!", "#NAME?",  "#NULL!"};
-  return line.starts_with('#') && std::ranges::none_of(spreadsheet_errors, [&](const char* error) {
-           return line.starts_with(error);
-         });
+  const auto starts_with = [&](const char* error) { return line.starts_with(error); };
+  return !line.empty() && marks.find(line[0]) != std::string_view::npos &&
+         std::ranges::none_of(spreadsheet_errors, starts_with);
 }
 
-std::vector<Line> sample_lines(const TextFile& file) {
-  std::vector<Line> lines;
-  std::vector<Line> comments;
-  Index bytes = 0;
-  file.read_head([&](std::string_view text, Position start) {
-    if (!lines.empty() && lines.back().start.line + 1 == start.line) lines.back().next = start;
-    if (trim(text).empty()) return true;
-    auto& kind = is_comment(text) ? comments : lines;
-    if (kind.size() < 200) kind.push_back({std::string(text), start, start});
-    bytes += std::ssize(text);
-    return lines.size() < 200 && (bytes < (4 << 20) || lines.size() < 4);
+bool has_lone_mark(std::string_view line) {
+  line = trim(line);
+  const std::size_t after = line.find_first_not_of(line[0]);
+  return after == std::string_view::npos || is_blank(line[after]);
+}
+
+void Record::cut(char delimiter) {
+  quotes_close = split_cells(text, delimiter, cells);
+  kinds.resize(cells.size());
+  std::ranges::transform(cells, kinds.begin(), kind_of);
+}
+
+TableSample::TableSample(const TextFile& file, std::string_view comment_marks,
+                         const Shorten& shorten)
+    : comment_marks_(comment_marks) {
+  Index filled = 0;
+  Index quoted = 0;
+  end_ = file.read_head([&](std::string_view line, Position start) {
+    if (shorten) line = shorten(line);
+    lines_.push_back({{std::ssize(text_), std::ssize(text_) + std::ssize(line)}, start});
+    text_.append(line).push_back('\n');
+    if (!trim(line).empty() && !starts_as_comment(line, comment_marks)) ++filled;
+    if (line.find('"') != std::string_view::npos) ++quoted;
+    is_whole_file_ = filled < (quoted > 0 ? most_lines : sampled_records) &&
+                     (std::ssize(text_) < most_bytes || start.line < fewest_lines);
+    return is_whole_file_;
   });
-  return lines.empty() ? comments : lines;
 }
 
-Reading::Reading(const std::vector<Line>& lines, char separator) : delimiter(separator) {
-  std::map<std::size_t, std::array<Index, 3>> by_width;
-  Index most = 0;
-  for (const Line& line : lines) {
-    Row row{{}, line.start};
-    row.quotes_close = split_fields(line.text, delimiter, row.fields);
-    const Index empty = std::ranges::count(row.fields, "");
-    const Index numbers = std::ranges::count_if(row.fields, is_meant_as_number);
-    if (numbers > 0) {
-      auto& [count, numeric, filled] = by_width[row.fields.size()];
-      numeric += std::ranges::count_if(row.fields, is_numeric);
-      filled += std::ssize(row.fields) - empty;
-      if (++count >= most) std::tie(most, width) = std::pair(count, row.fields.size());
-    }
-    rows.push_back(std::move(row));
+Records TableSample::records(char delimiter) const {
+  const auto text_of = [&](Index begin, Index end) {
+    return std::string_view(text_).substr(begin, end - begin);
+  };
+  Records records;
+  Index unmarked = 0;
+  for (auto line = lines_.begin(); line != lines_.end() && unmarked < sampled_records;) {
+    const auto first = line;
+    bool open = false;
+    do {
+      open = ends_in_quotes(text_of(line->bytes.begin, line->bytes.end), delimiter, open);
+    } while (++line != lines_.end() && open);
+    if (open && !is_whole_file_ && !records.empty()) break;
+    Record record{text_of(first->bytes.begin, line[-1].bytes.end), first->start,
+                  line != lines_.end() ? line->start : end_};
+    if (trim(record.text).empty()) continue;
+    record.marked_as_comment = starts_as_comment(record.text, comment_marks_);
+    unmarked += record.marked_as_comment ? 0 : 1;
+    record.cut(delimiter);
+    records.push_back(std::move(record));
   }
-  if (most == 0) return;
-  const auto [count, numeric, filled] = by_width[width];
-  numeric_share = (static_cast<double>(numeric) + 0.01) / static_cast<double>(filled);
-  if (2 * count < std::ssize(lines) && lines.size() > 20) numeric_share /= 100;
+  return records;
 }
 
-Reading best_reading(const std::vector<Line>& lines, const ReadOptions& options) {
-  // A semicolon, tab or bar between numbers is always a delimiter; a comma may be a decimal mark,
-  // and a space may be part of a name.
-  for (const char delimiter : {'\t', ';', '|'}) {
-    Reading reading(lines, delimiter);
-    const Reading blanks(lines, ' ');
-    const bool only_pads = delimiter == '\t' && blanks.numeric_share > reading.numeric_share;
-    if (reading.width > 1 && !only_pads) return reading;
-  }
-  Reading commas(lines, ',');
-  Reading blanks(lines, ' ');
-  if (blanks.width > 1 &&
-      (commas.width < 2 || blanks.numeric_share > commas.numeric_share + 0.01)) {
-    return blanks;
-  }
-  return options.decimal == ',' && commas.width == 2 ? blanks : commas;
+Records typical_records(Records records, std::optional<bool> comments) {
+  if (comments == false) return records;
+  const auto first_plain = std::ranges::find(records, false, &Record::marked_as_comment);
+  if (first_plain != records.end()) records.erase(records.begin(), first_plain);
+  std::erase_if(records, [&](const Record& record) {
+    return record.marked_as_comment && (comments || has_lone_mark(record.text));
+  });
+  return records;
 }
 
 }  // namespace rowflock::io

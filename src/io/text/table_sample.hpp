@@ -1,58 +1,75 @@
 #pragma once
 
 #include "io/text/text_file.hpp"
-#include "rowflock/io.hpp"
 
-// The first lines of a table, and what their cells look like.
+// The first records of a table, from which its layout is judged.
 
 namespace rowflock::io {
 
-/// Empty, or a mark such as NA.
-bool is_missing(std::string_view field);
+enum class CellKind { missing, number, word };
 
-/// With either decimal mark.
-bool is_numeric(std::string_view field);
-
-/// Also true of 1,234.5, $5 and 12%: a column of those is refused, never left out as text.
-bool is_meant_as_number(std::string_view field);
+/// `missing` is an empty cell, or a mark such as NA.
+CellKind kind_of(std::string_view cell);
 
 /// Whether a column of this name holds IDs.
 bool names_ids(std::string_view name);
 
-/// Whether a line that is not a good row can be passed over.
-bool is_comment(std::string_view line);
+/// Whether a line starts as a comment does. It may yet be a header, or a row whose ID starts so.
+bool starts_as_comment(std::string_view line, std::string_view marks = "#");
 
-using Fields = std::vector<std::string_view>;
+/// Whether that mark stands apart, as in "# note".
+bool has_lone_mark(std::string_view line);
 
-struct Line {
-  std::string text;
+/// A line, or several if a quoted cell holds line breaks.
+struct Record {
+  std::string_view text;
   Position start;
-  /// Of the line after it, which may be a comment.
+  /// Of what follows it.
   Position next;
-};
-
-struct Row {
-  Fields fields;
-  Position start;
+  Cells cells{};
+  std::vector<CellKind> kinds{};
   bool quotes_close = true;
+  bool marked_as_comment = false;
+
+  /// Cuts the text into cells.
+  void cut(char delimiter);
+  Index count(CellKind kind) const { return std::ranges::count(kinds, kind); }
+  /// Whether it holds nothing but delimiters.
+  bool is_bare() const { return std::ranges::all_of(cells, &std::string_view::empty); }
 };
 
-/// Leaves out blank lines and comments. Collective.
-std::vector<Line> sample_lines(const TextFile& file);
+using Records = std::vector<Record>;
 
-/// The lines, cut at one delimiter.
-struct Reading {
-  char delimiter;
-  std::vector<Row> rows;
-  /// The commonest field count of rows that hold numbers.
-  std::size_t width = 0;
-  /// The share of numbers among those rows' fields.
-  double numeric_share = 0;
+class TableSample {
+ public:
+  using Shorten = std::function<std::string_view(std::string_view)>;
 
-  Reading(const std::vector<Line>& lines, char separator);
+  /// `shorten` may leave out the end of each line. Collective.
+  explicit TableSample(const TextFile& file, std::string_view comment_marks = "#",
+                       const Shorten& shorten = {});
+
+  bool contains(char c) const { return text_.find(c) != std::string::npos; }
+  bool is_whole_file() const { return is_whole_file_; }
+
+  /// The first 200 records that are not blank, and any comments among them. They point into this.
+  Records records(char delimiter) const;
+
+ private:
+  struct Line {
+    /// In `text_`.
+    Range bytes;
+    Position start;
+  };
+
+  std::string_view comment_marks_;
+  std::string text_;
+  std::vector<Line> lines_;
+  Position end_;
+  bool is_whole_file_ = true;
 };
 
-/// At the delimiter that suits the lines best.
-Reading best_reading(const std::vector<Line>& lines, const ReadOptions& options);
+/// The records that show what a row is like: not the comments at the top or set apart by a blank,
+/// unless there is nothing else. `comments` says whether a mark always makes a comment.
+Records typical_records(Records records, std::optional<bool> comments);
 
 }  // namespace rowflock::io

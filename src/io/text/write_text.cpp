@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "io/text/fields.hpp"
+#include "io/text/quoting.hpp"
 #include "rowflock/io.hpp"
 #include "storage/shared_write.hpp"
 
@@ -22,10 +22,13 @@ class Text {
     bytes_.resize(end - bytes_.data());
   }
 
-  /// A cell that no spreadsheet will take for a formula, or for two cells.
+  /// A cell that no spreadsheet will take for a formula or for two cells, and no reader for a
+  /// comment.
   void cell(std::string_view text, char after) {
-    const bool formula = text.find_first_of("=+-@\t\r") == 0 && !io::to_number(text);
-    const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+    const bool formula = io::needs_guard(text);
+    guarded_ += formula ? 1 : 0;
+    const bool quoted =
+        text.find_first_of(",;\"\t\r\n") != std::string_view::npos || text.starts_with('#');
     if (quoted) bytes_.push_back('"');
     if (formula) bytes_.push_back('\'');
     for (const char c : text) bytes_.insert(bytes_.end(), c == '"' ? 2 : 1, c);
@@ -33,17 +36,19 @@ class Text {
     bytes_.push_back(after);
   }
 
+  Index guarded() const { return guarded_; }
   std::string_view view() const { return {bytes_.data(), bytes_.size()}; }
   std::span<const std::byte> bytes() const { return as_bytes(std::span(bytes_)); }
 
  private:
   Buffer<char> bytes_;
+  Index guarded_ = 0;
 };
 
 }  // namespace
 
-void write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array,
-               std::span<const std::string> columns, const RowIds& ids) {
+Index write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array,
+                std::span<const std::string> columns, const RowIds& ids) {
   const Comm comm(caller);
   const auto* numbers = std::get_if<Buffer<Index>>(&ids);
   const auto* names = std::get_if<std::vector<std::string>>(&ids);
@@ -64,6 +69,7 @@ void write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array,
   };
   comm.agree([&] { std::visit(format, array.data); });
   write_in_rank_order(comm, path, header.view(), body.bytes());
+  return header.guarded() + comm.sum(body.guarded());
 }
 
 void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& graph) {

@@ -1,0 +1,77 @@
+// Taking rows out of an input's points, while their places are remembered.
+
+#include <cmath>
+
+#include "io/readers.hpp"
+
+namespace rowflock {
+namespace {
+
+/// Moves the rows to keep to the front, and returns the others' numbers.
+template <class T, class Test>
+Buffer<Index> take_out(Matrix<T>& points, Test is_dropped) {
+  Buffer<Index> dropped;
+  for (Index i = 0; i < points.rows; ++i) {
+    if (is_dropped(points.row(i))) {
+      dropped.push_back(i);
+    } else if (!dropped.empty()) {
+      std::ranges::copy(points.row(i), &points(i - std::ssize(dropped), 0));
+    }
+  }
+  points.rows -= std::ssize(dropped);
+  points.values.resize(points.rows * points.cols);
+  return dropped;
+}
+
+template <class Test>
+Buffer<Index> take_out(SparsePoints& points, Test is_dropped) {
+  Buffer<Index> dropped;
+  Buffer<Index> offsets{0};
+  for (Index i = 0; i + 1 < std::ssize(points.offsets); ++i) {
+    const Range row{points.offsets[i], points.offsets[i + 1]};
+    if (is_dropped(std::span(points.values).subspan(row.begin, row.size()))) {
+      dropped.push_back(i);
+      continue;
+    }
+    for (Index from = row.begin, to = offsets.back(); from < row.end; ++from, ++to) {
+      points.columns[to] = points.columns[from];
+      points.values[to] = points.values[from];
+    }
+    offsets.push_back(offsets.back() + row.size());
+  }
+  points.columns.resize(offsets.back());
+  points.values.resize(offsets.back());
+  points.offsets = std::move(offsets);
+  return dropped;
+}
+
+template <class Test>
+void drop_rows(Input& input, Test is_dropped) {
+  auto* const sparse = std::get_if<SparsePoints>(&input.data);
+  Buffer<Index> now = sparse != nullptr
+                          ? take_out(*sparse, is_dropped)
+                          : std::visit([&](auto& points) { return take_out(points, is_dropped); },
+                                       std::get<Points>(input.data));
+  // Those are numbered among the rows that were left before.
+  Index passed = 0;
+  for (Index& row : now) {
+    while (passed < std::ssize(input.dropped) && input.dropped[passed] <= row + passed) ++passed;
+    row += passed;
+  }
+  input.dropped.insert(input.dropped.end(), now.begin(), now.end());
+  std::ranges::sort(input.dropped);
+}
+
+}  // namespace
+
+void io::drop_incomplete_rows(Input& input) {
+  drop_rows(input, [](auto row) {
+    return std::ranges::any_of(row, [](auto value) { return std::isnan(value); });
+  });
+}
+
+void drop_zero_rows(Input& input) {
+  drop_rows(input, [](auto row) { return std::ranges::count(row, 0) == std::ssize(row); });
+}
+
+}  // namespace rowflock

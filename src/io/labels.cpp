@@ -1,0 +1,157 @@
+// Files with one value for each row of another input: weights and labels.
+
+#include <cmath>
+#include <functional>
+
+#include "core/rows.hpp"
+#include "io/matching.hpp"
+#include "io/readers.hpp"
+#include "io/text/delimiter.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock {
+namespace io {
+namespace {
+
+Buffer<double> read_numbers(const Comm& comm, const std::string& path, std::optional<Index> rows) {
+  Matrix<double> column =
+      to_doubles(read_points(comm.raw(), path, {.expected_rows = rows}).points());
+  if (column.cols != 1) refuse("{} must have one column of numbers, and has {}", path, column.cols);
+  return std::move(column.values);
+}
+
+Buffer<Index> read_label_array(const Comm& comm, const std::string& path) {
+  const Buffer<double> numbers = read_numbers(comm, path, std::nullopt);
+  Buffer<Index> labels;
+  comm.agree([&] {
+    for (const double number : numbers) {
+      if (number != std::floor(number) || std::abs(number) > 0x1p53)
+        refuse("{}: {} is not a label", path, number);
+      labels.push_back(static_cast<Index>(number));
+    }
+  });
+  return labels;
+}
+
+/// Names are told apart by a hash, far from any integer that a file would use as a label.
+Index label_of(std::string_view cell) {
+  if (const std::optional<Index> number = to_integer(cell)) return *number;
+  return static_cast<Index>(std::hash<std::string>()(cell_text(cell)) >> 2U) | Index{1} << 62;
+}
+
+struct LabelLayout {
+  char delimiter = no_delimiter;
+  Position body;
+  /// Unset for the last.
+  std::optional<std::size_t> label_column{};
+  std::optional<std::size_t> id_column{};
+  bool ids_are_named = false;
+  /// The first row is taken for data, but is a header if that makes one row too many.
+  bool may_have_header = false;
+};
+
+bool is_comment(std::string_view line) {
+  return starts_as_comment(line) && has_lone_mark(line);
+}
+
+bool names_labels(std::string_view name) {
+  return is_one_of(name, {"label", "labels", "cluster", "class", "kind", "type", "truth", "target",
+                          "category", "group", "species", "community", "cell_type"});
+}
+
+LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
+                              const std::string& id_name) {
+  LabelLayout layout{find_delimiter(sample, RowsHold::any_text, {}).delimiter, file.start()};
+  const auto rows_at = [&](char delimiter) {
+    Records records = sample.records(delimiter);
+    std::erase_if(records, [](const Record& row) { return is_comment(row.text) || row.is_bare(); });
+    return records;
+  };
+  Records rows = rows_at(layout.delimiter);
+  if (rows.empty()) refuse("{} is empty", file.path());
+  // Without another delimiter, a name may hold spaces.
+  if (layout.delimiter == blanks && rows.back().kinds.back() != CellKind::number)
+    rows = rows_at(layout.delimiter = no_delimiter);
+  const Record& top = rows[0];
+  if (top.cells.size() > 1) layout.id_column = 0;
+  if (top.kinds.back() == CellKind::number && !top.cells[0].empty() && !names_ids(top.cells[0]))
+    return layout;
+
+  const auto is_id_name = [&](std::string_view name) {
+    return names_ids(name.substr(name.starts_with('#') ? 1 : 0)) ||
+           (!id_name.empty() && name == id_name);
+  };
+  const auto named_ids = std::ranges::find_if(top.cells, is_id_name);
+  const bool recurs = std::any_of(rows.begin() + 1, rows.end(), [&](const Record& row) {
+    return row.cells.back() == top.cells.back();
+  });
+  const bool above_numbers = rows.size() > 1 && rows[1].kinds.back() == CellKind::number &&
+                             rows.back().kinds.back() == CellKind::number;
+  const bool has_header =
+      (top.cells.size() > 1 && (named_ids != top.cells.end() || top.cells[0].empty())) ||
+      (!recurs && (above_numbers || names_labels(top.cells.back())));
+  layout.may_have_header = !has_header;
+  if (!has_header) return layout;
+  layout.body = top.next;
+  if (top.cells.size() > 1 && named_ids != top.cells.end()) {
+    layout.id_column = named_ids - top.cells.begin();
+    layout.ids_are_named = !is_one_of(*named_ids, {"index", "unnamed: 0"});
+    if (named_ids + 1 == top.cells.end()) layout.label_column = top.cells.size() - 2;
+  }
+  return layout;
+}
+
+LabelledRows read_label_text(const Comm& comm, const std::string& path,
+                             std::optional<Index> expected_rows, const std::string& id_name) {
+  TextFile file(comm, path);
+  const TableSample sample(file);
+  const LabelLayout layout = find_label_layout(file, sample, id_name);
+  file.trim_end(" \t,;");
+  Buffer<Index> labels;
+  Strings ids;
+  Cells cells;
+  const auto parse = [&](std::string_view record) {
+    if (trim(record).empty() || is_comment(record)) return;
+    if (!split_cells(record, layout.delimiter, cells)) throw LineError(open_quote);
+    const std::size_t place = layout.label_column.value_or(cells.size() - 1);
+    const bool is_short = layout.id_column &&
+                          (cells.size() < 2 || cells.size() <= std::max(place, *layout.id_column));
+    if (is_short || cells[place].empty()) reject("the label is missing");
+    labels.push_back(label_of(cells[place]));
+    if (layout.id_column) ids.push_back(cell_text(cells[*layout.id_column]));
+  };
+  file.scan_records(layout.body, layout.delimiter, parse, [&] { labels.clear(), ids.clear(); });
+
+  const bool has_first_row = comm.sum_before(std::ssize(labels)) == 0 && !labels.empty();
+  if (comm.sum(std::ssize(labels)) - 1 == expected_rows && layout.may_have_header &&
+      has_first_row) {
+    labels.erase(labels.begin());
+    if (layout.id_column) ids.erase(ids.begin());
+  }
+  return {path, std::move(labels), layout.id_column ? RowIds(std::move(ids)) : RowIds(),
+          layout.ids_are_named};
+}
+
+}  // namespace
+}  // namespace io
+
+Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_rows) {
+  const Comm comm(caller);
+  return io::match_by_position(comm, path, io::read_numbers(comm, path, comm.sum(n_rows)), n_rows);
+}
+
+LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
+                                std::optional<Index> expected_rows, const std::string& id_name) {
+  const Comm comm(caller);
+  if (io::FileKind(path).is_array()) return {path, io::read_label_array(comm, path)};
+  return io::read_label_text(comm, path, expected_rows, id_name);
+}
+
+Buffer<Index> read_labels(MPI_Comm caller, const std::string& path, std::optional<Index> n_rows) {
+  if (!n_rows) return read_labelled_rows(caller, path).labels;
+  const Comm comm(caller);
+  return io::match_by_position(comm, path,
+                               read_labelled_rows(caller, path, comm.sum(*n_rows)).labels, *n_rows);
+}
+
+}  // namespace rowflock

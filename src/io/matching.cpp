@@ -1,0 +1,76 @@
+#include "io/matching.hpp"
+
+#include "comm/sort.hpp"
+#include "io/text/words.hpp"
+#include "rowflock/io.hpp"
+
+namespace rowflock {
+namespace {
+
+Strings as_strings(const RowIds& ids) {
+  const auto* numbers = std::get_if<Buffer<Index>>(&ids);
+  if (numbers == nullptr) return std::get<Strings>(ids);
+  Strings strings(numbers->size());
+  std::ranges::transform(*numbers, strings.begin(), [](Index id) { return std::to_string(id); });
+  return strings;
+}
+
+/// What a file says of one ID.
+struct Entry {
+  Index label = -1;
+  Index rows = 0;
+};
+
+/// The entry of each `wanted` ID. No rank holds all IDs. Collective.
+Buffer<Entry> look_up(const Comm& comm, Strings ids, std::span<const Index> labels,
+                      const Strings& wanted) {
+  ids.insert(ids.end(), wanted.begin(), wanted.end());
+  const Ordering<Strings> order = order_keys(comm, ids);
+  const Partition layout = comm.partition(std::ssize(order.sorted));
+  Buffer<std::pair<Index, Index>> listed(labels.size());
+  for (std::size_t i = 0; i < labels.size(); ++i) listed[i] = {order.positions[i], labels[i]};
+  Buffer<Entry> entries(order.sorted.size());
+  for (const auto& [position, label] :
+       route(comm, listed, [&](const auto& row) { return layout.owner(row.first); })) {
+    Entry& entry = entries[position - layout.of(comm.rank()).begin];
+    entry = {label, entry.rows + 1};
+  }
+  return fetch(comm, layout, entries.data(), std::span(order.positions).subspan(labels.size()));
+}
+
+}  // namespace
+
+MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowIds& ids,
+                           Index n_rows, std::span<const Index> optional) {
+  const Comm comm(caller);
+  const auto by_position = [&] {
+    return io::match_by_position(comm, file.path, file.labels, n_rows);
+  };
+  if (file.ids.index() == 0 || ids.index() == 0) return {by_position()};
+  const Strings wanted = as_strings(ids);
+  Strings listed = as_strings(file.ids);
+  const Partition layout = comm.partition(n_rows);
+  if (comm.sum(std::ssize(listed)) == layout.total() &&
+      !comm.any(repartition(comm, listed, layout) != wanted))
+    return {by_position(), true};
+
+  const Buffer<Entry> entries = look_up(comm, std::move(listed), file.labels, wanted);
+  const auto any_has = [&](auto test) {
+    return comm.any(std::ranges::any_of(entries, test, &Entry::rows));
+  };
+  const bool is_key = any_has([](Index rows) { return rows == 1; }) &&
+                      !any_has([](Index rows) { return rows > 1; });
+  if (!file.ids_are_named && !is_key) return {by_position()};
+  MatchedLabels matched{Buffer<Index>(n_rows), true};
+  comm.agree([&] {
+    for (Index i = 0; i < n_rows; ++i) {
+      matched.labels[i] = entries[i].rows == 1 ? entries[i].label : -1;
+      if (entries[i].rows == 1 || std::ranges::binary_search(optional, i)) continue;
+      refuse("{} has {} with the ID {}; --match position goes by the order of the rows instead",
+             file.path, entries[i].rows == 0 ? "no row" : "several rows", io::excerpt(wanted[i]));
+    }
+  });
+  return matched;
+}
+
+}  // namespace rowflock

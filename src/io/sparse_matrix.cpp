@@ -1,0 +1,76 @@
+#include "io/sparse_matrix.hpp"
+
+#include <unordered_map>
+
+#include "io/column_choice.hpp"
+
+namespace rowflock::io {
+namespace {
+
+void keep_columns(std::span<const Index> columns, Buffer<Edge>& entries) {
+  std::unordered_map<Index, Index> places;
+  for (const Index column : columns) places.emplace(column, places.size());
+  std::erase_if(entries, [&](const Edge& entry) { return !places.contains(entry.to); });
+  for (Edge& entry : entries) entry.to = places[entry.to];
+}
+
+Matrix<double> to_dense(const Graph& sparse, Index cols) {
+  Matrix<double> points(sparse.rows(), cols, 0.0);
+  for (const Edge& entry : entries_of(sparse, 0)) points(entry.from, entry.to) = entry.weight;
+  return points;
+}
+
+}  // namespace
+
+ListedMatrix::ListedMatrix(const Source& source, Shape shape) : source_(source), shape_(shape) {
+  if (shape.is_graph) {
+    if (shape.rows != shape.cols) {
+      refuse("{} is {} × {}, and a similarity matrix is square; for points, pass --as points",
+             source.path, shape.rows, shape.cols);
+    }
+    if (!source.options.columns.empty() || !source.options.id_column.empty())
+      refuse("--columns and --id-column do not apply to {}, which is read as a graph", source.path);
+    source.check_graph_fits(shape.rows, shape.entries);
+    return;
+  }
+  source.naming_file([&] { narrow<std::int32_t>(shape.cols, "the number of columns"); });
+  if (!source.options.id_column.empty()) refuse("{} has no IDs for --id-column", source.path);
+  choice_ = choose_columns(source, {}, {shape.cols});
+  const Footprint& job = source.options.footprint;
+  if (stays_sparse()) {
+    source.memory.check(
+        "the job on " + source.path,
+        source.whole * ((36 + job.per_row) * shape.rows + 2 * sizeof(Edge) * shape.entries),
+        columns_used() * job.per_column);
+  } else {
+    source.check_fits(shape.rows, columns_used(), sizeof(double));
+  }
+}
+
+Index ListedMatrix::columns_used() const {
+  return choice_.features.empty() ? shape_.cols : std::ssize(choice_.features);
+}
+
+Input ListedMatrix::assemble(Buffer<Edge> entries, Repeats repeats, Index base) const {
+  const Comm& comm = source_.comm;
+  if (shape_.is_graph) std::erase_if(entries, [](const Edge& e) { return e.from == e.to; });
+  if (!choice_.features.empty()) keep_columns(choice_.features, entries);
+  Graph rows =
+      compress(comm, Partition::even(shape_.rows, comm.size()), std::move(entries), repeats);
+  Input input;
+  input.choice = choice_;
+  if (shape_.is_graph) {
+    input.data = accept_similarity(source_, std::move(rows), base);
+  } else if (stays_sparse()) {
+    input.data = SparsePoints{std::move(rows.offsets),
+                              {rows.neighbors.begin(), rows.neighbors.end()},
+                              std::move(rows.weights),
+                              columns_used()};
+  } else {
+    comm.agree([&] { input.data = Points(to_dense(rows, columns_used())); });
+  }
+  source_.watch.lap("assemble");
+  return input;
+}
+
+}  // namespace rowflock::io

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "io/text/delimiter.hpp"
+#include "io/text/numeric_header.hpp"
+
+namespace rowflock::io {
+
+/// What stands above a table's rows.
+struct Heading {
+  /// One for each column, or none.
+  std::vector<std::string> names;
+  Position body;
+  /// What the row that gave the names is, if the file alone had to tell and it holds numbers.
+  FirstRow numeric_row = FirstRow::data;
+  /// That row, for messages.
+  Index header_line = 0;
+  /// A line next to the rows that is neither data nor their names, or 0.
+  Index passed_over = 0;
+};
+
+/// Parts titles, the header and units from the rows. Unset if there are no rows. Throws InputError
+/// if those lines could be read in two ways. Not collective.
+std::optional<Heading> find_heading(const TextFile& file, const Records& records, char delimiter,
+                                    const Roles& types, const ReadOptions& options);
+
+/// The cells of the last comment above `body` that could be a header with `width` names, as
+/// numpy.savetxt writes one; or none.
+std::vector<std::string> commented_names(const Records& records, Position body, char delimiter,
+                                         std::size_t width);
+
+}  // namespace rowflock::io

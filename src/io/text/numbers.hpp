@@ -1,0 +1,43 @@
+#pragma once
+
+#include <fast_float/fast_float.h>
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string_view>
+
+#include "rowflock/buffer.hpp"
+
+namespace rowflock::io {
+
+/// Reads a plain, finite number, and returns where it ends; or else null.
+[[gnu::always_inline]] inline const char* take_number(const char* at, const char* end, char decimal,
+                                                      double& value) {
+  const auto [stop, error] = fast_float::from_chars_advanced(
+      at, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal));
+  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+}
+
+/// Likewise for an integer that is not negative.
+inline const char* take_integer(const char* at, const char* end, Index& value) {
+  const auto [stop, error] = std::from_chars(at, end, value);
+  return error == std::errc() && value >= 0 ? stop : nullptr;
+}
+
+/// The whole of `text` as a plain number, which may be NaN or infinite.
+std::optional<double> to_number(std::string_view text, char decimal = '.');
+std::optional<Index> to_integer(std::string_view text);
+
+/// The same for a number as a spreadsheet shows it: $1,234.50, 1.234,5 €, 12% or (5).
+std::optional<double> to_shown_number(std::string_view text, char decimal);
+
+/// Whether the text is such a number with either decimal mark.
+bool is_number(std::string_view text);
+
+bool has_currency(std::string_view text);
+
+/// Whether the text has digits, and nothing that numbers are not written with, such as "1,2,3".
+bool resembles_number(std::string_view text);
+
+}  // namespace rowflock::io

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "comm/comm.hpp"
+
+namespace rowflock {
+
+/// The run in a folder, as one job left it.
+struct RunFiles {
+  std::filesystem::path folder;
+  nlohmann::json summary;
+
+  bool has(const std::string& name) const;
+  /// The same on every rank. Collective.
+  std::string path_of(const Comm& comm, const std::string& name) const;
+};
+
+/// Calls `read`, and again for as long as another job has replaced the run meanwhile, so that the
+/// last call has seen one whole run. Changes nothing in the folder. Returns false if there is no
+/// complete run. Collective, as `read` must be.
+bool read_whole_run(const Comm& comm, const std::filesystem::path& folder,
+                    const std::function<void(const RunFiles&)>& read);
+
+}  // namespace rowflock
