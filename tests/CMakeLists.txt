@@ -37,6 +37,10 @@ rowflock_suite(graph_tests 1 2 3 4)
 rowflock_suite(spectral_tests 1 2 3 4 7)
 rowflock_suite(cut_tests 1 2 3 4)
 rowflock_suite(io_tests 1 2 3 4)
+rowflock_suite(table_tests 1 2 3 4)
+rowflock_suite(edge_tests 1 2 3 4)
+rowflock_suite(label_tests 1 2 3 4)
+rowflock_suite(storage_tests 1 2 3 4)
 rowflock_suite(large_file_tests 1)
 rowflock_suite(checkpoint_tests 1 2 3 4)
 rowflock_suite(input_tests 1 2 3 4 7)
@@ -56,5 +60,7 @@ add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src
 # tests/system builds the example against the installed package. This is for the compiler's checks.
 add_executable(two_teams ${PROJECT_SOURCE_DIR}/docs/example/two_teams.cpp)
 target_link_libraries(two_teams PRIVATE rowflock::rowflock)
+
+add_library(failing_new MODULE system/failing_new.cpp)
 
 add_subdirectory(fuzz)

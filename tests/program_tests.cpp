@@ -166,6 +166,26 @@ BOOST_AUTO_TEST_CASE(predict_and_score_work_from_a_run_folder) {
   check_fails(2, "kmeans six.csv -k 2 --weights weights.txt --max-size 4", "--weights");
 }
 
+BOOST_AUTO_TEST_CASE(no_option_is_ignored) {
+  succeed(0, "generate moons -n 20 -o x.npy");
+  std::ofstream("g.edges") << "1 2\n2 3\n";
+  check_fails(2, "kmeans x.npy -k 2 --solver gd --no-refine", "--no-refine");
+  check_fails(2, "kmeans x.npy -k 2 --header yes", "--header");
+  check_fails(2, "kmeans x.npy -k 2 --decimal ,", "--decimal");
+  check_fails(2, "bisect g.edges --symmetrize", "--symmetrize");
+  check_fails(2, "bisect x.npy --vertex-names", "--vertex-names");
+}
+
+BOOST_AUTO_TEST_CASE(rows_of_zeros_have_no_direction) {
+  std::ofstream("t.csv") << "x,y\n1.5,0\n0,0\n0,2\n3,0.1\n";
+  check_fails(2, "kmeans t.csv -k 2 --metric cosine", "--missing drop");
+  std::ofstream("start.csv") << "1.5,0\n0,1\n";
+  succeed(2, "kmeans t.csv -k 2 --metric cosine --missing drop --init start.csv -o run");
+  succeed(3, "predict run t.csv -o again");
+  BOOST_CHECK_EQUAL(read("run/labels.csv"), "label\n0\n-1\n1\n0\n");
+  BOOST_CHECK_EQUAL(read("again/labels.csv"), read("run/labels.csv"));
+}
+
 BOOST_AUTO_TEST_CASE(help_and_version) {
   BOOST_CHECK(run(0, "spectral --help").out.find("Examples:") != std::string::npos);
   BOOST_CHECK(run(0, "--version").out.find("SLEPc 3.") != std::string::npos);

@@ -49,19 +49,25 @@ double weighted_median(const Dataset& data, std::span<const double> values) {
   return std::bit_cast<float>(bin << dropped_bits) * 0x1p-127 * largest;
 }
 
-/// Half of how much further a typical row is from a typical centre than from its nearest. For
-/// random centres, that is about the temperature at which the first two clusters part. Medians keep
-/// far rows, and centres that start on them, from setting the scale for all others.
+/// Half of how much further a row is from the average centre than from its nearest. For random
+/// centres, that is about the temperature at which the first two clusters part. Both means leave
+/// out what is far beyond the median, so that far rows do not set the scale for all others.
 double temperature_scale(const Dataset& data, const Centers& centers) {
+  constexpr double far = 100;
   Buffer<double> gaps(data.rows().size());
-  std::vector<double> ordered(centers.rows);
-  const auto middle = ordered.begin() + centers.rows / 2;
+  std::vector<double> kept;
   data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-    std::ranges::copy(squares, ordered.begin());
-    std::ranges::nth_element(ordered, middle);
-    gaps[row] = *middle - std::ranges::min(squares);
+    kept.assign(squares.begin(), squares.end());
+    std::ranges::nth_element(kept, kept.begin() + centers.rows / 2);
+    std::erase_if(kept, [limit = far * kept[centers.rows / 2]](double s) { return s > limit; });
+    gaps[row] = std::accumulate(kept.begin(), kept.end(), 0.0) / std::ssize(kept) -
+                std::ranges::min(squares);
+    gaps[row] = std::max(gaps[row], 0.0);
   });
-  const double scale = weighted_median(data, gaps) / 2;
+  const double limit = far * weighted_median(data, gaps);
+  for (Index row = 0; row < std::ssize(gaps); ++row)
+    gaps[row] = gaps[row] > limit ? 0 : data.weight(row) * gaps[row];
+  const double scale = sum_all(data.comm(), gaps) / data.total_weight() / 2;
   return scale > 0 ? scale : 1;
 }
 

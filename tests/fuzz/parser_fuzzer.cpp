@@ -35,12 +35,16 @@ ReadOptions options_from(unsigned choice) {
   if ((choice & 48U) == 32) options.id_column = "1";
   if ((choice & 64U) != 0) options.header = (choice & 1U) != 0;
   if ((choice & 128U) != 0) options.decimal = ',';
+  if ((choice & 192U) == 192) options.delimiter = ",; \t"[choice & 3U];
+  if ((choice & 80U) == 80) options.comments = (choice & 2U) != 0;
+  options.vertex_names = (choice & 40U) == 40;
   return options;
 }
 
 void read(const std::string& path, unsigned choice) {
   if (extension == "labels") {
-    read_labels(MPI_COMM_SELF, path);
+    const LabelledRows file = read_labelled_rows(MPI_COMM_SELF, path, choice % 8);
+    match_labels(MPI_COMM_SELF, file, std::vector<std::string>{"b", "a"}, 2);
   } else if (extension == "checkpoint") {
     const Comm comm(MPI_COMM_SELF);
     Archive archive = Archive::open(comm, path);

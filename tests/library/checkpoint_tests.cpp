@@ -125,6 +125,21 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_bounded_fit_can_stop_while_it_tries_starts) {
+  const Scratch scratch;
+  const Matrix<double> all = blobs(600, 3, 5, 1.5);
+  Index starts_heard_of = 0;
+  const ProgressListener listener(MPI_COMM_WORLD, [&](const Progress& progress) {
+    starts_heard_of += progress.phase == "trying starts" ? 1 : 0;
+  });
+  Checkpoints checkpoints(MPI_COMM_WORLD, {.file = scratch.path("c"),
+                                           .stop_requested = [&] { return starts_heard_of > 0; }});
+  BOOST_CHECK_THROW(kmeans(MPI_COMM_WORLD, share(all),
+                           {.n_clusters = 7, .max_size = 86, .checkpoints = &checkpoints}),
+                    Interrupted);
+  BOOST_CHECK_EQUAL(starts_heard_of, 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

@@ -42,7 +42,7 @@ BOOST_AUTO_TEST_CASE(keys_are_ordered_as_a_set_orders_them) {
     keys.push_back(Random(3).below(i, 2000) << 40);
   const Buffer<Index> all = gathered(keys);
   const std::set<Index> expected(all.begin(), all.end());
-  const Ordering<Index> order = order_keys(comm, keys);
+  const auto order = order_keys(comm, keys);
   const Buffer<Index> sorted = gathered(order.sorted);
   BOOST_CHECK(std::ranges::equal(sorted, expected));
   for (std::size_t i = 0; i < keys.size(); ++i)

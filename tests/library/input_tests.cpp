@@ -28,22 +28,6 @@ std::string gzipped(std::string text) {
   return packed;
 }
 
-Buffer<double> values_of(const Input& input) {
-  return gathered(to_doubles(input.points())).values;
-}
-
-std::string ids_of(const Input& input) {
-  std::string joined;
-  for (const std::string& id : std::get<std::vector<std::string>>(input.ids)) joined += id + ' ';
-  const Buffer<char> all = gathered(Buffer<char>(joined.begin(), joined.end()));
-  return {all.begin(), all.end()};
-}
-
-Input table(std::string_view text, const ReadOptions& options) {
-  const Scratch scratch;
-  return read_points(MPI_COMM_WORLD, scratch.write("t.csv", text), options);
-}
-
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(gzipped_text_is_dealt_out_in_order_with_true_line_numbers) {
@@ -75,26 +59,27 @@ BOOST_AUTO_TEST_CASE(gzipped_text_is_dealt_out_in_order_with_true_line_numbers) 
 
 BOOST_AUTO_TEST_CASE(columns_by_name_or_position) {
   const std::string text = "key,x,price,y,id\nk1,1,$5,2,7\nk2,3,$6,4,8\n";
-  const Input named = table(text, {.columns = {"Y", "x"}, .id_column = "key"});
+  const Input named = read_table(text, {.columns = {"Y", "x"}, .id_column = "key"});
   BOOST_CHECK((values_of(named) == Buffer<double>{2, 1, 4, 3}));
   BOOST_CHECK((named.columns == std::vector{"y"s, "x"s}));
-  BOOST_CHECK_EQUAL(ids_of(named), "k1 k2 ");
+  BOOST_CHECK((ids_of(named.ids) == std::vector{"k1"s, "k2"s}));
   BOOST_CHECK(
-      (values_of(table(text, {.columns = {"4-", "2"}})) == Buffer<double>{2, 7, 1, 4, 8, 3}));
-  check_refused([&] { table(text, {.columns = {"z"}}); }, {"'z'", "key, x, price"});
-  check_refused([&] { table(text, {.columns = {"0"}}); }, {"1 to 5"});
-  check_refused([&] { table(text, {.columns = {"key"}}); }, {"line 2, column 1"});
+      (values_of(read_table(text, {.columns = {"4-", "2"}})) == Buffer<double>{2, 7, 1, 4, 8, 3}));
+  check_refused([&] { read_table(text, {.columns = {"z"}}); }, {"'z'", "key, x, price"});
+  check_refused([&] { read_table(text, {.columns = {"0"}}); }, {"1 to 5"});
+  check_refused([&] { read_table(text, {.columns = {"key"}}); }, {"line 2, column 1"});
 
-  BOOST_CHECK(
-      (values_of(table("x,other,y\n5,1,6\n", {.like = named.choice})) == Buffer<double>{6, 5}));
+  BOOST_CHECK((values_of(read_table("x,other,y\n5,1,6\n", {.like = named.choice})) ==
+               Buffer<double>{6, 5}));
   BOOST_CHECK_EQUAL(
-      values_of(table("1,0\n9,0.5\n", {.like = ColumnChoice{.names = {"0", "1"}}})).size(), 4);
+      values_of(read_table("1,0\n9,0.5\n", {.like = ColumnChoice{.names = {"0", "1"}}})).size(), 4);
   std::string late = "key,x,y\n";
   for (int i = 0; i < 250; ++i) late += "1,2,\n";
-  check_refused([&] { table(late + "1,2,3\n", {.id_column = "key"}); }, {"line 252, column 3"});
-  const Input bare = table("k3,5,0,6,9\n", {.like = named.choice});
+  check_refused([&] { read_table(late + "1,2,3\n", {.id_column = "key"}); },
+                {"line 252, column 3"});
+  const Input bare = read_table("k3,5,0,6,9\n", {.like = named.choice});
   BOOST_CHECK((values_of(bare) == Buffer<double>{6, 5}));
-  BOOST_CHECK_EQUAL(ids_of(bare), "k3 ");
+  BOOST_CHECK((ids_of(bare.ids) == std::vector{"k3"s}));
 
   const Scratch scratch;
   write_npy(MPI_COMM_WORLD, scratch.path("a.npy"),
@@ -109,16 +94,18 @@ BOOST_AUTO_TEST_CASE(columns_by_name_or_position) {
 }
 
 BOOST_AUTO_TEST_CASE(incomplete_rows_can_be_dropped) {
-  const Input input = table("id,x,y\na,1,2\nb,3\nc,,4\n,,\n# note\ne,5,six\nf,NaN,1\ng,7,8\n",
-                            {.missing = Missing::drop});
+  const Input input = read_table("id,x,y\na,1,2\nb,3\nc,,4\n,,\n# note\ne,5,six\nf,NaN,1\ng,7,8\n",
+                                 {.missing = Missing::drop});
   BOOST_CHECK((values_of(input) == Buffer<double>{1, 2, 7, 8}));
-  BOOST_CHECK_EQUAL(ids_of(input), "a b c  e f g ");
+  BOOST_CHECK((ids_of(input.ids) == std::vector{"a"s, "b"s, "c"s, ""s, "e"s, "f"s, "g"s}));
   BOOST_CHECK_EQUAL(gathered(input.dropped).size(), 5);
-  BOOST_CHECK(
-      (gathered(table("x,y\n,\n1.5,2\n", {.missing = Missing::drop}).dropped) == Buffer<Index>{0}));
-  check_refused([] { table("1.5,2\n3,4\n5,6,7\n", {.missing = Missing::drop}); }, {"line 3"});
-  check_refused([] { table("1.5,2\n3,4\n5,$6\n", {.missing = Missing::drop}); }, {"'$6'"});
-  check_refused([] { table("x,y\n1,\n,2\n", {.missing = Missing::drop}); }, {"no complete row"});
+  BOOST_CHECK((gathered(read_table("x,y\n,\n1.5,2\n", {.missing = Missing::drop}).dropped) ==
+               Buffer<Index>{0}));
+  check_refused([] { read_table("1.5,2\n3,4\n5,6,7\n", {.missing = Missing::drop}); }, {"line 3"});
+  check_refused([] { read_table("1.5,2\n3,4\n5,6.7.8\n", {.missing = Missing::drop}); },
+                {"'6.7.8'"});
+  check_refused([] { read_table("x,y\n1,\n,2\n", {.missing = Missing::drop}); },
+                {"no complete row"});
 }
 
 BOOST_AUTO_TEST_CASE(shards_of_any_sizes_and_formats_read_as_one) {
@@ -150,7 +137,8 @@ BOOST_AUTO_TEST_CASE(shards_of_any_sizes_and_formats_read_as_one) {
         std::vector{scratch.write("a" + extension, a), scratch.write("b" + extension, b)},
         {.as = Content::points, .keep_sparse = true});
   };
-  BOOST_CHECK_EQUAL(ids_of(read("id,x\na,1\n", "id,x\nbb,2\nc,3\nd,4\n")), "a bb c d ");
+  BOOST_CHECK((ids_of(read("id,x\na,1\n", "id,x\nbb,2\nc,3\nd,4\n").ids) ==
+               std::vector{"a"s, "bb"s, "c"s, "d"s}));
   check_refused([&] { read("x,y\n1,2\n", "y,x\n1,2\n"); }, {"a.csv", "b.csv", "differently"});
   BOOST_CHECK(read("1.5,2\n", "0,1\n2.5,3\n").notes.at(0).find("b.csv, the first row") !=
               std::string::npos);
@@ -184,7 +172,7 @@ BOOST_AUTO_TEST_CASE(hdf5_and_fvecs) {
 }
 
 BOOST_AUTO_TEST_CASE(a_job_too_large_is_refused_with_the_ranks_it_needs) {
-  check_refused([] { table("1.5,2\n3,4\n", {.footprint = {.per_value = 1e15}}); },
+  check_refused([] { read_table("1.5,2\n3,4\n", {.footprint = {.per_value = 1e15}}); },
                 {"t.csv", "GB", "ranks with"});
 }
 
@@ -218,6 +206,37 @@ BOOST_AUTO_TEST_CASE(standardizing_matches_the_textbook_on_any_ranks) {
                       1e-9);
     BOOST_CHECK_CLOSE(unshifted.scales[j], scaling.scales[j], 1e-9);
   }
+}
+
+BOOST_AUTO_TEST_CASE(standardizing_does_not_magnify_rounding) {
+  const auto spread_after = [](auto low, decltype(low) high) {
+    Matrix<decltype(low)> all(40, 1);
+    for (Index i = 0; i < all.rows; ++i) all(i, 0) = i % 2 == 0 ? low : high;
+    Matrix<double> scaled = to_doubles(all);
+    standardization(MPI_COMM_WORLD, share(all)).apply(scaled);
+    return scaled(1, 0) - scaled(0, 0);
+  };
+  for (const double size : {0.3, -7e-20, 1234.5678, 3.3e25}) {
+    const auto single = static_cast<float>(size);
+    const float next = std::nextafter(single, INFINITY);
+    BOOST_CHECK_LT(spread_after(size, std::nextafter(size, INFINITY)), 1e-12);
+    BOOST_CHECK_LT(spread_after(single, next), 1e-6);
+    if (size < 0x1p24) BOOST_CHECK_LT(spread_after(double{single}, double{next}), 1e-6);
+  }
+  // These differ little, but in earnest.
+  BOOST_CHECK_CLOSE(spread_after(1.7e9, 1.7e9 + 1), 2, 1e-6);
+  BOOST_CHECK_CLOSE(spread_after(1e-30, 2e-30), 2, 1e-6);
+  BOOST_CHECK_CLOSE(spread_after(1e7F, 1e7F + 1), 2, 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(zero_rows_join_the_dropped_ones) {
+  Input input = read_table("x,y\n0,0\n1.5,0\n,1\n0,0\n0,2\n", {.missing = Missing::drop});
+  drop_zero_rows(input);
+  BOOST_CHECK((values_of(input) == Buffer<double>{1.5, 0, 0, 2}));
+  const Index first =
+      Comm(MPI_COMM_WORLD).sum_before(input.rows().rows() + std::ssize(input.dropped));
+  for (Index& row : input.dropped) row += first;
+  BOOST_CHECK((gathered(input.dropped) == Buffer<Index>{0, 2, 3}));
 }
 
 BOOST_AUTO_TEST_CASE(a_listener_hears_lloyds_loss_fall_to_the_inertia) {

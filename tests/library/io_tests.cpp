@@ -81,10 +81,9 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "1.5,2\n3,4\n5,six\n", {"line 3, column 2", "'six'"});
   check_file_refused("t.csv", "1.5,two\n3,4\n5,6\n", {"line 1, column 2", "'two'"});
   check_file_refused("t.csv", "1.5,2\n3,4\nnan,6\n", {"line 3, column 1", "NaN"});
-  check_file_refused("t.csv", "x,y\n1.5,$2\n3,$4\n", {"line 2, column 2"});
   check_file_refused("t.tsv", "1,234\t5\n2,000\t6\n", {"thousands", "--decimal"});
   check_file_refused("t.csv", "id,x\na,1.5\nb,2\nTotal,3.5\n", {"totals"});
-  check_file_refused("t.csv", "x,note\n1.5,\"two\nlines\"\n3,b\n4,c\n", {"line 2", "line break"});
+  check_file_refused("t.csv", "x,note\n1.5,\"two\n3,b\n4,c\n", {"line 2", "quote"});
   check_file_refused("t.csv", "id,x,y\na,NA,NA\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
   check_file_refused("t.csv", "id,x,y\na\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
   check_file_refused("t.csv", "x,y\n1.5,2\n#DIV/0!,3\n3,4\n", {"line 3, column 1"});
@@ -147,6 +146,11 @@ BOOST_AUTO_TEST_CASE(npy_in_every_layout) {
   BOOST_CHECK(table("a.npy", npy("|i1", "False", "(4,)", "\1\2\3\xFC")).values == clean);
   BOOST_CHECK(table("a.npy", npy("<f2", "False", "(2, 2)", "\0\x3C\0\x40\0\x42\0\xC4"s)).values ==
               clean);
+  const std::string reordered = "{'shape': (1,), 'fortran_order': False, 'descr': '|u1'}\n";
+  BOOST_CHECK_EQUAL(table("a.npy", "\x93NUMPY\1\0"s + static_cast<char>(reordered.size()) + '\0' +
+                                       reordered + "\7")
+                        .values.at(0),
+                    7);
   check_file_refused("a.npy", npy("<f8", "False", "(1000000000000000, 2)", "abc"), {"shorter"});
   check_file_refused("a.npy", npy("<c8", "False", "(1,)", "12345678"), {"<c8"});
 }

@@ -276,6 +276,29 @@ BOOST_AUTO_TEST_CASE(scores_equal_their_definitions) {
   BOOST_CHECK_CLOSE(graph.modularity, 0.7 - (49 + 121 + 4) / 400., 1e-10);
 }
 
+BOOST_AUTO_TEST_CASE(far_rows_do_not_set_the_temperatures_of_gradient_descent) {
+  for (Index seed = 0; seed < 4; ++seed) {
+    Matrix<double> all = blobs(540, 5, 5, 4, seed);
+    std::fill(&all(500, 0), &all(539, 4) + 1, -9999.0);
+    const double best = kmeans(MPI_COMM_WORLD, share(all), {.n_clusters = 6}).inertia;
+    const auto fit =
+        kmeans(MPI_COMM_WORLD, share(all), {.n_clusters = 6, .solver = Solver::gradient_descent});
+    BOOST_CHECK_LT(fit.inertia, 1.02 * best);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(cosine_prediction_ignores_the_length_of_centres) {
+  const Matrix<double> points = matrix(2, {3, 1, 1, 3, 5, 0});
+  const auto fit = predict(MPI_COMM_WORLD, share(points), matrix(2, {50, 0, 0, 1}), Metric::cosine);
+  BOOST_CHECK((gathered(fit.labels) == Buffer<Label>{0, 1, 0}));
+  BOOST_CHECK_CLOSE(fit.inertia, 2 * (2 - 6 / std::sqrt(10.0)), 1e-9);
+  check_refused(
+      [&] {
+        predict(MPI_COMM_WORLD, share(points), matrix(2, {1, 0, 0, 0}), Metric::cosine);
+      },
+      {"centre 1", "zero"});
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

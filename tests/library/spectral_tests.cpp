@@ -343,6 +343,18 @@ BOOST_AUTO_TEST_CASE(the_hosts_signal_handlers_and_mpi_are_left_alone) {
   BOOST_CHECK_EQUAL(finalized, 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_graph_beyond_petscs_indices_is_refused_before_it_is_built) {
+  BOOST_CHECK_NO_THROW(check_graph_size(MPI_COMM_WORLD, 100'000'000, 1'000'000'000));
+  try {
+    check_graph_size(MPI_COMM_WORLD, 3'000'000'000, 0);
+    BOOST_CHECK(std::ranges::any_of(library_versions(), [](const std::string& line) {
+      return line.find("64-bit") != std::string::npos;
+    }));
+  } catch (const InputError& error) {
+    BOOST_CHECK(std::string(error.what()).find("vertex count") != std::string::npos);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

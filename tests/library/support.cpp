@@ -131,6 +131,30 @@ void on_each_instruction_set(const std::function<void()>& work) {
   use_instruction_set(instruction_sets().front());
 }
 
+Input read_table(std::string_view text, const ReadOptions& options) {
+  const Scratch scratch;
+  return read_points(MPI_COMM_WORLD, scratch.write("t.csv", text), options);
+}
+
+Buffer<double> values_of(const Input& input) {
+  return gathered(to_doubles(input.points())).values;
+}
+
+std::vector<std::string> ids_of(const RowIds& ids) {
+  std::string joined;
+  if (const auto* numbers = std::get_if<Buffer<Index>>(&ids)) {
+    for (const Index id : *numbers) joined += std::to_string(id) + '\0';
+  } else {
+    for (const std::string& id : std::get<std::vector<std::string>>(ids)) joined += id + '\0';
+  }
+  std::vector<std::string> all(1);
+  for (const char c : gathered(Buffer<char>(joined.begin(), joined.end()))) {
+    c == '\0' ? all.push_back({}) : all.back().push_back(c);
+  }
+  all.pop_back();
+  return all;
+}
+
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "rowflock-test-XXXXXX") {
   if (comm_.is_root()) BOOST_CHECK(mkdtemp(folder_.data()) != nullptr);
   comm_.broadcast(folder_);

@@ -59,6 +59,13 @@ void check_refused(const std::function<void()>& work, std::initializer_list<std:
 
 void on_each_instruction_set(const std::function<void()>& work);
 
+/// The points that `text` holds as a file t.csv.
+Input read_table(std::string_view text, const ReadOptions& options = {});
+
+/// Of all ranks.
+Buffer<double> values_of(const Input& input);
+std::vector<std::string> ids_of(const RowIds& ids);
+
 /// A temporary folder that all ranks share.
 class Scratch {
  public:

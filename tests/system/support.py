@@ -4,8 +4,13 @@ import json
 import os
 import shlex
 import subprocess
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["ROWFLOCK_BUILD_DIR"])
@@ -35,3 +40,32 @@ def fail(code: int, arguments: str, *causes: str, ranks: int = 2, **options: Any
     assert done.stderr.count("rowflock: error") == 1, done.stderr
     for cause in causes:
         assert cause in done.stderr
+
+
+def start(
+    arguments: str, ranks: int, until: Callable[[], bool], wrapper: Sequence[str] = ()
+) -> subprocess.Popen[bytes]:
+    words = [*wrapper, *command(f"{arguments} --quiet", ranks)]
+    job = subprocess.Popen(words, stderr=subprocess.DEVNULL)
+    while job.poll() is None and not until():
+        time.sleep(0.001)
+    return job
+
+
+def traced(words: list[str], *options: str, code: int = 0, cause: str = "") -> str:
+    """Runs a command under strace, and returns the trace."""
+    Path("trace").touch()
+    words = ["strace", "-o", "trace", *options, *words]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=300)
+    if "ptrace" in done.stderr.lower():
+        pytest.skip("no privilege to trace a process")
+    assert done.returncode == code and cause in done.stderr, done.stderr
+    return Path("trace").read_text()
+
+
+def check_points(name: str, expected: np.ndarray, options: str = "") -> None:
+    """With one centre started on each row, the centres are the rows as they were read."""
+    np.save("start.npy", expected)
+    fixed = f"-k {len(expected)} --init start.npy --max-iter 0 --format npy -o run --overwrite"
+    assert succeed(f"kmeans {name} {fixed} {options}", 3)["inertia"] == 0
+    assert np.array_equal(np.load("run/labels.npy"), np.arange(len(expected)))

@@ -11,17 +11,9 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from support import fail, succeed
+from support import check_points, fail, succeed
 
 X = np.random.default_rng(0).integers(0, 100, (301, 5)) + 0.5
-
-
-def check_points(name: str, expected: np.ndarray, options: str = "") -> None:
-    """With one centre started on each row, the centres are the rows as they were read."""
-    np.save("start.npy", expected)
-    fixed = f"-k {len(expected)} --init start.npy --max-iter 0 --format npy -o run --overwrite"
-    assert succeed(f"kmeans {name} {fixed} {options}", 3)["inertia"] == 0
-    assert np.array_equal(np.load("run/labels.npy"), np.arange(len(expected)))
 
 
 @pytest.mark.parametrize("dtype", ["<f2", ">f4", "<f8", "u1", ">i8"])

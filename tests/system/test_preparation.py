@@ -82,6 +82,30 @@ def test_run_folders_of_format_1_still_predict(name: str) -> None:
     assert not Path(f"old/{name}/labels.csv").exists()
 
 
+@pytest.mark.parametrize("name", ["kmeans-csv", "kmeans-h5", "spectral-npy"])
+def test_run_folders_of_format_2_still_predict_and_score(name: str) -> None:
+    shutil.copytree(ROOT / "tests/stored/format-2", "old")
+    kind = name.split("-")[1]
+    succeed(f"predict old/{name} old/shops.csv --format {kind} -o new")
+    assert Path(f"new/labels.{kind}").read_bytes() == Path(f"old/{name}/labels.{kind}").read_bytes()
+    scores = succeed(f"score old/{name}/labels.{kind} --points old/shops.csv")
+    assert scores["unlabelled"] > 0 and scores["silhouette"] > 0
+
+
+@pytest.mark.parametrize("kind", ["csv", "npy", "h5"])
+def test_score_takes_a_runs_preparation_and_ids(frame: pd.DataFrame, kind: str) -> None:
+    frame = frame.assign(key="=" + frame["key"].astype(str))
+    frame.to_csv("t.csv", index=False)
+    choices = "--columns small,large --id-column key --missing drop --standardize"
+    fit = succeed(f"kmeans t.csv -k 2 {choices} --format {kind} -o run")
+    assert any("leading '" in note for note in fit["notes"]) == (kind == "csv")
+    shuffled = frame.assign(kind=np.where(frame.index % 2, "odd", "even")).sample(frac=1, random_state=0)
+    shuffled.to_csv("shuffled.csv", index=False)
+    scores = succeed(f"score run/labels.{kind} --truth shuffled.csv --points shuffled.csv", 3)
+    assert (scores["ari"], scores["unlabelled"]) == (1, len(GAPS))
+    assert scores["inertia"] == pytest.approx(fit["inertia"])
+
+
 def test_starting_centres_are_matched_by_name_and_odd_columns_are_pointed_out() -> None:
     pd.DataFrame({"key": np.arange(20) * 1000, "x": np.arange(20) % 2}).to_csv("t.csv", index=False)
     Path("start.csv").write_text("x,key\n1,0\n0,19000\n")

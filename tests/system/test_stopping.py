@@ -8,13 +8,12 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, command, fail, run, succeed
+from support import ROOT, fail, run, start, succeed
 
 JOB = "kmeans x.npy -k 40 --n-init 3"
 ENDLESS = "kmeans x.npy -k 40 --n-init 100000 -o run"
@@ -28,13 +27,6 @@ def points() -> None:
 
 def results(folder: str) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in Path(folder).glob("*.npy")}
-
-
-def start(arguments: str, ranks: int, until: Callable[[], bool]) -> subprocess.Popen[bytes]:
-    job = subprocess.Popen(command(f"{arguments} --quiet", ranks), stderr=subprocess.DEVNULL)
-    while job.poll() is None and not until():
-        time.sleep(0.001)
-    return job
 
 
 def has_started() -> bool:
@@ -108,25 +100,6 @@ def test_one_command_line_serves_from_start_to_finish(job: str) -> None:
     succeed("generate blobs -n 30000 -d 8 -k 2 -o x.npy --overwrite", 0)
     fail(2, f"{job} -o run --resume", "other data")
     assert Path("run/summary.json").read_text() == summary
-
-
-def test_a_kill_at_each_rename_leaves_the_old_run_or_the_new() -> None:
-    succeed("kmeans x.npy -k 2 -o old", 0)
-    succeed("kmeans x.npy -k 3 -o new", 0)
-    found = []
-    for call in range(1, 10):
-        shutil.rmtree("run", ignore_errors=True)
-        shutil.copytree("old", "run")
-        kill = ["strace", "-o", "trace", "-e", f"inject=/^rename:signal=KILL:when={call}"]
-        words = [*kill, PROGRAM, "kmeans", "x.npy", "-k", "3", "-o", "run", "--overwrite"]
-        killed = subprocess.run(words, capture_output=True, text=True)
-        if "ptrace" in killed.stderr.lower():
-            pytest.skip("no privilege to trace a process")
-        assert killed.returncode != 0
-        k = succeed("predict run x.npy -o p --overwrite", 0)["k"]
-        assert results("run") == results({2: "old", 3: "new"}[k])
-        found.append(k)
-    assert found == [2] + [3] * 8
 
 
 @pytest.mark.parametrize("options", ["", "--format h5", "--format csv", "--checkpoint-every 0"])

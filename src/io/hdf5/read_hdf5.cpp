@@ -19,7 +19,8 @@ bool is_part_of_sparse_group(hid_t file, const std::string& name) {
   const std::string part = name.substr(slash + 1);
   const bool is_part =
       part == "data" || part == "indices" || part == "indptr" || part == "ir" || part == "jc";
-  return is_part && is_sparse_group(open_object(file, "/" + name.substr(0, slash + 1)));
+  return is_part &&
+         is_sparse_group(open_object(file, fmt::format("/{}", name.substr(0, slash + 1))));
 }
 
 bool is_array(hid_t object) {

@@ -99,6 +99,7 @@ FirstRow judge_first_row(std::span<const Record> rows, const Roles& roles) {
   const bool words = count_features(top, roles, CellKind::word) > 0;
   if (counts_from_zero) {
     if (top.cells[0].empty() && (corner || columns.size() > 1)) return FirstRow::header;
+    if (roles.size() == 1) return FirstRow::ambiguous;
     if (columns.size() >= std::min<std::size_t>(roles.size(), 3)) return FirstRow::column_numbers;
   }
   const bool comparable = others.size() >= rows_to_compare;

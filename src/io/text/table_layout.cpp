@@ -49,9 +49,12 @@ void include_marked_rows(const Records& records, TableLayout& layout) {
 }
 
 /// A shard may hold a header and no rows. Its names are kept, to be compared with the others'.
-TableLayout without_rows(const Source& source, const TableSample& sample) {
+TableLayout without_rows(const Source& source, const TextFile& file, const TableSample& sample) {
   const char delimiter = find_delimiter(sample, RowsHold::any_text, source.options).delimiter;
   const Records records = typical_records(sample.records(delimiter), source.options.comments);
+  for (const Record& record : records) {
+    if (!record.quotes_close) file.refuse_at(record.start.line, LineError(open_quote));
+  }
   if (!sample.is_whole_file() || (!source.is_shard && records.size() > 1)) {
     refuse("{} has no rows of numbers among its first lines{}", source.path,
            source.options.as ? "" : "; if it lists edges, pass --as edges");
@@ -74,7 +77,7 @@ TableLayout lay_out(const Source& source, const TextFile& file, const TableSampl
   const ReadOptions& options = source.options;
   const auto [delimiter, width, ambiguous_line] =
       find_delimiter(sample, RowsHold::numbers, options);
-  if (width == 0) return without_rows(source, sample);
+  if (width == 0) return without_rows(source, file, sample);
   if (ambiguous_line) {
     file.refuse_at(*ambiguous_line,
                    LineError("the blanks may part cells, as the tabs do, or belong to them; pass "
@@ -83,7 +86,7 @@ TableLayout lay_out(const Source& source, const TextFile& file, const TableSampl
   const Records records = sample.records(delimiter);
   const Roles types = column_types(typical_records(records, options.comments), width);
   const std::optional<Heading> heading = find_heading(file, records, delimiter, types, options);
-  if (!heading) return without_rows(source, sample);
+  if (!heading) return without_rows(source, file, sample);
   if (!options.as && options.columns.empty() && options.id_column.empty() &&
       could_be_edge_table(heading->names, types))
     refuse_as_unclear(source.path, "an edge list");
