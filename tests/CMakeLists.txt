@@ -62,5 +62,6 @@ add_executable(two_teams ${PROJECT_SOURCE_DIR}/docs/example/two_teams.cpp)
 target_link_libraries(two_teams PRIVATE rowflock::rowflock)
 
 add_library(failing_new MODULE system/failing_new.cpp)
+target_link_libraries(failing_new PRIVATE MPI::MPI_CXX)
 
 add_subdirectory(fuzz)

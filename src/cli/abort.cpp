@@ -46,9 +46,13 @@ bool is_elected(int rank, int size) {
 
 [[noreturn]] void abort_job() {
   int rank = 0;
-  int size = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  int size = 1;
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) {
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+  }
   // The elected rank ends this one long before it wakes.
   if (size > 1 && !is_elected(rank, size)) std::this_thread::sleep_for(20s);
   try {

@@ -69,6 +69,7 @@ bool only_asks(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli/abort.hpp
   cli::keep_blas_to_one_thread();
+  cli::abort_job_on_lone_failure();
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (cli::lacks_pmi() && !only_asks(words)) return refuse_separate_worlds();
   cli::leave_slurm_step();
@@ -77,7 +78,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli
   cli::shorten_startup();
   int threading = 0;  // the progress display and leases have threads, which make no MPI call
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-  cli::abort_job_on_lone_failure();
   const ExitCode code =
       cli::is_stranded() && !only_asks(words) ? refuse_separate_worlds() : run(words);
   MPI_Finalize();

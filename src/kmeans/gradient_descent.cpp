@@ -53,7 +53,7 @@ double weighted_median(const Dataset& data, std::span<const double> values) {
 /// centres, that is about the temperature at which the first two clusters part. Both means leave
 /// out what is far beyond the median, so that far rows do not set the scale for all others.
 double temperature_scale(const Dataset& data, const Centers& centers) {
-  constexpr double far = 100;
+  constexpr double far = 400;
   Buffer<double> gaps(data.rows().size());
   std::vector<double> kept;
   data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {

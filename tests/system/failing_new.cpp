@@ -1,5 +1,7 @@
-// Preloaded, this fails one allocation of a page or more: the FAIL_ALLOCATION-th, on the rank
-// FAIL_RANK or else on every rank.
+// Preloaded, this fails one allocation of a page or more: the FAIL_ALLOCATION-th after MPI_Init, on
+// the rank FAIL_RANK or else on every rank.
+
+#include <mpi.h>
 
 #include <cstddef>
 #include <cstdlib>
@@ -22,7 +24,9 @@ long first_failure() {
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   static long left = first_failure();
   void* memory = nullptr;
-  if ((bytes >= 4096 && --left == 0) ||
+  int started = 0;
+  MPI_Initialized(&started);
+  if ((bytes >= 4096 && started != 0 && --left == 0) ||
       posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0)
     throw std::bad_alloc();
   return memory;

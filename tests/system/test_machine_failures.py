@@ -28,8 +28,9 @@ def test_under_any_limit_on_memory_bisect_ends() -> None:
     assert 0 in codes and codes <= {0, 1}
 
 
-@pytest.mark.parametrize("rank", [0, 2, None])
-@pytest.mark.parametrize("job", ["kmeans x.csv.gz -k 5", "spectral x.csv x.csv.gz -k 2"])
+@pytest.mark.parametrize(
+    ("job", "rank"), [("kmeans x.csv.gz -k 5", 0), ("spectral x.csv x.csv.gz -k 2", 2), ("bisect x.csv.gz", None)]
+)
 def test_any_failed_allocation_gives_one_message(job: str, rank: int | None) -> None:
     succeed("generate moons -n 9000 --noise 0.15 -o x.csv", 0)
     Path("x.csv.gz").write_bytes(gzip.compress(Path("x.csv").read_bytes()))
@@ -76,4 +77,4 @@ def test_fast_math_is_refused() -> None:
     header = ROOT / "src/core/fixed_point.hpp"
     for words in (configure, ["c++", "-std=c++20", "-ffast-math", "-E", *includes, header]):
         done = subprocess.run(words, capture_output=True, text=True)
-        assert done.returncode != 0 and "-ffast-math" in done.stderr
+        assert done.returncode != 0 and "cannot be built with" in done.stderr

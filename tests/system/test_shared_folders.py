@@ -1,6 +1,7 @@
 """Results stay whole on file systems that cache pages, and whose locks are local or absent."""
 
 import re
+import signal
 import subprocess
 from collections import defaultdict
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import command, fail, run, start, succeed, traced
+from support import command, fail, start, succeed, traced
 
 ENOTSUPP = 524
 
@@ -24,7 +25,7 @@ def contents(folder: str) -> dict[Path, bytes | None]:
 
 @pytest.mark.parametrize("kind", ["npy", "csv", "h5"])
 def test_each_page_has_one_writer_and_only_one_rank_grows_a_file(kind: str) -> None:
-    words = command(f"generate blobs -n 300001 -d 3 -o big.{kind}", 4)
+    words = command(f"generate blobs -n 600001 -d 3 -o big.{kind}", 4)
     traced(words, "-ff", "-y", "-s", "0", "-e", "trace=pwrite64,ftruncate")
     writers = defaultdict(set)
     ends = defaultdict(int)
@@ -54,7 +55,8 @@ def test_a_job_on_another_node_holds_its_folder_until_it_dies() -> None:
     if subprocess.run([*elsewhere, "true"], capture_output=True).returncode:
         pytest.skip("no privilege to make a namespace")
     endless = "kmeans x.npy -k 40 --n-init 1000000 --checkpoint-every 0.1 -o run"
-    job = start(endless, 0, Path("run/checkpoint.bin").exists, elsewhere)
+    checkpoint = Path("run/checkpoint.bin")
+    job = start(endless, 0, checkpoint.exists, elsewhere)
     try:
         second = command("kmeans x.npy -k 2 -o run --overwrite", 0)
         traced(second, "-e", "inject=flock:retval=0", code=2, cause="another job")
@@ -64,7 +66,10 @@ def test_a_job_on_another_node_holds_its_folder_until_it_dies() -> None:
     finally:
         job.kill()
         job.wait()
-    assert run(f"{endless} --resume --time-limit 17", 0).returncode == 75
+    left = checkpoint.read_bytes()
+    heir = start(f"{endless} --resume", 0, lambda: checkpoint.read_bytes() != left)
+    heir.send_signal(signal.SIGUSR1)
+    assert heir.wait(60) == 75
     assert [path.name for path in Path("run").iterdir()] == ["checkpoint.bin"]
 
 
