@@ -58,6 +58,8 @@ BOOST_AUTO_TEST_CASE(vertices_may_have_names) {
   check_path("a b 2\nb c 0.5\n", {"a", "b", "c"});
   check_path("a b\nb c\n", {"a", "b", "c"}, {}, false);
   check_path("#a #b 2\n# a note\n#b #c 0.5\n", {"#a", "#b", "#c"});
+  check_path("a,b b,2\nb\u00A0b,c,0.5\n", {"a", "b b", "c"});
+  check_path("a,b\u00A0b,2\nb\u00A0b,c,0.5\n", {"a", "b\u00A0b", "c"});
   check_path("007 07 2\n07 7 0.5\n", {"007", "07", "7"});
   check_path("1 2 2\n2 x 0.5\n", {"1", "2", "x"}, {.vertex_names = true});
   check_refused([] { read_edges("1 2\n2 3\n3 x\n"); }, {"line 3, column 2", "--vertex-names"});

@@ -166,6 +166,25 @@ void check_first_row(const Source& source, const EdgeLayout& layout, const Strin
          excerpt(layout.doubtful_names[0]), excerpt(layout.doubtful_names[1]));
 }
 
+/// If some names differ only by a no-break space, which no one can see, makes all spaces plain.
+bool join_lookalikes(const Comm& comm, Strings& names) {
+  static constexpr std::string_view no_break = "\u00A0";
+  const auto has_no_break = [](const std::string& name) {
+    return name.find(no_break) != name.npos;
+  };
+  if (!comm.any(std::ranges::any_of(names, has_no_break))) return false;
+  Strings plain = names;
+  for (std::string& name : plain) {
+    while (has_no_break(name)) name.replace(name.find(no_break), no_break.size(), 1, ' ');
+  }
+  const auto count = [&](const Strings& keys) {
+    return comm.sum(std::ssize(order_keys(comm, keys).sorted));
+  };
+  if (count(plain) == count(names)) return false;
+  names = std::move(plain);
+  return true;
+}
+
 /// The graph on the vertices in ascending order of key. The edges hold places among `keys`.
 template <class Keys>
 std::pair<Graph, Keys> assemble_in_order(const Comm& comm, const Keys& keys, Buffer<Edge> edges) {
@@ -227,6 +246,8 @@ Input read_edge_list(const Source& source) {
   if (layout.has_vertex_names) {
     Strings names;
     comm.agree([&] { names = std::exchange(parser.found.names, {}).names(); });
+    if (join_lookalikes(comm, names))
+      input.notes.emplace_back("names that differ only by a no-break space are one vertex");
     check_first_row(source, layout, names, parser.found.edges);
     comm.report({"building the graph"});
     std::tie(input.data, input.ids) = assemble_in_order(comm, names, std::move(parser.found.edges));
