@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/readers.hpp"
+#include "io/graphs/edge_header.hpp"
 #include "io/text/number_style.hpp"
 
 namespace rowflock::io {
@@ -11,8 +11,7 @@ constexpr std::string_view edge_comment_marks = "#%";
 struct EdgeLayout {
   char delimiter = blanks;
   NumberStyle style;
-  std::size_t source = 0;
-  std::size_t target = 1;
+  Ends ends;
   std::optional<std::size_t> weight = 2;
   /// Of the header, or of the columns chosen. Without either, a row has two cells or three.
   std::optional<std::size_t> width;

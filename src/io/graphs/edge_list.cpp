@@ -56,7 +56,7 @@ class EdgeParser {
   EdgeParser(const EdgeLayout& layout, std::optional<bool> comments)
       : layout_(layout),
         comments_(comments),
-        is_plain_(!layout.has_vertex_names && layout.source == 0 && layout.target == 1 &&
+        is_plain_(!layout.has_vertex_names && layout.ends.source == 0 && layout.ends.target == 1 &&
                   layout.width.value_or(2) <= 3 && layout.weight.value_or(2) == 2) {}
 
   void parse(std::string_view record) {
@@ -76,15 +76,15 @@ class EdgeParser {
                            : "two vertices and perhaps a weight",
              cells_.size(), layout_.width ? "" : "; see --columns");
     }
-    Edge edge{vertex(layout_.source), vertex(layout_.target), 1};
+    Edge edge{vertex(layout_.ends.source), vertex(layout_.ends.target), 1};
     if (layout_.weight && *layout_.weight < cells_.size()) {
       edge.weight = weight(cells_[*layout_.weight], static_cast<Index>(*layout_.weight) + 1);
     } else if (const auto text = weight_in(record.substr(front.size()))) {
       edge.weight = weight(*text, std::ssize(cells_) + 1);
     }
     if ((edge.weight < 0 || edge.weight > largest_weight) && edge.from != edge.to) {
-      reject("the edge ({}, {}) has the {} weight {}", cells_[layout_.source],
-             cells_[layout_.target], edge.weight < 0 ? "negative" : "too large", edge.weight);
+      reject("the edge ({}, {}) has the {} weight {}", cells_[layout_.ends.source],
+             cells_[layout_.ends.target], edge.weight < 0 ? "negative" : "too large", edge.weight);
     }
     found.edges.push_back(edge);
   }
@@ -112,15 +112,17 @@ class EdgeParser {
   bool has_usual_width() const {
     if (!layout_.width) return cells_.size() == 2 || cells_.size() == 3;
     return cells_.size() <= *layout_.width &&
-           cells_.size() > std::max({layout_.source, layout_.target, layout_.weight.value_or(0)});
+           cells_.size() >
+               std::max({layout_.ends.source, layout_.ends.target, layout_.weight.value_or(0)});
   }
 
   /// Names may start with #, as hashtags do.
   bool is_comment(std::string_view record) {
     const bool weighs = layout_.weight && *layout_.weight < cells_.size();
-    const bool is_edge = (layout_.has_vertex_names || (layout_.source > 0 && layout_.target > 0)) &&
-                         !has_lone_mark(record) && has_usual_width() &&
-                         (!weighs || is_number(cells_[*layout_.weight]));
+    const bool is_edge =
+        (layout_.has_vertex_names || (layout_.ends.source > 0 && layout_.ends.target > 0)) &&
+        !has_lone_mark(record) && has_usual_width() &&
+        (!weighs || is_number(cells_[*layout_.weight]));
     found.has_marked_edges = found.has_marked_edges || (is_edge && !comments_);
     const bool comment = comments_.value_or(!is_edge);
     if (comment && record.find_first_of("\r\n") != std::string_view::npos)

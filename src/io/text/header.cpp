@@ -7,12 +7,6 @@
 namespace rowflock::io {
 namespace {
 
-std::vector<std::string> texts_of(const Cells& cells) {
-  std::vector<std::string> texts(cells.size());
-  std::ranges::transform(cells, texts.begin(), cell_text);
-  return texts;
-}
-
 std::string_view without_mark(std::string_view line) {
   line = trim(line);
   return line.substr(std::min(line.find_first_not_of("#%"), line.size()));
@@ -148,7 +142,7 @@ bool repeats_names(const Record& row, const ReadOptions& options) {
 }
 
 std::vector<std::string> names_in(const Record& header, std::size_t width) {
-  std::vector<std::string> names = texts_of(header.cells);
+  std::vector<std::string> names = header.texts();
   if (header.marked_as_comment) names[0] = trim(without_mark(names[0]));
   if (names.size() + 1 == width) names.emplace(names.begin());
   names.resize(width);
@@ -203,7 +197,7 @@ std::vector<std::string> commented_names(const Records& records, Position body, 
           header.cells[0].ends_with(':'))
         continue;
       if (header.count(CellKind::number) > 0 && !names_ids(header.cells[0])) continue;
-      names = texts_of(header.cells);
+      names = header.texts();
       break;
     }
   }

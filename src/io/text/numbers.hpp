@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -11,12 +12,19 @@
 
 namespace rowflock::io {
 
-/// Reads a plain, finite number, and returns where it ends; or else null.
-[[gnu::always_inline]] inline const char* take_number(const char* at, const char* end, char decimal,
-                                                      double& value) {
+/// Reads a plain, finite number, and returns where it ends; or else null. `*end` must be readable.
+inline const char* take_number(const char* at, const char* end, char decimal, double& value) {
+  if (at == end) return nullptr;
+  // Signs come at random, and the library's branch on them costs a seventh of the time.
+  const bool negative = *at == '-';
+  at += negative ? 1 : 0;
+  if (*at == '-') return nullptr;
+  double size = 0;
   const auto [stop, error] = fast_float::from_chars_advanced(
-      at, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal));
-  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+      at, end, size, fast_float::parse_options(fast_float::chars_format::general, decimal));
+  value =
+      std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | std::uint64_t{negative} << 63U);
+  return error == std::errc() && std::isfinite(size) ? stop : nullptr;
 }
 
 /// Likewise for an integer that is not negative.

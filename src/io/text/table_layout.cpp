@@ -60,10 +60,8 @@ TableLayout without_rows(const Source& source, const TextFile& file, const Table
            source.options.as ? "" : "; if it lists edges, pass --as edges");
   }
   TableLayout layout;
-  if (!records.empty() && !records.back().marked_as_comment) {
-    for (const std::string_view cell : records.back().cells)
-      layout.heading.names.push_back(cell_text(cell));
-  }
+  if (!records.empty() && !records.back().marked_as_comment)
+    layout.heading.names = records.back().texts();
   return layout;
 }
 

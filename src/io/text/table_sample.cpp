@@ -47,6 +47,12 @@ void Record::cut(char delimiter) {
   std::ranges::transform(cells, kinds.begin(), kind_of);
 }
 
+std::vector<std::string> Record::texts() const {
+  std::vector<std::string> plain(cells.size());
+  std::ranges::transform(cells, plain.begin(), cell_text);
+  return plain;
+}
+
 TableSample::TableSample(const TextFile& file, std::string_view comment_marks,
                          const Shorten& shorten)
     : comment_marks_(comment_marks) {

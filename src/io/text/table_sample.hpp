@@ -33,6 +33,8 @@ struct Record {
 
   /// Cuts the text into cells.
   void cut(char delimiter);
+  /// The cells without their quoting.
+  std::vector<std::string> texts() const;
   Index count(CellKind kind) const { return std::ranges::count(kinds, kind); }
   /// Whether it holds nothing but delimiters.
   bool is_bare() const { return std::ranges::all_of(cells, &std::string_view::empty); }

@@ -1,0 +1,140 @@
+#include "io/graphs/edge_header.hpp"
+
+#include "io/text/header.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock::io {
+namespace {
+
+using Rows = std::span<const Record>;
+
+/// Titles and the header stand within this many records of the top.
+constexpr std::size_t top_records = 10;
+
+/// Text that would not come back as it is from an integer: a word, 007, or a number beyond 2⁶³.
+bool is_vertex_name(std::string_view cell) {
+  const bool only_digits = cell.find_first_not_of("0123456789") == std::string_view::npos;
+  return !cell.empty() &&
+         (only_digits ? (cell[0] == '0' && cell.size() > 1) || !to_integer(cell)
+                      : !to_number(cell) || std::isalpha(static_cast<unsigned char>(cell[0])) != 0);
+}
+
+bool is_pair(const Record& row) {
+  return row.cells.size() > 1 && !row.cells[1].empty();
+}
+
+bool share_a_vertex(const Record& a, const Record& b) {
+  return is_pair(a) && is_pair(b) &&
+         (a.cells[0] == b.cells[0] || a.cells[0] == b.cells[1] || a.cells[1] == b.cells[0] ||
+          a.cells[1] == b.cells[1]);
+}
+
+bool is_known_header(const Record& row, const ReadOptions& options) {
+  if (row.count(CellKind::number) > 0 || row.count(CellKind::word) < 2) return false;
+  const ColumnNames names = row.texts();
+  const auto is_there = [&](const std::string& name) {
+    return !is_number(name) && std::ranges::count(names, name) > 0;
+  };
+  return find_ends(names) || std::ranges::any_of(options.columns, is_there) ||
+         starts_with_row_numbers(names);
+}
+
+/// Where a list of integer vertices starts, below words that are no vertices.
+std::optional<std::size_t> first_numbered_edge(Rows rows) {
+  for (std::size_t i = 0; i < rows.size() && i <= top_records; ++i) {
+    const Record& row = rows[i];
+    if (row.cells.size() > 1 &&
+        (row.kinds[0] == CellKind::number || row.kinds[1] == CellKind::number))
+      return has_vertex_names(rows.subspan(i), {}) ? std::nullopt : std::optional(i);
+    const auto recurs = [&](const Record& later) { return share_a_vertex(row, later); };
+    if (std::ranges::any_of(rows.subspan(i + 1), recurs)) break;
+  }
+  return std::nullopt;
+}
+
+/// The first pair of names, unless it has words where the next has a weight.
+std::size_t first_named_edge(Rows rows) {
+  const std::size_t width = std::max<std::size_t>(rows.back().cells.size(), 3);
+  const auto first = std::ranges::find_if(
+      rows, [&](const Record& row) { return is_pair(row) && row.cells.size() <= width; });
+  const bool words_above_numbers = rows.end() - first > 1 && first->count(CellKind::number) == 0 &&
+                                   first->cells.size() > 2 && first[1].count(CellKind::number) > 0;
+  return first - rows.begin() + (words_above_numbers ? 1 : 0);
+}
+
+std::size_t first_edge(Rows rows, const ReadOptions& options) {
+  const auto numbered = options.vertex_names ? std::nullopt : first_numbered_edge(rows);
+  const std::size_t first = numbered ? *numbered : first_named_edge(rows);
+  for (std::size_t i = 0; i <= first && i < std::min(top_records, rows.size()); ++i) {
+    if (is_known_header(rows[i], options)) return i + 1;
+  }
+  return first;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_name(const ColumnNames& names,
+                                     std::initializer_list<std::string_view> words) {
+  for (const std::string_view word : words) {
+    for (std::size_t j = 0; j < names.size(); ++j) {
+      std::string plain = lower_case(names[j]);
+      std::erase_if(plain, [](char c) {
+        return std::string_view(" _-.:#%").find(c) != std::string_view::npos;
+      });
+      if (plain == word) return j;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Ends> find_ends(const ColumnNames& names) {
+  const auto source =
+      find_name(names, {"source", "src", "from", "sourceid", "sourcenode", "fromnodeid", "fromnode",
+                        "fromid", "startid", "node1", "vertex1", "id1", "origin", "u"});
+  const auto target =
+      find_name(names, {"target", "dst", "dest", "destination", "to", "targetid", "targetnode",
+                        "tonodeid", "tonode", "toid", "endid", "node2", "vertex2", "id2", "v"});
+  return source && target ? std::optional(Ends{*source, *target}) : std::nullopt;
+}
+
+bool starts_with_row_numbers(const ColumnNames& names) {
+  return names.size() > 2 && (names[0].empty() || names_ids(names[0]));
+}
+
+bool has_vertex_names(Rows edges, Ends ends) {
+  Index named = 0;
+  Index counted = 0;
+  for (const Record& edge : edges) {
+    if (edge.cells.size() <= std::max(ends.source, ends.target) ||
+        (edge.marked_as_comment && !edges[0].marked_as_comment))
+      continue;
+    ++counted;
+    if (is_vertex_name(edge.cells[ends.source]) || is_vertex_name(edge.cells[ends.target])) ++named;
+  }
+  return named > 0 && (named == counted || (named > 1 && 10 * named >= counted));
+}
+
+EdgeHeader find_edge_header(const Records& all, const Records& rows, char delimiter,
+                            const ReadOptions& options) {
+  const std::size_t first = rows.empty() ? 0 : first_edge(rows, options);
+  if (first == rows.size()) return {{}, false, first};
+  const bool is_below_names =
+      first > 0 && (rows[first - 1].cells.size() >= rows[first].cells.size() ||
+                    is_known_header(rows[first - 1], options));
+  if (options.header == false) return {{}, false, is_below_names ? first - 1 : first};
+  if (!is_below_names) {
+    ColumnNames commented =
+        commented_names(all, rows[first].start, delimiter, rows[first].cells.size());
+    if (find_ends(commented)) return {std::move(commented), false, first};
+    if (!options.header) return {{}, false, first};
+  }
+  const std::size_t below = is_below_names ? first : first + 1;
+  ColumnNames names = rows[below - 1].texts();
+  // R leaves its column of row names out of the header.
+  if (below < rows.size() && names.size() + 1 == rows[below].cells.size() &&
+      rows[below].text.starts_with('"'))
+    names.emplace(names.begin());
+  return {std::move(names), true, below};
+}
+
+}  // namespace rowflock::io
