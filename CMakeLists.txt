@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(rowflock VERSION 0.2.0 LANGUAGES C CXX
+project(rowflock VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Distributed k-means and spectral clustering")
 
 option(ROWFLOCK_BUILD_TESTS "Build the tests if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})
