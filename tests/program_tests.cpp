@@ -166,6 +166,14 @@ BOOST_AUTO_TEST_CASE(predict_and_score_work_from_a_run_folder) {
   check_fails(2, "kmeans six.csv -k 2 --weights weights.txt --max-size 4", "--weights");
 }
 
+BOOST_AUTO_TEST_CASE(score_reads_an_edge_list_as_the_run_did) {
+  std::ofstream("e.csv") << "count,a,b\n9,1,2\n0.5,2,3\n9,3,4\n";
+  succeed(0, "bisect e.csv --as edges --columns a,b,count -o cut");
+  const std::string score = "score cut/labels.csv --graph e.csv --as edges";
+  BOOST_CHECK_EQUAL(succeed(2, score)["cut_weight"], 0.5);
+  BOOST_CHECK_EQUAL(succeed(2, score + " --columns a,b")["cut_weight"], 1);
+}
+
 BOOST_AUTO_TEST_CASE(no_option_is_ignored) {
   succeed(0, "generate moons -n 20 -o x.npy");
   std::ofstream("g.edges") << "1 2\n2 3\n";

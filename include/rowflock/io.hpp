@@ -80,6 +80,9 @@ struct ReadOptions {
   std::optional<Index> expected_rows{};
 };
 
+/// ReadOptions::columns from a list such as "x, y".
+std::vector<std::string> split_columns(const std::string& list);
+
 /// This rank's rows of an input.
 struct Input {
   std::variant<Points, SparsePoints, Graph> data;

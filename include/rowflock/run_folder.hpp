@@ -67,6 +67,8 @@ struct Preparation {
   /// The names of the columns, if the input had any.
   std::vector<std::string> columns;
   ReadOptions reading;
+  /// Those that it was told to take from an edge list.
+  std::vector<std::string> edge_columns;
   /// What was applied to the points once they were read.
   std::optional<Scaling> scaling;
 };

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <sstream>
 
 #include "core/rows.hpp"
 
@@ -75,8 +74,7 @@ void InputOptions::follow(const Preparation& earlier, const Options& options) {
 }
 
 Input InputOptions::load(const Options& options, Run& run, Metric metric) {
-  std::istringstream list(columns);
-  for (std::string word; std::getline(list >> std::ws, word, ',');) read.columns.push_back(word);
+  read.columns = split_columns(columns);
   Input input = read_input(MPI_COMM_WORLD, paths, read);
   run.watch().lap(input.seconds);
   if (!input.is_delimited_text) {

@@ -40,9 +40,12 @@ class Score final : public Command {
       throw InputError("score needs --truth, --points or --graph");
     }
     if (points_path_.empty()) {
-      options.refuse_any({"--metric", "--sample", "--header", "--decimal", "--delimiter",
-                          "--comments", "--columns", "--id-column", "--missing", "--standardize"},
+      options.refuse_any({"--metric", "--sample", "--id-column", "--missing", "--standardize"},
                          "without --points");
+    }
+    if (points_path_.empty() && graph_path_.empty()) {
+      options.refuse_any({"--header", "--decimal", "--delimiter", "--comments", "--columns"},
+                         "without --points or --graph");
     }
     if (graph_path_.empty())
       options.refuse_any({"--as", "--symmetrize", "--vertex-names"}, "without --graph");
@@ -124,7 +127,8 @@ class Score final : public Command {
     points_.paths = {points_path_};
     points_.read.as = Content::points;
     points_.read.keep_sparse = true;
-    // Other columns than the run's are other points, to which its preparation does not belong.
+    // Other columns than the run's are other points, which share only its IDs.
+    if (preparation_) points_.read.like = preparation_->reading.like;
     if (preparation_ && !options.given("--columns")) {
       points_.follow(*preparation_, options);
       if (!options.given("--metric")) for_points_.metric = preparation_->metric;
@@ -151,7 +155,14 @@ class Score final : public Command {
   }
 
   void against_graph(Run& run) const {
-    Input input = read_input(MPI_COMM_WORLD, graph_path_, graph_.read);
+    // The options for tables describe the points, if there are any.
+    ReadOptions read = points_path_.empty() ? points_.read : ReadOptions();
+    if (points_path_.empty()) read.columns = split_columns(points_.columns);
+    read.as = graph_.read.as;
+    read.symmetrize = graph_.read.symmetrize;
+    read.vertex_names = graph_.read.vertex_names;
+    if (preparation_ && read.columns.empty()) read.columns = preparation_->edge_columns;
+    Input input = read_input(MPI_COMM_WORLD, graph_path_, read);
     run.watch().lap(input.seconds);
     run.adopt(graph_path_, input);
     if (!std::holds_alternative<Graph>(input.data))

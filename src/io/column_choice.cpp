@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <sstream>
 #include <unordered_map>
 
 #include "io/text/words.hpp"
@@ -71,15 +72,13 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
     choice.id = earlier.id;
     return;
   }
-  if (!earlier.id_name.empty() && columns.named(earlier.id_name))
-    choice.id = columns.named(earlier.id_name);
   if (names == earlier.names) return;
   choice.features.clear();
   for (const std::string& name : earlier.names) {
     const std::optional<Index> place = columns.named(name);
     if (!place) {
-      refuse("{} has no column {}: its numeric columns are {}, but the run had {}", source.path,
-             excerpt(name), listed(names), listed(earlier.names));
+      refuse("{} has no column {}: its numeric columns are {}, but the run had {}; see --columns",
+             source.path, excerpt(name), listed(names), listed(earlier.names));
     }
     choice.features.push_back(*place);
   }
@@ -92,6 +91,8 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   const ReadOptions& options = source.options;
   const Columns columns(source.path, names, usual.width);
   ColumnChoice choice = usual;
+  if (options.like && !options.like->id_name.empty() && columns.named(options.like->id_name))
+    choice.id = columns.named(options.like->id_name);
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
   if (!options.id_column.empty()) {
     const Range place = columns.find("--id-column", options.id_column);
@@ -129,3 +130,10 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
 }
 
 }  // namespace rowflock::io
+
+std::vector<std::string> rowflock::split_columns(const std::string& list) {
+  std::vector<std::string> words;
+  std::istringstream text(list);
+  for (std::string word; std::getline(text >> std::ws, word, ',');) words.push_back(word);
+  return words;
+}

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "core/rows.hpp"
 #include "io/matching.hpp"
@@ -59,18 +60,32 @@ bool names_labels(std::string_view name) {
                           "category", "group", "species", "community", "cell_type"});
 }
 
+bool starts_with_ids(const Records& rows) {
+  std::set<std::string_view> firsts;
+  for (const Record& row : rows) firsts.insert(row.cells[0]);
+  return rows.size() > 3 && firsts.size() == rows.size();
+}
+
+/// numpy.savetxt writes the ID 7 as 7.000e+00.
+std::string id_of(std::string_view cell) {
+  const bool is_scientific = cell.find("e+") != std::string_view::npos;
+  const std::optional<Index> number = is_scientific ? to_integer(cell) : std::nullopt;
+  return number ? std::to_string(*number) : cell_text(cell);
+}
+
 LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
                               const std::string& id_name) {
   LabelLayout layout{find_delimiter(sample, RowsHold::any_text, {}).delimiter, file.start()};
   const auto rows_at = [&](char delimiter) {
     Records records = sample.records(delimiter);
     std::erase_if(records, [](const Record& row) { return is_comment(row.text) || row.is_bare(); });
+    if (records.empty()) refuse("{} is empty, or a quote in it is not closed", file.path());
     return records;
   };
   Records rows = rows_at(layout.delimiter);
-  if (rows.empty()) refuse("{} is empty", file.path());
-  // Without another delimiter, a name may hold spaces.
-  if (layout.delimiter == blanks && rows.back().kinds.back() != CellKind::number)
+  // Without another delimiter, a name may hold spaces. Names recur, and IDs do not.
+  if (layout.delimiter == blanks && rows.back().kinds.back() != CellKind::number &&
+      !starts_with_ids(rows))
     rows = rows_at(layout.delimiter = no_delimiter);
   const Record& top = rows[0];
   if (top.cells.size() > 1) layout.id_column = 0;
@@ -118,7 +133,7 @@ LabelledRows read_label_text(const Comm& comm, const std::string& path,
                           (cells.size() < 2 || cells.size() <= std::max(place, *layout.id_column));
     if (is_short || cells[place].empty()) reject("the label is missing");
     labels.push_back(label_of(cells[place]));
-    if (layout.id_column) ids.push_back(cell_text(cells[*layout.id_column]));
+    if (layout.id_column) ids.push_back(id_of(cells[*layout.id_column]));
   };
   file.scan_records(layout.body, layout.delimiter, parse, [&] { labels.clear(), ids.clear(); });
 

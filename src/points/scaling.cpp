@@ -1,5 +1,6 @@
 #include "rowflock/scaling.hpp"
 
+#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -47,15 +48,37 @@ std::vector<double> column_sums(const Comm& comm, DataView points, Index total_r
   return rest;
 }
 
+bool has_few_bits(double value, int bits) {
+  int exponent = 0;
+  const double whole = std::ldexp(std::frexp(value, &exponent), bits);
+  return whole == std::floor(whole);
+}
+
+bool prints_as(double value, const std::string& text) {
+  double read = 0;
+  std::from_chars(text.data(), text.data() + text.size(), read);
+  return read == value;
+}
+
+/// Whether a value may have been computed as a float, and then widened or printed in full.
+bool was_float(double value) {
+  return has_few_bits(value, 24) ||
+         (std::abs(value) < 1e38 && prints_as(value, fmt::format("{}", static_cast<float>(value))));
+}
+
 /// Whether a column's extremes differ by no more than a few operations would round.
 bool differ_by_rounding(double low, double high, bool stored_as_float) {
   const double size = std::max(std::abs(low), std::abs(high));
-  const auto is_float = [](double value) { return static_cast<float>(value) == value; };
-  // Values may have been computed as floats and widened since. Counts and dates are exact.
-  const bool counts =
-      low == std::floor(low) && high == std::floor(high) && (size < 0x1p24 || !stored_as_float);
-  const bool were_floats = size < 0x1p127 && is_float(low) && is_float(high) && !counts;
-  return high - low <= size * (were_floats ? 0x1p-20 : 0x1p-43);
+  // What cancellation leaves of 0 is a few units in the last place of ordinary numbers.
+  if (size < 0x1p-18 && has_few_bits(low, 8) && has_few_bits(high, 8)) return true;
+  if (high - low > size * 0x1p-20) return false;
+  // Counts and dates are exact, down to half days.
+  const bool counts = 2 * low == std::floor(2 * low) && 2 * high == std::floor(2 * high) &&
+                      (size < 0x1p24 || !stored_as_float);
+  // Seven digits, as people type them, always survive a float.
+  const auto is_short = [](double value) { return prints_as(value, fmt::format("{:.6e}", value)); };
+  const bool typed = !stored_as_float && is_short(low) && is_short(high);
+  return (was_float(low) && was_float(high) && !counts && !typed) || high - low <= size * 0x1p-43;
 }
 
 void check_columns(const Scaling& scaling, Index dim) {

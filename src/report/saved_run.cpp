@@ -15,6 +15,8 @@ Preparation preparation_of(const RunFiles& run) {
   if (options.value("missing", "") == "drop" || summary.contains("dropped"))
     found.reading.missing = Missing::drop;
   found.columns = summary.value("columns", found.columns);
+  if (!summary.contains("d") && options.value("columns", nlohmann::json()).is_string())
+    found.edge_columns = split_columns(options["columns"]);
   ColumnChoice& choice = found.reading.like.emplace(ColumnChoice{.names = found.columns});
   if (summary.contains("chosen")) {
     const auto& chosen = summary["chosen"];

@@ -42,6 +42,10 @@ BOOST_AUTO_TEST_CASE(columns_are_found_by_their_header) {
            "1 2 {'weight': 2, 'colour': 'red, dark'}\n2 30 {'weight': np.float64(0.5)}\n",
        })
     check_path(text, {"1", "2", "30"});
+  for (const char* text :
+       {"\"V1\" \"V2\"\n\"1\" 10 11\n\"2\" 11 12\n", "from to\n1 10 11\n2 11 12\n",
+        ",0,1\n0,10,11\n1,11,12\n", "edge_id,a,b\n1,10,11\n2,11,12\n"})
+    check_path(text, {"10", "11", "12"}, {}, false);
   check_path("1 2 {}\n2 30 {'colour': 'red'}\n", {"1", "2", "30"}, {}, false);
 }
 
@@ -60,6 +64,9 @@ BOOST_AUTO_TEST_CASE(vertices_may_have_names) {
   check_path("#a #b 2\n# a note\n#b #c 0.5\n", {"#a", "#b", "#c"});
   check_path("a,b b,2\nb\u00A0b,c,0.5\n", {"a", "b b", "c"});
   check_path("a,b\u00A0b,2\nb\u00A0b,c,0.5\n", {"a", "b\u00A0b", "c"});
+  check_path("0,1\na,b\nb,c\n", {"a", "b", "c"}, {}, false);
+  check_path("A|1,B|2\nB|2,C|3\n", {"A|1", "B|2", "C|3"}, {}, false);
+  check_path("from,to\nA;1,B;2\nB;2,C;3\n", {"A;1", "B;2", "C;3"}, {}, false);
   check_path("007 07 2\n07 7 0.5\n", {"007", "07", "7"});
   check_path("1 2 2\n2 x 0.5\n", {"1", "2", "x"}, {.vertex_names = true});
   check_refused([] { read_edges("1 2\n2 3\n3 x\n"); }, {"line 3, column 2", "--vertex-names"});

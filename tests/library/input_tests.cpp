@@ -223,8 +223,12 @@ BOOST_AUTO_TEST_CASE(standardizing_does_not_magnify_rounding) {
     BOOST_CHECK_LT(spread_after(single, next), 1e-6);
     if (size < 0x1p24) BOOST_CHECK_LT(spread_after(double{single}, double{next}), 1e-6);
   }
+  BOOST_CHECK_LT(spread_after(0.99999994, 1.0000001), 1e-6);
+  BOOST_CHECK_LT(spread_after(-0x1p-53, 0x3p-53), 1e-12);
   // These differ little, but in earnest.
   BOOST_CHECK_CLOSE(spread_after(1.7e9, 1.7e9 + 1), 2, 1e-6);
+  BOOST_CHECK_CLOSE(spread_after(2460000.5, 2460002.5), 2, 1e-6);
+  BOOST_CHECK_CLOSE(spread_after(59.91273, 59.91276), 2, 1e-6);
   BOOST_CHECK_CLOSE(spread_after(1e-30, 2e-30), 2, 1e-6);
   BOOST_CHECK_CLOSE(spread_after(1e7F, 1e7F + 1), 2, 1e-6);
 }

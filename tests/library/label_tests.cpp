@@ -37,6 +37,22 @@ BOOST_AUTO_TEST_CASE(rows_are_matched_by_id_in_any_order) {
   BOOST_CHECK((labels_for(3, "7\n5\n6\n") == Buffer<Index>{7, 5, 6}));
 }
 
+BOOST_AUTO_TEST_CASE(ids_are_found_whatever_they_hold) {
+  const Scratch scratch;
+  const std::initializer_list<std::pair<const char*, const char*>> cases{
+      {"id,label\nA|1,0\nB|2,0\nC|3,1\nD|4,1\n", "A|1"},
+      {"id,label\nA;1,0\nB;2,0\nC;3,1\nD;4,1\n", "A;1"},
+      {"id label\na cat\nb cat\nc dog\nd dog\n", "a"},
+      {"7.0e+00 0.0e+00\n8.0e+00 0.0e+00\n9.0e+00 1.0e+00\n1.0e+01 1.0e+00\n", "7"}};
+  for (const auto& [text, first_id] : cases) {
+    const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, scratch.write("l.txt", text));
+    BOOST_CHECK_EQUAL(adjusted_rand(gathered(Buffer<Label>(file.labels.begin(), file.labels.end())),
+                                    {0, 0, 1, 1}),
+                      1);
+    BOOST_CHECK_EQUAL(ids_of(file.ids).at(0), first_id);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(ids_that_are_missing_or_repeated_are_named) {
   const std::string lacks_last = "id,label\nr1,6\nr0,5\n";
   check_refused([&] { labels_for(3, lacks_last); }, {"no row", "'r2'", "--match position"});

@@ -51,6 +51,16 @@ BOOST_AUTO_TEST_CASE(a_first_row_that_could_be_either_needs_saying) {
   check_values(text, {2019, 2020, 1.5, 2, 3, 4}, {.header = false});
 }
 
+BOOST_AUTO_TEST_CASE(numeric_names_in_no_even_order_need_saying) {
+  for (const char* names : {"dose,0.1,0.5,5", "zip,94110,10001,60601", "Q1,2020,2019,2021"})
+    check_table_refused(names + ("\n" + rows_of_three("C", 60)), {"line 1", "--header"});
+}
+
+BOOST_AUTO_TEST_CASE(a_sentence_behind_a_hash_names_no_columns) {
+  check_values("# index of samples\n1.5 2 3\n4 5 6\n", {1.5, 2, 3, 4, 5, 6});
+  BOOST_CHECK(read_table("# a b\n1.5 2\n4 5\n", {.comments = true}).columns.empty());
+}
+
 BOOST_AUTO_TEST_CASE(no_row_of_a_table_without_a_header_vanishes) {
   for (Index seed = 0; seed < 150; ++seed) {
     const Random random(seed);
@@ -63,6 +73,7 @@ BOOST_AUTO_TEST_CASE(no_row_of_a_table_without_a_header_vanishes) {
       expected.push_back(std::round(scale * random.normal(i) * 16) / 16);
       text += fmt::format("{}{}", expected.back(), (i + 1) % cols == 0 ? '\n' : ',');
     }
+    if (text.starts_with("0\n")) continue;  // pandas's name for a single column
     try {
       check_values(text, expected);
     } catch (const InputError& error) {
@@ -148,7 +159,8 @@ BOOST_AUTO_TEST_CASE(empty_shards_hold_no_rows) {
   const std::string empty = scratch.write("0.csv", "");
   const std::string names = scratch.write("1.csv", "a,b\n");
   const std::string full = scratch.write("2.csv", "a,b\n1.5,2\n3,4\n");
-  const Input input = read_input(MPI_COMM_WORLD, std::vector{empty, names, full, names, empty});
+  const Input input = read_input(
+      MPI_COMM_WORLD, std::vector{empty, names, full, names, scratch.write("3.csv", "\"\"\n")});
   BOOST_CHECK((values_of(input) == Buffer<double>{1.5, 2, 3, 4}));
   BOOST_CHECK((input.columns == Names{"a", "b"}));
   check_refused([&] { read_input(MPI_COMM_WORLD, std::vector{empty, names}); }, {"no rows"});

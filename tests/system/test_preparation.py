@@ -104,6 +104,8 @@ def test_score_takes_a_runs_preparation_and_ids(frame: pd.DataFrame, kind: str) 
     scores = succeed(f"score run/labels.{kind} --truth shuffled.csv --points shuffled.csv", 3)
     assert (scores["ari"], scores["unlabelled"]) == (1, len(GAPS))
     assert scores["inertia"] == pytest.approx(fit["inertia"])
+    alone = "--points shuffled.csv --columns small --missing drop"
+    assert succeed(f"score run/labels.{kind} {alone}")["silhouette"] > 0.9
 
 
 def test_starting_centres_are_matched_by_name_and_odd_columns_are_pointed_out() -> None:

@@ -29,14 +29,27 @@ bool share_a_vertex(const Record& a, const Record& b) {
           a.cells[1] == b.cells[1]);
 }
 
-bool is_known_header(const Record& row, const ReadOptions& options) {
-  if (row.count(CellKind::number) > 0 || row.count(CellKind::word) < 2) return false;
-  const ColumnNames names = row.texts();
+bool is_rs_header(Rows rows, char delimiter) {
+  return rows.size() > 1 && rows[1].cells.size() > 2 &&
+         omits_row_names(rows[0], rows, delimiter, rows[1].cells.size(), false);
+}
+
+/// Whether the first of the `rows` is a header by its words alone.
+bool is_known_header(Rows rows, char delimiter, const ReadOptions& options) {
+  const ColumnNames names = rows[0].texts();
+  // pandas numbers the columns that have no names.
+  const std::size_t first = starts_with_row_numbers(names) ? 1 : 0;
+  if (names.size() > 1 && names[first] == "0" && names[first + 1] == "1")
+    return first == 1 ||
+           (rows.size() > 1 && std::ranges::all_of(rows.subspan(1), [](const Record& row) {
+              return row.kinds[0] == CellKind::word;
+            }));
+  if (rows[0].count(CellKind::number) > 0 || rows[0].count(CellKind::word) < 2) return false;
   const auto is_there = [&](const std::string& name) {
     return !is_number(name) && std::ranges::count(names, name) > 0;
   };
-  return find_ends(names) || std::ranges::any_of(options.columns, is_there) ||
-         starts_with_row_numbers(names);
+  return first == 1 || find_ends(names) || std::ranges::any_of(options.columns, is_there) ||
+         (rows[0].text.starts_with('"') && is_rs_header(rows, delimiter));
 }
 
 /// Where a list of integer vertices starts, below words that are no vertices.
@@ -62,11 +75,11 @@ std::size_t first_named_edge(Rows rows) {
   return first - rows.begin() + (words_above_numbers ? 1 : 0);
 }
 
-std::size_t first_edge(Rows rows, const ReadOptions& options) {
+std::size_t first_edge(Rows rows, char delimiter, const ReadOptions& options) {
   const auto numbered = options.vertex_names ? std::nullopt : first_numbered_edge(rows);
   const std::size_t first = numbered ? *numbered : first_named_edge(rows);
   for (std::size_t i = 0; i <= first && i < std::min(top_records, rows.size()); ++i) {
-    if (is_known_header(rows[i], options)) return i + 1;
+    if (is_known_header(rows.subspan(i), delimiter, options)) return i + 1;
   }
   return first;
 }
@@ -90,15 +103,16 @@ std::optional<std::size_t> find_name(const ColumnNames& names,
 std::optional<Ends> find_ends(const ColumnNames& names) {
   const auto source =
       find_name(names, {"source", "src", "from", "sourceid", "sourcenode", "fromnodeid", "fromnode",
-                        "fromid", "startid", "node1", "vertex1", "id1", "origin", "u"});
-  const auto target =
-      find_name(names, {"target", "dst", "dest", "destination", "to", "targetid", "targetnode",
-                        "tonodeid", "tonode", "toid", "endid", "node2", "vertex2", "id2", "v"});
+                        "fromid", "startid", "node1", "vertex1", "id1", "origin", "u", "v1"});
+  const auto target = find_name(
+      names, {"target", "dst", "dest", "destination", "to", "targetid", "targetnode", "tonodeid",
+              "tonode", "toid", "endid", "node2", "vertex2", "id2", "v", "v2"});
   return source && target ? std::optional(Ends{*source, *target}) : std::nullopt;
 }
 
 bool starts_with_row_numbers(const ColumnNames& names) {
-  return names.size() > 2 && (names[0].empty() || names_ids(names[0]));
+  return names.size() > 2 &&
+         (names[0].empty() || names_ids(names[0]) || find_name({names[0]}, {"edgeid"}));
 }
 
 bool has_vertex_names(Rows edges, Ends ends) {
@@ -116,11 +130,11 @@ bool has_vertex_names(Rows edges, Ends ends) {
 
 EdgeHeader find_edge_header(const Records& all, const Records& rows, char delimiter,
                             const ReadOptions& options) {
-  const std::size_t first = rows.empty() ? 0 : first_edge(rows, options);
+  const std::size_t first = rows.empty() ? 0 : first_edge(rows, delimiter, options);
   if (first == rows.size()) return {{}, false, first};
   const bool is_below_names =
       first > 0 && (rows[first - 1].cells.size() >= rows[first].cells.size() ||
-                    is_known_header(rows[first - 1], options));
+                    is_known_header(Rows(rows).subspan(first - 1), delimiter, options));
   if (options.header == false) return {{}, false, is_below_names ? first - 1 : first};
   if (!is_below_names) {
     ColumnNames commented =
@@ -130,10 +144,7 @@ EdgeHeader find_edge_header(const Records& all, const Records& rows, char delimi
   }
   const std::size_t below = is_below_names ? first : first + 1;
   ColumnNames names = rows[below - 1].texts();
-  // R leaves its column of row names out of the header.
-  if (below < rows.size() && names.size() + 1 == rows[below].cells.size() &&
-      rows[below].text.starts_with('"'))
-    names.emplace(names.begin());
+  if (is_rs_header(Rows(rows).subspan(below - 1), delimiter)) names.emplace(names.begin());
   return {std::move(names), true, below};
 }
 

@@ -135,9 +135,9 @@ std::string_view without_attributes(std::string_view line) {
 bool could_be_edge_table(const std::vector<std::string>& names, const Roles& types) {
   const bool pairs_of_names = types.size() == 3 && types[0] == Role::text && types[1] == Role::text;
   const std::optional<Ends> ends = find_ends(names);
-  // u and v are as often the parts of a wind.
+  // u and v are as often the parts of a wind, and V1 and V2 any columns from R.
   return pairs_of_names ||
-         (ends && types[ends->source] == types[ends->target] && names[ends->source].size() > 1);
+         (ends && types[ends->source] == types[ends->target] && names[ends->source].size() > 2);
 }
 
 }  // namespace rowflock::io

@@ -36,6 +36,14 @@ class Encoding {
     if (is_real && H5Aexists(dataset, "DIMENSION_LIST") > 0) gaps_.push_back(netcdf_default_fill);
     if (!is_real && lower_case(text_in(dataset, "_Unsigned").value_or("")) == "true")
       wrap_ = std::ldexp(1.0, static_cast<int>(8 * H5Tget_size(type)));
+    // An attribute need not have the type of the values that it marks.
+    for (double& gap : gaps_) {
+      if (is_real && H5Tget_size(type) < sizeof(double)) {
+        H5Tconvert(H5T_NATIVE_DOUBLE, type, 1, &gap, nullptr, H5P_DEFAULT);
+        H5Tconvert(type, H5T_NATIVE_DOUBLE, 1, &gap, nullptr, H5P_DEFAULT);
+      }
+      if (gap >= wrap_ / 2) gap -= wrap_;
+    }
   }
 
   bool has_gaps() const { return !gaps_.empty(); }
@@ -43,11 +51,15 @@ class Encoding {
 
   /// Gaps are compared with the stored values, before those are unpacked.
   template <class T>
-  void decode(std::span<T> values, bool stored_as_float) const {
-    for (const double gap : gaps_)
-      std::ranges::replace(
-          values, stored_as_float ? static_cast<T>(static_cast<float>(gap)) : static_cast<T>(gap),
+  void decode(std::span<T> values) const {
+    for (const double gap : gaps_) {
+      // A fraction or a huge number may have been rounded to a float as an attribute.
+      const bool is_rounded = gap != std::floor(gap) || std::abs(gap) > 0x1p64;
+      std::ranges::replace_if(
+          values,
+          [&](T value) { return value == gap || (is_rounded && static_cast<float>(value) == gap); },
           T{NAN});
+    }
     if (!is_packed() && wrap_ == 0) return;
     for (T& value : values)
       value = static_cast<T>((value < 0 ? value + wrap_ : value) * scale_ + offset_);
@@ -72,8 +84,8 @@ class Dataset {
     if (H5Aexists(dataset, "MATLAB_empty") > 0) refuse("{} holds no rows", path);
     check_readable(dataset, path);
     encoding_ = Encoding(dataset, type, path);
-    stored_as_float_ = fits_float(kind == H5T_FLOAT, static_cast<Index>(H5Tget_size(type)));
-    layout_ = {shape_of(dataset, path), stored_as_float_ && !encoding_.is_packed()};
+    const bool fits = fits_float(kind == H5T_FLOAT, static_cast<Index>(H5Tget_size(type)));
+    layout_ = {shape_of(dataset, path), fits && !encoding_.is_packed()};
     layout_.marks_gaps = encoding_.has_gaps();
     // MATLAB's arrays are column-major, and it stores them with their axes reversed.
     if (matlab_class && layout_.shape.size() == 2) {
@@ -99,7 +111,7 @@ class Dataset {
     for (Index i = 0; by_columns.rows > 0 && i < rows.size(); ++i) {
       for (Index j = 0; j < cols; ++j) out[i * cols + j] = by_columns(j, i);
     }
-    encoding_.decode(std::span(out, rows.size() * cols), stored_as_float_);
+    encoding_.decode(std::span(out, rows.size() * cols));
   }
 
  private:
@@ -107,7 +119,6 @@ class Dataset {
   const std::string& path_;
   ArrayLayout layout_;
   Encoding encoding_;
-  bool stored_as_float_ = false;
   int row_axis_ = 0;
 };
 

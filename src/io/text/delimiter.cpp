@@ -10,8 +10,9 @@ namespace {
 /// How well one delimiter cuts the sample.
 struct Trial {
   Delimited cut;
-  /// Of the usual width.
+  /// Of the usual width; or where any text makes a row, of any.
   Index rows = 0;
+  Index even_rows = 0;
   /// Whether a row of names with that width stands above them.
   bool has_header = false;
   /// The line of a row with a cell that is half a number, or several.
@@ -43,13 +44,14 @@ Trial try_delimiter(const TableSample& sample, char delimiter, RowsHold hold,
     trial.cut.width = record.cells.size();
     trial.rows = rows_by_width[trial.cut.width];
   }
+  trial.even_rows = trial.rows;
   if (hold == RowsHold::any_text) trial.rows = std::ranges::count_if(records, is_row);
 
   Index rows_seen = 0;
   Index broken_rows = 0;
   for (const Record& record : records) {
     if (record.cells.size() != trial.cut.width) continue;
-    if (record.count(CellKind::number) == 0 && rows_seen == 0 && hold == RowsHold::numbers)
+    if (record.count(CellKind::number) == 0 && rows_seen == 0)
       trial.has_header =
           trial.has_header || (record.count(CellKind::word) > 0 && delimiter != no_delimiter);
     if (!is_row(record)) continue;
@@ -66,7 +68,13 @@ Trial try_delimiter(const TableSample& sample, char delimiter, RowsHold hold,
   return trial;
 }
 
-bool overrules(const Trial& later, const Trial& earlier) {
+bool overrules(const Trial& later, const Trial& earlier, RowsHold hold) {
+  // Names may hold one delimiter, and the header then shows the other.
+  if (hold == RowsHold::any_text) {
+    const bool cuts_header =
+        later.has_header && later.even_rows > earlier.even_rows && later.cut.delimiter != blanks;
+    return !later.broken_line && (cuts_header || earlier.broken_line);
+  }
   return !later.broken_line && later.has_header >= earlier.has_header &&
          (later.has_header > earlier.has_header || earlier.broken_line);
 }
@@ -76,7 +84,10 @@ bool overrules(const Trial& later, const Trial& earlier) {
 Delimited find_delimiter(const TableSample& sample, RowsHold rows, const ReadOptions& options) {
   if (options.delimiter) return try_delimiter(sample, *options.delimiter, rows, options).cut;
   std::vector<Trial> trials;
-  for (const char delimiter : {'\t', ';', '|', ',', blanks, no_delimiter}) {
+  std::array candidates{'\t', ';', '|', ',', blanks, no_delimiter};
+  // Bars stand in names, such as those of genes, more often than commas do.
+  if (rows == RowsHold::any_text) std::swap(candidates[2], candidates[3]);
+  for (const char delimiter : candidates) {
     if (sample.contains(delimiter) || (delimiter == blanks && sample.contains('\t')))
       trials.push_back(try_delimiter(sample, delimiter, rows, options));
   }
@@ -89,9 +100,10 @@ Delimited find_delimiter(const TableSample& sample, RowsHold rows, const ReadOpt
 
   const Trial* best = &trials.front();
   for (const Trial& trial : trials) {
-    if (!overrules(trial, *best)) continue;
+    if (!overrules(trial, *best, rows)) continue;
     // "1⇥2⇥555 1234" is three cells or four, and only a header could tell.
-    if (best->cut.delimiter == '\t' && trial.cut.delimiter == blanks && !trial.has_header)
+    if (best->cut.delimiter == '\t' && trial.cut.delimiter == blanks &&
+        (rows == RowsHold::any_text || !trial.has_header))
       return {blanks, trial.cut.width, best->broken_line};
     best = &trial;
   }

@@ -68,26 +68,6 @@ class Table {
     return line.is_bare() || is_names(line) || (only_words && delimiter_ == blanks);
   }
 
-  /// R leaves its column of row names out of the header.
-  bool omits_row_names(const Record& line) const {
-    if (line.cells.size() + 1 != types_.size()) return false;
-    Index previous = -1;
-    bool quoted = true;
-    bool ascending = true;
-    bool counting = true;
-    for (const Record& row : lines_) {
-      if (row.start.line <= line.start.line || row.cells.size() != types_.size()) continue;
-      const Index number = to_integer(row.cells[0]).value_or(-1);
-      quoted = quoted && row.text.starts_with('"');
-      ascending = ascending && number > previous;
-      counting = counting && number == std::max<Index>(previous, 0) + 1;
-      previous = number;
-    }
-    // Any title has words enough to pass for such a header, so more is asked of those tables.
-    if (quoted || types_.size() == 2) return quoted;
-    return delimiter_ == blanks ? counting : ascending || types_[0] == Role::text;
-  }
-
   bool is_names(const Record& line) const {
     const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
     const auto filled_up_to = static_cast<std::size_t>(
@@ -97,7 +77,8 @@ class Table {
     if (line.count(CellKind::number) > 0 &&
         !names_ids(line.marked_as_comment ? without_mark(line.cells[0]) : line.cells[0]))
       return false;
-    if (line.cells.size() < types_.size()) return omits_row_names(line);
+    if (line.cells.size() < types_.size())
+      return omits_row_names(line, lines_, delimiter_, types_.size(), types_[0] == Role::text);
     const bool is_padded_title =
         filled_up_to == 1 && std::ranges::count(types_, Role::empty) + 1 < std::ssize(types_);
     return !is_padded_title && count_features(line, types_, CellKind::missing) <
@@ -137,7 +118,8 @@ class Table {
 bool repeats_names(const Record& row, const ReadOptions& options) {
   if (!options.like || options.like->names.size() < 2) return false;
   const std::vector<std::string>& names = options.like->names;
-  return !std::ranges::search(row.cells, names).empty() &&
+  return std::search(row.cells.begin(), row.cells.end(), names.begin(), names.end()) !=
+             row.cells.end() &&
          row.count(CellKind::number) == std::ranges::count_if(names, is_number);
 }
 
@@ -178,6 +160,26 @@ void refuse_lone_name(const TextFile& file, const Record& above, const Record& r
 
 }  // namespace
 
+bool omits_row_names(const Record& header, std::span<const Record> records, char delimiter,
+                     std::size_t width, bool rows_start_with_text) {
+  if (header.cells.size() + 1 != width) return false;
+  Index previous = -1;
+  bool quoted = true;
+  bool ascending = true;
+  bool counting = true;
+  for (const Record& row : records) {
+    if (row.start.line <= header.start.line || row.cells.size() != width) continue;
+    const Index number = to_integer(row.cells[0]).value_or(-1);
+    quoted = quoted && row.text.starts_with('"');
+    ascending = ascending && number > previous;
+    counting = counting && number == std::max<Index>(previous, 0) + 1;
+    previous = number;
+  }
+  // Any title has words enough to pass for such a header, so more is asked of those tables.
+  if (quoted || width == 2) return quoted;
+  return delimiter == blanks ? counting : ascending || rows_start_with_text;
+}
+
 std::vector<std::string> commented_names(const Records& records, Position body, char delimiter,
                                          std::size_t width) {
   std::vector<std::string> names;
@@ -196,6 +198,11 @@ std::vector<std::string> commented_names(const Records& records, Position body, 
           !std::all_of(header.cells.begin() + 1, header.cells.end(), is_name) ||
           header.cells[0].ends_with(':'))
         continue;
+      const auto is_prose = [](std::string_view word) {
+        return is_one_of(word,
+                         {"of", "by", "the", "for", "with", "and", "in", "on", "at", "is", "are"});
+      };
+      if (separator == blanks && std::ranges::any_of(header.cells, is_prose)) continue;
       if (header.count(CellKind::number) > 0 && !names_ids(header.cells[0])) continue;
       names = header.texts();
       break;
@@ -225,7 +232,8 @@ std::optional<Heading> find_heading(const TextFile& file, const Records& records
   }
   if (options.header == false) return heading;
   const FirstRow verdict = judge_first_row({first, table.end()}, types);
-  heading.names = commented_names(records, first->start, delimiter, types.size());
+  if (options.comments != true)
+    heading.names = commented_names(records, first->start, delimiter, types.size());
   const bool is_told = options.header == true || repeats_names(*first, options);
   if (heading.names.empty() ? !is_told && verdict == FirstRow::data
                             : !is_told || verdict == FirstRow::data)

@@ -23,6 +23,11 @@ struct Heading {
 std::optional<Heading> find_heading(const TextFile& file, const Records& records, char delimiter,
                                     const Roles& types, const ReadOptions& options);
 
+/// Whether `header` names all but the first of the `width` columns below it, as R writes a table
+/// with row names.
+bool omits_row_names(const Record& header, std::span<const Record> records, char delimiter,
+                     std::size_t width, bool rows_start_with_text);
+
 /// The cells of the last comment above `body` that could be a header with `width` names, as
 /// numpy.savetxt writes one; or none.
 std::vector<std::string> commented_names(const Records& records, Position body, char delimiter,

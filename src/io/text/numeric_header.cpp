@@ -30,9 +30,8 @@ bool is_ordered(const Numbers& row) {
 }
 
 bool are_years(const Numbers& row) {
-  return is_ordered(row) && std::ranges::all_of(row, [](double value) {
-           return is_whole(value) && value >= 1800 && value <= 2100;
-         });
+  return std::ranges::all_of(
+      row, [](double value) { return is_whole(value) && value >= 1800 && value <= 2100; });
 }
 
 /// In even steps, or in order for too long to be chance.
@@ -67,6 +66,20 @@ bool has_empty_corner(std::span<const Record> rows, const Roles& roles) {
          (roles[0] == Role::text || (ascends(column) && std::ranges::all_of(column, is_whole)));
 }
 
+/// Whether the first row's text in some column is of another make than all the text below it, as
+/// "gene" is above G1 and G2, or "country" above Chad and Peru.
+bool has_odd_text(std::span<const Record> rows, const Roles& roles) {
+  for (std::size_t j = 0; j < roles.size(); ++j) {
+    const auto make = [j](const Record& row) {
+      const std::string_view cell = j < row.cells.size() ? row.cells[j] : "";
+      return std::pair(cell.find_first_of("0123456789") != std::string_view::npos,
+                       !cell.empty() && cell[0] >= 'a' && cell[0] <= 'z');
+    };
+    if (roles[j] == Role::text && std::ranges::count(rows, make(rows[0]), make) == 1) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 FirstRow judge_first_row(std::span<const Record> rows, const Roles& roles) {
@@ -99,22 +112,29 @@ FirstRow judge_first_row(std::span<const Record> rows, const Roles& roles) {
   const bool words = count_features(top, roles, CellKind::word) > 0;
   if (counts_from_zero) {
     if (top.cells[0].empty() && (corner || columns.size() > 1)) return FirstRow::header;
-    if (roles.size() == 1) return FirstRow::ambiguous;
     if (columns.size() >= std::min<std::size_t>(roles.size(), 3)) return FirstRow::column_numbers;
   }
   const bool comparable = others.size() >= rows_to_compare;
+  const bool several = first.size() > 1;
+  const bool ordered = is_ordered(first);
   const bool years = is_alone_in(are_years);
   const bool sequence = (comparable || first.size() >= long_sequence) && is_alone_in(is_sequence);
-  const bool far = !others.empty() && is_ordered(first) && is_far(first, others);
-  const bool integers =
-      comparable && only_digits && ascends(first) &&
-      is_alone_in([](const Numbers& row) { return std::ranges::all_of(row, is_whole); });
-  const bool several = first.size() > 1;
-  if ((years || sequence) && several && (corner || words || (far && comparable)))
+  const bool far = !others.empty() && is_far(first, others);
+  const bool integers = comparable && only_digits && is_alone_in([](const Numbers& row) {
+                          return std::ranges::all_of(row, is_whole);
+                        });
+  if (ordered && several && (years || sequence) && (corner || words || (far && comparable)))
     return FirstRow::header;
-  const bool doubtful = corner || words || (years && (several || far)) ||
-                        (sequence && !others.empty()) ||
-                        (several ? (far && comparable) || integers : far && integers);
+
+  const bool odd_text = comparable && has_odd_text(rows, roles);
+  const bool rare_order = comparable && ascends(first) && first.size() > 2 &&
+                          4 * std::ranges::count_if(others, ascends) < std::ssize(others);
+  // One such sign alone is often chance, unless the numbers are in order too.
+  const bool two_signs =
+      std::ranges::count(std::array{years, far, integers, odd_text, rare_order}, true) > 1;
+  const bool one_sign = years || (far && comparable) || (integers && ascends(first));
+  const bool doubtful = corner || words || (sequence && !others.empty()) || two_signs ||
+                        (several && ordered && one_sign);
   return doubtful ? FirstRow::ambiguous : FirstRow::data;
 }
 

@@ -60,7 +60,7 @@ TableLayout without_rows(const Source& source, const TextFile& file, const Table
            source.options.as ? "" : "; if it lists edges, pass --as edges");
   }
   TableLayout layout;
-  if (!records.empty() && !records.back().marked_as_comment)
+  if (!records.empty() && !records.back().marked_as_comment && !records.back().is_bare())
     layout.heading.names = records.back().texts();
   return layout;
 }
