@@ -13,10 +13,16 @@ X = np.random.default_rng(0).integers(1, 100, (61, 5)) + 0.5
 
 
 @pytest.mark.parametrize("marker", ["_FillValue", "missing_value"])
-@pytest.mark.parametrize(("dtype", "gap"), [("i2", -32767), ("f2", -999.9), ("f4", 1e20), ("f8", -999.9)])
+@pytest.mark.parametrize(
+    ("dtype", "gap"), [("i2", -32767), ("f2", -999.9), ("f4", 1e20), ("f8", -999.9)]
+)
 def test_packed_values_and_gaps(marker: str, dtype: str, gap: float) -> None:
     stored = (2 * X - 7).astype(dtype)
-    attributes = {marker: np.float32(gap) if dtype == "f8" else gap, "scale_factor": 0.5, "add_offset": 3.5}
+    attributes = {
+        marker: np.float32(gap) if dtype == "f8" else gap,
+        "scale_factor": 0.5,
+        "add_offset": 3.5,
+    }
     with h5py.File("a.h5", "w") as file:
         file.create_dataset("whole", data=stored).attrs.update(attributes)
         stored[[4, 60], [1, 3]] = gap

@@ -29,7 +29,8 @@ def test_under_any_limit_on_memory_bisect_ends() -> None:
 
 
 @pytest.mark.parametrize(
-    ("job", "rank"), [("kmeans x.csv.gz -k 5", 0), ("spectral x.csv x.csv.gz -k 2", 2), ("bisect x.csv.gz", None)]
+    ("job", "rank"),
+    [("kmeans x.csv.gz -k 5", 0), ("spectral x.csv x.csv.gz -k 2", 2), ("bisect x.csv.gz", None)],
 )
 def test_any_failed_allocation_gives_one_message(job: str, rank: int | None) -> None:
     succeed("generate moons -n 9000 --noise 0.15 -o x.csv", 0)

@@ -99,7 +99,9 @@ def test_score_takes_a_runs_preparation_and_ids(frame: pd.DataFrame, kind: str) 
     choices = "--columns small,large --id-column key --missing drop --standardize"
     fit = succeed(f"kmeans t.csv -k 2 {choices} --format {kind} -o run")
     assert any("leading '" in note for note in fit["notes"]) == (kind == "csv")
-    shuffled = frame.assign(kind=np.where(frame.index % 2, "odd", "even")).sample(frac=1, random_state=0)
+    shuffled = frame.assign(kind=np.where(frame.index % 2, "odd", "even")).sample(
+        frac=1, random_state=0
+    )
     shuffled.to_csv("shuffled.csv", index=False)
     scores = succeed(f"score run/labels.{kind} --truth shuffled.csv --points shuffled.csv", 3)
     assert (scores["ari"], scores["unlabelled"]) == (1, len(GAPS))
