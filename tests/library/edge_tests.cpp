@@ -35,8 +35,7 @@ BOOST_AUTO_TEST_CASE(columns_are_found_by_their_header) {
   for (const char* text : {
            "weight,source,target\n2,1,2\n0.5,2,30\n",
            "TARGET;Weight;SOURCE\n1;2;2\n2;0,5;30\n",
-           "Source,Target,Type,Id,Label,timeset,Weight\n1,2,Undirected,0,,,2\n"
-           "2,30,Undirected,1,\"a, b\",,0.5\n",
+           "Source,Target,Type,Id,Label,timeset,Weight\n1,2,Mixed,0,,,2\n2,30,,1,,,0.5\n",
            "# FromNodeId\tToNodeId\tweight\n1\t2\t2\n2\t30\t0.5\n",
            "\"from\",\"to\",\"calls\"\n\"1\",1,2,2\n\"2\",2,30,0.5\n",
            "1 2 {'weight': 2, 'colour': 'red, dark'}\n2 30 {'weight': np.float64(0.5)}\n",

@@ -149,7 +149,11 @@ std::vector<std::string> ids_of(const RowIds& ids) {
   }
   std::vector<std::string> all(1);
   for (const char c : gathered(Buffer<char>(joined.begin(), joined.end()))) {
-    c == '\0' ? all.push_back({}) : all.back().push_back(c);
+    if (c == '\0') {
+      all.emplace_back();
+    } else {
+      all.back().push_back(c);
+    }
   }
   all.pop_back();
   return all;
