@@ -107,8 +107,8 @@ struct SpectralOptions {
   std::optional<Label> n_clusters = 8;
   Label max_clusters = 30;
   Laplacian laplacian = Laplacian::symmetric;
-  /// τ, added to the degrees of a normalized Laplacian. Unset: 0, unless that gives an eigenvector
-  /// that lives on a dangling part of the graph; then the mean degree.
+  /// τ, added to the degrees of a normalized Laplacian. Unset: 0, and if strays, hanging cliques or
+  /// dangling paths claim eigenvectors, the graph is solved again without them.
   std::optional<double> regularization{};
   EigenOptions eigen{};
   std::uint64_t seed = 0;
@@ -120,10 +120,13 @@ struct SpectralResult {
   Buffer<Label> labels;
   /// This rank's rows of the unit eigenvectors, one a column.
   Matrix<double> embedding;
-  std::vector<Index> sizes;
-  GraphFacts graph;
+  std::vector<Index> sizes{};
+  GraphFacts graph{};
   Spectrum spectrum;
-  Timings seconds;
+  Timings seconds{};
+  /// The vertices that were left out of the eigenvectors, and took the label of what they hang
+  /// from.
+  Index strays = 0;
 };
 
 /// Clusters the vertices by k-means on the rows of the Laplacian's first eigenvectors.

@@ -16,7 +16,8 @@ class Spectral final : public Command {
   void declare(Options& options) override {
     options.required("-k", k_, "Number of clusters, or auto to read it from the spectrum");
     options.value("--max-k", spectral_.max_clusters, "The most that -k auto considers");
-    options.value("--regularize", regularize_, "τ to add to the degrees: auto, or 0 for none");
+    options.value("--regularize", regularize_,
+                  "τ to add to the degrees; auto adds none, and sets strays aside");
     declare_eigen_options(options, spectral_.laplacian, spectral_.eigen);
     input_.declare_points_or_graph(options);
     output_.declare(options);
@@ -43,6 +44,9 @@ class Spectral final : public Command {
     if (!spectral_.n_clusters && std::ssize(result.sizes) == spectral_.max_clusters) {
       run.note("-k auto reached --max-k, so there may be more clusters");
     }
+    run["strays"] = result.strays;
+    if (result.strays > 0)
+      run.show("strays", fmt::format("{}, labelled as what they hang from", result.strays));
     run["regularize"] = result.spectrum.regularization;
     if (std::holds_alternative<Graph>(input.data)) {
       run.plot(result.embedding, result.labels, result.sizes, numbered("v", 2)).subject =

@@ -55,4 +55,14 @@ class Halo {
   mutable Buffer<std::byte> outgoing_;
 };
 
+/// Like fetch() from rows that lie as the halo's do, but asks for each different position once.
+template <class T>
+Buffer<T> look_up(const Halo& halo, const Buffer<T>& values, const Buffer<Index>& positions) {
+  Buffer<Local> local;
+  const Buffer<T> known = Halo(halo.comm(), halo.layout(), positions, local).extended(values);
+  Buffer<T> found(local.size());
+  for (std::size_t i = 0; i < local.size(); ++i) found[i] = known[local[i]];
+  return found;
+}
+
 }  // namespace rowflock

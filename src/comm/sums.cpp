@@ -59,6 +59,25 @@ double sum_all(const Comm& comm, std::span<const double> values) {
   return format.value(limbs.data());
 }
 
+double weighted_median(const Comm& comm, std::span<const double> values,
+                       std::span<const double> weights) {
+  // The leading bits of positive floats are bins of about 4% in width, in ascending order.
+  constexpr unsigned dropped_bits = 19;
+  constexpr Label n_bins = 1 << (31 - dropped_bits);
+  const double largest = comm.max(values.empty() ? 0 : std::ranges::max(values));
+  if (largest == 0) return 0;
+  Buffer<Label> bins(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    bins[i] =
+        std::bit_cast<Label>(static_cast<float>(values[i] / largest * 0x1p127)) >> dropped_bits;
+  std::vector<double> below = sum_by_label(comm, weights, bins, n_bins);
+  below[0] = 0;
+  std::partial_sum(below.begin(), below.end(), below.begin());
+  const auto bin =
+      static_cast<Label>(std::ranges::lower_bound(below, below.back() / 2) - below.begin());
+  return std::bit_cast<float>(bin << dropped_bits) * 0x1p-127 * largest;
+}
+
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels) {
   std::vector<Index> counts(n_labels, 0);
   for (const Label label : labels) ++counts[label];

@@ -19,6 +19,10 @@ std::vector<double> sum_by_label(const Comm& comm, std::span<const double> value
 
 double sum_all(const Comm& comm, std::span<const double> values);
 
+/// The value below which half of the weight lies, to within 4%, or 0. Values of 0 do not count.
+double weighted_median(const Comm& comm, std::span<const double> values,
+                       std::span<const double> weights);
+
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels);
 
 }  // namespace rowflock

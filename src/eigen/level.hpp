@@ -9,7 +9,7 @@ namespace rowflock::eigen {
 /// A block is row-major, with a kernels::sweep_width() of columns.
 class Level {
  public:
-  /// The graph's rows must be sorted, and it must outlive this.
+  /// The graph must outlive this. For any sweep but a product, its rows must be sorted.
   Level(const LocalGraph& graph, Buffer<double> surplus);
 
   const LocalGraph& graph() const { return graph_; }

@@ -32,16 +32,6 @@ Links condensed(const Links& links) {
   return fewer;
 }
 
-/// Looks up each different position once.
-template <class T>
-Buffer<T> look_up(const Halo& halo, const Buffer<T>& values, const Buffer<Index>& positions) {
-  Buffer<Local> local;
-  const Buffer<T> known = Halo(halo.comm(), halo.layout(), positions, local).extended(values);
-  Buffer<T> found(local.size());
-  for (std::size_t i = 0; i < local.size(); ++i) found[i] = known[local[i]];
-  return found;
-}
-
 /// Joins what this rank can see. Then, round by round, hooks roots under lower roots that they
 /// are linked to, and flattens the trees by pointer jumping.
 Buffer<Index> find_roots(const LocalGraph& graph) {
@@ -80,22 +70,6 @@ Buffer<Index> find_roots(const LocalGraph& graph) {
   return roots;
 }
 
-Buffer<Index> sizes_at_roots(const Halo& halo, const Buffer<Index>& roots) {
-  IndexMap seen;
-  Buffer<Components::Entry> parts;
-  for (const Index root : roots) {
-    const Local part = seen.number(root);
-    if (part == std::ssize(parts)) parts.push_back({root, 0});
-    ++parts[part].size;
-  }
-  Buffer<Index> sizes(roots.size(), 0);
-  for (const auto [root, size] : route(
-           halo.comm(), parts, [&](const auto& part) { return halo.layout().owner(part.root); })) {
-    sizes[root - halo.mine().begin] += size;
-  }
-  return sizes;
-}
-
 }  // namespace
 
 Buffer<Label> Components::places() const {
@@ -112,7 +86,8 @@ Buffer<Label> Components::places() const {
 Components find_components(const LocalGraph& graph, Index n_largest) {
   Components components;
   components.roots = find_roots(graph);
-  components.root_sizes = sizes_at_roots(graph.halo, components.roots);
+  components.root_sizes =
+      reduce_at_roots(graph.halo, components.roots, Buffer<Index>(graph.rows(), 1), std::plus());
   auto& largest = components.largest;
   for (Index v = 0; v < graph.rows(); ++v) {
     if (components.root_sizes[v] > 0)
@@ -127,6 +102,25 @@ Components find_components(const LocalGraph& graph, Index n_largest) {
   largest = graph.comm().concatenate(largest);
   trim();
   return components;
+}
+
+Components find_components_above_rounding(LocalGraph& graph, Index n_largest) {
+  Components components = find_components(graph, n_largest);
+  const Comm& comm = graph.comm();
+  const Buffer<double> degrees = graph.halo.extended(graph.degrees());
+  const auto counts = [&](Index v, Local u, double weight) {
+    return weight > 0x1p-53 * std::min(degrees[v], degrees[u]);
+  };
+  const double largest = degrees.empty() ? 0 : std::ranges::max(degrees);
+  if (!comm.any(
+          std::ranges::any_of(graph.weights, [&](double w) { return w <= 0x1p-53 * largest; })))
+    return components;
+  Components finer = find_components(graph.with_edges(counts), n_largest);
+  if (finer.count == components.count) return components;
+  const Buffer<Index> roots = graph.halo.extended(finer.roots);
+  graph =
+      graph.with_edges([&](Index v, Local u, double /*weight*/) { return roots[v] == roots[u]; });
+  return finer;
 }
 
 Buffer<Label> pack_components(const LocalGraph& graph, const Components& components, Label k) {

@@ -32,6 +32,24 @@ struct LocalGraph {
     for (Index e = offsets[vertex]; e < offsets[vertex + 1]; ++e) visit(targets[e], weights[e]);
   }
 
+  Index count_edges(Index vertex) const { return offsets[vertex + 1] - offsets[vertex]; }
+
+  /// The same vertices, with the edges for which `keep(vertex, target, weight)` holds. It must
+  /// hold for both directions or neither. Collective.
+  template <class Keep>
+  LocalGraph with_edges(Keep keep) const {
+    Graph kept;
+    for (Index v = 0; v < rows(); ++v) {
+      for_each_edge(v, [&](Local target, double weight) {
+        if (!keep(v, target, weight)) return;
+        kept.neighbors.push_back(halo.global(target));
+        kept.weights.push_back(weight);
+      });
+      kept.offsets.push_back(std::ssize(kept.neighbors));
+    }
+    return {comm(), std::move(kept.offsets), kept.neighbors, std::move(kept.weights)};
+  }
+
   /// For a walk through scattered vertices that has reached `list[i]`.
   void prefetch_edges(std::span<const Local> list, Index i) const {
     const Index last = std::ssize(list) - 1;

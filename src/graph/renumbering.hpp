@@ -12,6 +12,17 @@ class Renumbering {
   /// `numbers` has an entry for each own vertex; those that are kept run from 0 without gaps.
   Renumbering(const Comm& comm, Buffer<Index> numbers);
 
+  /// Keeps the own vertices for which `keep(vertex)` holds, in their order.
+  template <class Keep>
+  static Renumbering keeping(const LocalGraph& graph, Keep keep) {
+    Buffer<Index> numbers = iota<Index>(graph.rows());
+    Index next = graph.comm().sum_before(Index{std::ranges::count_if(numbers, keep)});
+    for (Index& number : numbers) number = keep(number) ? next++ : -1;
+    return {graph.comm(), std::move(numbers)};
+  }
+
+  Index total_rows() const { return layout_.total(); }
+
   /// The graph among the kept vertices.
   LocalGraph apply(const LocalGraph& graph) const;
 

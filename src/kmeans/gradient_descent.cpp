@@ -28,27 +28,6 @@ constexpr Schedule hot{0.3, 0.01, 200, true};
 constexpr Schedule cold{0.02, 0.002, 40, false};
 constexpr Schedule hardening{0.005, 0.0001, 20, false};
 
-/// The value below which half of the rows' weight lies, zeros aside; or 0. Collective.
-double weighted_median(const Dataset& data, std::span<const double> values) {
-  // The leading bits of positive floats are bins of about 4% in width, in ascending order.
-  constexpr unsigned dropped_bits = 19;
-  constexpr Label n_bins = 1 << (31 - dropped_bits);
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, value);
-  largest = data.comm().max(largest);
-  if (largest == 0) return 0;
-  Buffer<Label> bins(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i)
-    bins[i] =
-        std::bit_cast<Label>(static_cast<float>(values[i] / largest * 0x1p127)) >> dropped_bits;
-  std::vector<double> below = data.masses(bins, n_bins);
-  below[0] = 0;
-  std::partial_sum(below.begin(), below.end(), below.begin());
-  const auto bin =
-      static_cast<Label>(std::ranges::lower_bound(below, below.back() / 2) - below.begin());
-  return std::bit_cast<float>(bin << dropped_bits) * 0x1p-127 * largest;
-}
-
 /// Half of how much further a row is from the average centre than from its nearest. For random
 /// centres, that is about the temperature at which the first two clusters part. Both means leave
 /// out what is far beyond the median, so that far rows do not set the scale for all others.
@@ -64,9 +43,11 @@ double temperature_scale(const Dataset& data, const Centers& centers) {
                 std::ranges::min(squares);
     gaps[row] = std::max(gaps[row], 0.0);
   });
-  const double limit = far * weighted_median(data, gaps);
+  Buffer<double> weights(gaps.size());
+  for (Index row = 0; row < std::ssize(gaps); ++row) weights[row] = data.weight(row);
+  const double limit = far * weighted_median(data.comm(), gaps, weights);
   for (Index row = 0; row < std::ssize(gaps); ++row)
-    gaps[row] = gaps[row] > limit ? 0 : data.weight(row) * gaps[row];
+    gaps[row] = gaps[row] > limit ? 0 : weights[row] * gaps[row];
   const double scale = sum_all(data.comm(), gaps) / data.total_weight() / 2;
   return scale > 0 ? scale : 1;
 }

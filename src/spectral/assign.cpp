@@ -1,114 +1,167 @@
 #include "spectral/assign.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "core/rows.hpp"
 #include "rowflock/kmeans.hpp"
+#include "spectral/labels.hpp"
+#include "spectral/ties.hpp"
 
 namespace rowflock {
 namespace {
 
-Buffer<Label> cluster_rows(const Comm& comm, Matrix<double> rows, const SpectralOptions& options) {
-  for (Index v = 0; options.laplacian == Laplacian::symmetric && v < rows.rows; ++v) {
-    const double length =
-        std::sqrt(std::inner_product(&rows(v, 0), &rows(v, 0) + rows.cols, &rows(v, 0), 0.0));
-    for (double& entry : rows.row(v)) entry = length > 0 ? entry / length : 0;
-  }
-  return kmeans(comm.raw(), rows,
-                {.n_clusters = static_cast<Label>(rows.cols), .seed = options.seed})
-      .labels;
+/// A vector counts for exp(−time·λ), and the time is this over the first spare eigenvalue.
+constexpr double diffusion_time = 0.75;
+/// Spare vectors count for 1/e as much again if the gap below them is this many times their spread.
+constexpr double clear_gap = 3;
+/// A row with less than this part of the mean square is within the eigensolver's error of 0.
+constexpr double faint = 1e-3;
+/// Some lighter cut can nearly always be found, so it takes this factor to overrule k-means.
+constexpr double far_lighter = 2;
+
+std::vector<double> diffusion_weights(const Spectrum& spectrum, Index columns, Label k) {
+  std::vector<double> values = spectrum.eigenvalues;
+  values.insert(values.end(), spectrum.next_eigenvalues.begin(), spectrum.next_eigenvalues.end());
+  std::vector<double> weights(columns, 0.0);
+  std::fill_n(weights.begin(), k, 1.0);
+  // With regularization, the spectrum does not start at 0.
+  const auto height = [&](Index j) { return values[j] - values[0]; };
+  if (columns == k || !(height(k) > 0)) return weights;
+  const double gap =
+      (values[k] - values[k - 1]) / (values[columns - 1] - values[k] + 1e-12 * height(k));
+  for (Index j = 0; j < columns; ++j)
+    weights[j] = std::exp(-diffusion_time * height(j) / height(k) -
+                          (j < k ? 0 : std::pow(gap / clear_gap, 2)));
+  return weights;
 }
 
-/// Clusters, with the weight between each two of them, on every rank.
-class Quotient {
+/// The rows of the eigenvectors that can be trusted, as points.
+class Coordinates {
  public:
-  Quotient(const LocalGraph& graph, Buffer<Label> labels, Index k, double regularization)
-      : labels_(std::move(labels)),
-        ties_(k, k, 0.0),
-        volumes_(k, 0.0),
-        alive_(iota<Label>(k)),
-        merged_into_(alive_) {
-    const Buffer<Label> all = graph.halo.extended(labels_);
-    for (Index v = 0; v < graph.rows(); ++v) {
-      double* const ties = &ties_(all[v], 0);
-      graph.for_each_edge(v, [&](Local u, double weight) { ties[all[u]] += weight; });
-      volumes_[all[v]] += regularization;
-    }
-    graph.comm().allreduce(ties_.values);
-    graph.comm().allreduce(volumes_);
-    for (Index c = 0; c < k; ++c)
-      volumes_[c] = std::accumulate(&ties_(c, 0), &ties_(c, 0) + k, volumes_[c] + 1e-300);
-  }
-
-  double normalized_cut() const {
-    double sum = 0;
-    for (const Label c : alive_) sum += 1 - ties_(c, c) / volumes_[c];
-    return sum;
-  }
-
-  /// Each merge is the one that leaves the smallest normalized cut.
-  void merge_down_to(Index k) {
-    while (std::ssize(alive_) > k) {
-      std::tuple<double, Label, Label> best{-std::numeric_limits<double>::infinity(), 0, 0};
-      for (const Label a : alive_) {
-        for (const Label b : alive_) {
-          if (a >= b) continue;
-          const double together =
-              (ties_(a, a) + ties_(b, b) + 2 * ties_(a, b)) / (volumes_[a] + volumes_[b]);
-          best = std::max(best,
-                          {together - ties_(a, a) / volumes_[a] - ties_(b, b) / volumes_[b], a, b});
-        }
-      }
-      const auto [gain, kept, dropped] = best;
-      for (const Label c : alive_) ties_(kept, c) += ties_(dropped, c);
-      for (const Label c : alive_) ties_(c, kept) += ties_(c, dropped);
-      volumes_[kept] += volumes_[dropped];
-      std::erase(alive_, dropped);
-      std::ranges::replace(merged_into_, dropped, kept);
+  Coordinates(const Comm& comm, const Matrix<double>& vectors, Label k,
+              const SpectralOptions& options)
+      : comm_(comm), vectors_(vectors), options_(options) {
+    const double least = faint / static_cast<double>(comm.sum(vectors.rows));
+    for (Local v = 0; v < vectors.rows; ++v) {
+      if (std::inner_product(&vectors(v, 0), &vectors(v, 0) + k, &vectors(v, 0), 0.0) >= least)
+        rows_.push_back(v);
     }
   }
 
-  Buffer<Label> labels() && {
-    for (Label& c : merged_into_)
-      c = static_cast<Label>(std::ranges::find(alive_, c) - alive_.begin());
-    for (Label& label : labels_) label = merged_into_[label];
-    return std::move(labels_);
+  Buffer<Label> cluster(std::span<const double> weights, Label k) const {
+    return labels_of(points(weights), {.n_clusters = k, .seed = options_.seed});
+  }
+
+  /// Up to `count` groups. Seeds that lie as far apart as can be find even the rarest one.
+  Buffer<Label> cluster_finely(Index columns, Label count) const {
+    const Matrix<float> x = points(std::vector<double>(columns, 1.0));
+    Matrix<double> seeds = farthest_first(x, count);
+    const auto found = static_cast<Label>(seeds.rows);
+    return labels_of(x, {.n_clusters = found,
+                         .initial_centers = std::move(seeds),
+                         .max_iter = 20,
+                         .tol = 1e-3,
+                         .refine = false});
   }
 
  private:
-  Buffer<Label> labels_;
-  Matrix<double> ties_;
-  std::vector<double> volumes_;
-  Buffer<Label> alive_;
-  Buffer<Label> merged_into_;
+  Matrix<float> points(std::span<const double> weights) const {
+    Matrix<float> x(std::ssize(rows_), std::ssize(weights));
+    for (Index i = 0; i < x.rows; ++i) {
+      const double* const row = &vectors_(rows_[i], 0);
+      double square = 0;
+      for (Index j = 0; j < x.cols; ++j) square += std::pow(weights[j] * row[j], 2);
+      const double scale = options_.laplacian == Laplacian::symmetric ? 1 / std::sqrt(square) : 1;
+      for (Index j = 0; j < x.cols; ++j) x(i, j) = static_cast<float>(scale * weights[j] * row[j]);
+    }
+    return x;
+  }
+
+  Buffer<Label> labels_of(const Matrix<float>& x, const KMeansOptions& options) const {
+    const Buffer<Label> found = kmeans(comm_.raw(), x, options).labels;
+    Buffer<Label> labels(vectors_.rows, -1);
+    for (std::size_t i = 0; i < rows_.size(); ++i) labels[rows_[i]] = found[i];
+    return labels;
+  }
+
+  /// Gonzalez's traversal, from the first row. It ends early if no different row is left.
+  Matrix<double> farthest_first(const Matrix<float>& x, Label count) const {
+    Matrix<double> seeds(0, x.cols);
+    Buffer<float> squares(x.rows, std::numeric_limits<float>::max());
+    for (Index farthest = 0; seeds.rows < count; ++seeds.rows) {
+      const std::vector<float> best = comm_.allgather(x.rows > 0 ? squares[farthest] : 0);
+      const auto holder = std::ranges::max_element(best);
+      if (*holder == 0) break;
+      const std::vector<float> seed =
+          comm_.concatenate(holder - best.begin() == comm_.rank()
+                                ? std::vector(&x(farthest, 0), &x(farthest, 0) + x.cols)
+                                : std::vector<float>());
+      seeds.values.insert(seeds.values.end(), seed.begin(), seed.end());
+      float largest = -1;
+      for (Index i = 0; i < x.rows; ++i) {
+        float square = 0;
+#pragma omp simd reduction(+ : square)
+        for (Index j = 0; j < x.cols; ++j) square += (x(i, j) - seed[j]) * (x(i, j) - seed[j]);
+        squares[i] = std::min(squares[i], square);
+        if (squares[i] > largest) std::tie(largest, farthest) = std::pair(squares[i], i);
+      }
+    }
+    return seeds;
+  }
+
+  const Comm& comm_;
+  const Matrix<double>& vectors_;
+  const SpectralOptions& options_;
+  std::vector<Local> rows_;
 };
+
+/// Each merge is the one that leaves the smallest normalized cut.
+void merge_down(Ties& ties, Label k) {
+  while (std::ssize(ties.groups()) > k) {
+    std::tuple<double, Label, Label> best{-std::numeric_limits<double>::infinity(), 0, 0};
+    const auto inside = [&](Label a) { return ties.between(a, a); };
+    for (const Label a : ties.groups()) {
+      for (const Label b : ties.groups()) {
+        if (b >= a) break;
+        const double together =
+            (inside(a) + inside(b) + 2 * ties.between(a, b)) / (ties.volume(a) + ties.volume(b));
+        best = std::max(best,
+                        {together - inside(a) / ties.volume(a) - inside(b) / ties.volume(b), b, a});
+      }
+    }
+    ties.merge(std::get<1>(best), std::get<2>(best));
+  }
+}
+
+/// The weight of the cut over the geometric mean of the volumes. Unlike the normalized cut, it is
+/// not made small by cutting off a few loosely tied vertices.
+double relative_cut(const Ties& ties) {
+  double cut = 0;
+  double logs = 0;
+  for (const Label a : ties.groups()) {
+    cut += ties.cut(a);
+    logs += std::log(ties.volume(a));
+  }
+  return cut / std::exp(logs / static_cast<double>(ties.groups().size()));
+}
 
 }  // namespace
 
-Buffer<Label> assign_clusters(const LocalGraph& graph, const Matrix<double>& vectors, Label k,
-                              const SpectralOptions& options, double regularization) {
-  Buffer<Label> direct = cluster_rows(graph.comm(), take_columns(vectors, {0, k}), options);
-  const Index finer = std::min<Index>(vectors.cols, k + 3);
-  if (finer == k) return direct;
-  Quotient plain(graph, std::move(direct), k, regularization);
-  Quotient merged(graph, cluster_rows(graph.comm(), take_columns(vectors, {0, finer}), options),
-                  finer, regularization);
-  merged.merge_down_to(k);
-  return std::move(1.5 * merged.normalized_cut() < plain.normalized_cut() ? merged : plain)
-      .labels();
-}
+Buffer<Label> assign_clusters(const LocalGraph& graph, const Embedding& embedding, Label k,
+                              const SpectralOptions& options) {
+  const Index columns = std::min(embedding.vectors.cols, k + spare_vectors);
+  const double tau = embedding.spectrum.regularization;
+  const Coordinates coordinates(graph.comm(), embedding.vectors, k, options);
+  Buffer<Label> labels = coordinates.cluster(diffusion_weights(embedding.spectrum, columns, k), k);
 
-void number_by_first_vertex(const LocalGraph& graph, Buffer<Label>& labels, Label k) {
-  std::vector<Index> first(k, std::numeric_limits<Index>::max());
-  for (Index v = graph.rows() - 1; v >= 0; --v) first[labels[v]] = graph.halo.global(v);
-  graph.comm().allreduce(first, MPI_MIN);
-  Buffer<Label> order = iota<Label>(k);
-  std::ranges::sort(order, {}, [&](Label label) { return first[label]; });
-  std::vector<Label> number(k);
-  for (Label i = 0; i < k; ++i) number[order[i]] = i;
-  for (Label& label : labels) label = number[label];
+  const auto n_groups = static_cast<Label>(2 * (k + spare_vectors));
+  Ties merged(graph, coordinates.cluster_finely(columns, n_groups), n_groups, tau);
+  merge_down(merged, k);
+  if (std::ssize(merged.groups()) == k &&
+      far_lighter * relative_cut(merged) < relative_cut(Ties(graph, labels, k, tau)))
+    labels = merged.labels();
+  spread_labels(graph, labels, k);
+  return labels;
 }
 
 }  // namespace rowflock

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "graph/local_graph.hpp"
-#include "rowflock/spectral.hpp"
+#include "spectral/embed.hpp"
 
 namespace rowflock {
 
-/// k clusters from the rows of `vectors`. One candidate is k-means on the first k columns. Where
-/// clusters are long, those columns bend along them instead of parting them, so another candidate
-/// over-clusters all columns and merges down. It wins if its normalized cut is far smaller.
-/// Collective.
-Buffer<Label> assign_clusters(const LocalGraph& graph, const Matrix<double>& vectors, Label k,
-                              const SpectralOptions& options, double regularization);
+/// Eigenvectors beyond the first k that assign_clusters() makes use of.
+constexpr Index spare_vectors = 3;
 
-/// Renumbers the clusters in order of their first vertex. Collective.
-void number_by_first_vertex(const LocalGraph& graph, Buffer<Label>& labels, Label k);
+/// k clusters from the rows of the eigenvectors. Collective.
+///
+/// The usual answer is k-means on diffusion coordinates (Coifman and Lafon). Where clusters are
+/// long, or differ much in size, k-means cuts through them, so a second answer merges many small
+/// groups by their normalized cut. That is taken only if its cut is far lighter.
+Buffer<Label> assign_clusters(const LocalGraph& graph, const Embedding& embedding, Label k,
+                              const SpectralOptions& options);
 
 }  // namespace rowflock

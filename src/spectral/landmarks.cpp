@@ -1,16 +1,26 @@
+#include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "points/intake.hpp"
 #include "rowflock/spectral.hpp"
+#include "spectral/labels.hpp"
 
 namespace rowflock {
 
 Landmarks choose_landmarks(MPI_Comm caller, PointsView points, std::span<const Label> labels) {
   const Comm comm(caller);
-  check_shape(comm, points);
-  if (comm.any(std::ssize(labels) != points.rows))
-    refuse("a rank's labels are not one for each of its rows");
-  const Index count = std::min<Index>(50'000, ceil_div(16'000'000, points.dim));
-  const std::vector<Local> rows = stratified_rows(comm, points.rows, count, Random(0));
+  const Index n = check_shape(comm, points).total();
+  const auto is_label = [&](Label label) { return label >= 0 && label < n; };
+  if (comm.any(std::ssize(labels) != points.rows || !std::ranges::all_of(labels, is_label)))
+    refuse("a rank's labels are not one from 0 to n − 1 for each of its rows");
+  const Label k = 1 + comm.max(labels.empty() ? 0 : std::ranges::max(labels));
+  const Index budget = std::min<Index>(50'000, ceil_div(16'000'000, points.dim));
+  // A quarter of the budget is dealt out equally, so that small clusters are kept whole.
+  const Index equal = ceil_div(budget, 4 * Index{k});
+  std::vector<Index> shares = count_by_label(comm, labels, k);
+  for (Index& share : shares) {
+    if (n > budget) share = equal + std::max<Index>(0, budget - equal * k) * share / n;
+  }
+  const std::vector<Local> rows = sample_clusters(comm, labels, shares);
   return {take_rows(points, rows), take_rows(labels.data(), 1, rows).values};
 }
 

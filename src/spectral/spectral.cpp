@@ -5,7 +5,9 @@
 #include "core/rows.hpp"
 #include "graph/renumbering.hpp"
 #include "spectral/assign.hpp"
-#include "spectral/embed.hpp"
+#include "spectral/labels.hpp"
+#include "spectral/periphery.hpp"
+#include "spectral/real_splits.hpp"
 
 namespace rowflock {
 namespace {
@@ -23,42 +25,6 @@ void check_options(const SpectralOptions& options, Index n) {
   }
 }
 
-/// How many of the largest components count. The rest are strays: far smaller than a cluster
-/// should be, they would each use one up.
-Label count_major(const Components& components, Index n, Label k) {
-  const double least = std::min(0.1 * static_cast<double>(n) / k, std::sqrt(n) / 2);
-  Label major = 0;
-  Index covered = 0;
-  for (const auto& entry : components.largest) {
-    // Strays are the exception: they never make up most of the graph.
-    if (static_cast<double>(entry.size) < least && covered >= std::max<Index>(n / 2, k)) break;
-    covered += entry.size;
-    ++major;
-  }
-  return major;
-}
-
-/// Whether an eigenvector lives on vertices that have far fewer neighbours than is usual in the
-/// graph. Such a vector marks a dangling path or tree, which is cheap to cut off but no cluster.
-bool marks_dangling_part(const LocalGraph& graph, const Matrix<double>& vectors, Range columns) {
-  // Pairs of a weighted sum of log neighbour counts, and the sum of the weights.
-  Matrix<double> sums(columns.size() + 1, 2, 0.0);
-  for (Index v = 0; v < graph.rows(); ++v) {
-    const auto count =
-        static_cast<float>(std::max<Index>(1, graph.offsets[v + 1] - graph.offsets[v]));
-    const double log_count = std::log(count);
-    for (Index j = 0; j <= columns.size(); ++j) {
-      const double weight = j < columns.size() ? std::pow(vectors(v, columns.begin + j), 2) : count;
-      sums(j, 0) += weight * log_count;
-      sums(j, 1) += weight;
-    }
-  }
-  graph.comm().allreduce(sums.values);
-  const auto typical = [&](Index j) { return std::exp(sums(j, 0) / sums(j, 1)); };
-  const double few = std::min(0.6 * typical(columns.size()), 5.0);
-  return std::ranges::any_of(iota(columns.size()), [&](Local j) { return typical(j) < few; });
-}
-
 /// Along a shape without clusters, the square roots of the eigenvalues rise evenly or ever more
 /// slowly, so a gap among those marks clusters.
 Label widest_gap(std::span<const double> eigenvalues, Label least) {
@@ -70,67 +36,155 @@ Label widest_gap(std::span<const double> eigenvalues, Label least) {
   return best;
 }
 
-/// Clusters a graph that has no strays, and fewer components than clusters.
-SpectralResult cluster(LocalGraph& graph, const Buffer<Label>& components, Label n_components,
-                       const SpectralOptions& options, Stopwatch& watch) {
-  const Index count = options.n_clusters
-                          ? *options.n_clusters
-                          : std::min<Index>(options.max_clusters + 1, graph.total_rows());
-  const Index spares = options.n_clusters ? 3 : 0;
-  Journal* const journal = Checkpoints::journal(options.checkpoints);
-  EmbedRequest request{
-      count,        spares, options.laplacian, options.regularization.value_or(0), options.eigen,
-      options.seed, journal};
-  bool may_regularize = !options.regularization && options.laplacian != Laplacian::unnormalized;
-  const Kept kept(journal, "regularization", [&](Archive& archive) {
-    archive.shared(request.regularization, may_regularize);
-  });
-  Embedding embedding = embed(graph, components, n_components, request, watch);
-  if (std::exchange(may_regularize, false) &&
-      marks_dangling_part(graph, embedding.vectors, {n_components, count})) {
-    request.regularization =
-        sum_all(graph.comm(), graph.weights) / static_cast<double>(graph.total_rows());
-    const Spectrum first = std::move(embedding.spectrum);
-    embedding = embed(graph, components, n_components, request, watch);
-    embedding.spectrum.start_applications += first.start_applications;
-    embedding.spectrum.solver_applications += first.solver_applications;
+/// One graph with its eigenvectors.
+class Solved {
+ public:
+  Solved(LocalGraph& graph, const Components& components, const SpectralOptions& options,
+         Stopwatch& watch)
+      : graph_(graph), options_(options) {
+    const auto most = static_cast<Label>(
+        std::min<Index>(options.n_clusters.value_or(options.max_clusters), graph.total_rows()));
+    n_pieces_ = static_cast<Label>(std::min<Index>(components.count, most));
+    pieces_ = n_pieces_ == most ? pack_components(graph, components, most) : components.places();
+    const bool needs_gap = !options.n_clusters && n_pieces_ < most;
+    embedding = embed(graph, pieces_, n_pieces_,
+                      {std::min<Index>(needs_gap ? most + 1 : most, graph.total_rows()),
+                       needs_gap ? 0 : spare_vectors, options.laplacian,
+                       n_pieces_ < most ? options.regularization.value_or(0) : 0, options.eigen,
+                       options.seed, Checkpoints::journal(options.checkpoints)},
+                      watch);
   }
 
-  const Label k = options.n_clusters
-                      ? *options.n_clusters
-                      : widest_gap(embedding.spectrum.eigenvalues, std::max(2, n_components));
+  /// The number of clusters that was asked for, or else the one from `least` on that the spectrum
+  /// shows.
+  Label choose_k(Label least) const {
+    return options_.n_clusters.value_or(
+        widest_gap(embedding.spectrum.eigenvalues, std::max(least, n_pieces_)));
+  }
+
+  Buffer<Label> labels(Label k) const {
+    return k == n_pieces_ ? pieces_ : assign_clusters(graph_, embedding, k, options_);
+  }
+
+  Embedding embedding;
+
+ private:
+  const LocalGraph& graph_;
+  const SpectralOptions& options_;
+  /// Whole components, in at most as many bins as there are clusters.
+  Buffer<Label> pieces_;
+  Label n_pieces_;
+};
+
+/// Puts the vector that each of the first rare groups has once it is cut off before the core's.
+void add_rare_vectors(const LocalGraph& graph, const Buffer<Label>& places, Label n_rare,
+                      Laplacian laplacian, SpectralResult& result) {
+  const Buffer<double> degrees = graph.degrees();
+  Matrix<double> all(graph.rows(), n_rare + result.embedding.cols, 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    std::ranges::copy(result.embedding.row(v), &all(v, n_rare));
+    if (places[v] >= 0)
+      all(v, places[v]) = laplacian == Laplacian::symmetric ? std::sqrt(degrees[v]) : 1;
+  }
+  standardize_columns(graph.comm(), all);
+  result.embedding = std::move(all);
+  for (std::vector<double>* values : {&result.spectrum.eigenvalues, &result.spectrum.residuals}) {
+    const std::size_t count = values->size();
+    values->insert(values->begin(), n_rare, 0.0);
+    values->resize(count);
+  }
+}
+
+/// Clusters the graph without its periphery. Rare groups then take the place of splits that are
+/// not real, and the rest of the periphery takes the labels of what it hangs from.
+SpectralResult cluster_core(const LocalGraph& graph, const VertexSet& periphery,
+                            const SpectralResult& whole, const SpectralOptions& options,
+                            Stopwatch& watch) {
+  const Label most = options.n_clusters.value_or(options.max_clusters);
+  RareGroups rare = find_rare_groups(graph, periphery, whole.labels, most - 1);
+  const Renumbering to_core =
+      Renumbering::keeping(graph, [&](Index v) { return periphery[v] == 0; });
+  LocalGraph core = to_core.apply(graph);
+  const Components components = find_components(core, std::max(most, listed_components));
+  watch.lap("periphery");
+  Solved solved(core, components, options, watch);
+
+  Label k = solved.choose_k(rare.n_separate > 0 ? 1 : 2);
+  Buffer<Label> labels = solved.labels(k);
+  Label n_rare = std::min(rare.n_separate, most - k);
+  if (options.n_clusters && !rare.cohesions.empty()) {
+    n_rare = count_displaced_splits(core, solved.embedding.vectors, options.laplacian, labels, k,
+                                    rare.cohesions);
+    k -= n_rare;
+    if (n_rare > 0) labels = solved.labels(k);
+  }
+
   SpectralResult result;
-  const bool components_suffice = k == n_components;
-  result.labels = components_suffice ? components
-                                     : assign_clusters(graph, embedding.vectors, k, options,
-                                                       request.regularization);
-  result.embedding = take_columns(embedding.vectors, {0, k});
-  result.spectrum = std::move(embedding.spectrum);
+  result.labels = to_core.backward(labels, 1, -1);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    if (rare.places[v] >= n_rare) rare.places[v] = -1;
+    if (rare.places[v] >= 0) result.labels[v] = k + rare.places[v];
+  }
+  result.strays = graph.comm().sum(Index{std::ranges::count(result.labels, -1)});
+  spread_labels(graph, result.labels, k + n_rare);
+  result.embedding = Matrix<double>(0, k);
+  result.embedding.values =
+      to_core.backward(take_columns(solved.embedding.vectors, {0, k}).values, k, 0.0);
+  result.embedding.rows = graph.rows();
+  result.spectrum = std::move(solved.embedding.spectrum);
+  result.spectrum.start_applications += whole.spectrum.start_applications;
+  result.spectrum.solver_applications += whole.spectrum.solver_applications;
+  add_rare_vectors(graph, rare.places, n_rare, options.laplacian, result);
   return result;
 }
 
-/// Strays get rows of zeros, and join the largest cluster.
-SpectralResult cluster_without_strays(const LocalGraph& graph, const Buffer<Label>& places,
-                                      Label major, const SpectralOptions& options,
-                                      Stopwatch& watch) {
-  const Comm& comm = graph.comm();
-  const auto is_major = [&](Label place) { return place >= 0 && place < major; };
-  Index next = comm.sum_before(Index{std::ranges::count_if(places, is_major)});
-  Buffer<Index> numbers(graph.rows());
-  for (Index v = 0; v < graph.rows(); ++v) numbers[v] = is_major(places[v]) ? next++ : -1;
-  const Renumbering renumbering(comm, std::move(numbers));
-  LocalGraph kept = renumbering.apply(graph);
-  watch.lap("components");
+/// A checkpoint of version 0.2 may hold vectors of an operator that is no longer solved.
+void drop_outdated_vectors(Journal* journal, const Components& components,
+                           const SpectralOptions& options) {
+  double tau = 0;
+  bool unused = false;
+  if (journal != nullptr &&
+      journal->restore("regularization", [&](Archive& archive) { archive.shared(tau, unused); }) &&
+      (tau != options.regularization.value_or(0) || components.count > 1))
+    journal->drop_rest();
+}
 
-  SpectralResult result = cluster(kept, renumbering.forward(places), major, options, watch);
-  const std::vector<Index> sizes =
-      count_by_label(comm, result.labels, static_cast<Label>(result.embedding.cols));
-  result.labels = renumbering.backward(
-      result.labels, 1, static_cast<Label>(std::ranges::max_element(sizes) - sizes.begin()));
-  result.embedding.values =
-      renumbering.backward(result.embedding.values, result.embedding.cols, 0.0);
-  result.embedding.rows = graph.rows();
-  return result;
+SpectralResult cluster(LocalGraph& graph, const Components& components,
+                       const SpectralOptions& options, Stopwatch& watch) {
+  const Comm& comm = graph.comm();
+  Journal* const journal = Checkpoints::journal(options.checkpoints);
+  drop_outdated_vectors(journal, components, options);
+  // A caller who names the operator gets the eigenvectors of each component as it is.
+  const bool keeps_components =
+      options.regularization || options.laplacian == Laplacian::unnormalized;
+  SpectralResult whole;
+  bool needs_core = false;
+  const Kept kept(journal, "periphery", [&](Archive& archive) {
+    archive.shared(needs_core, whole.spectrum.start_applications,
+                   whole.spectrum.solver_applications);
+    if (needs_core) archive.spread(whole.labels, graph.rows());
+  });
+  if (needs_core)
+    return cluster_core(graph, find_periphery(graph, components, keeps_components), whole, options,
+                        watch);
+
+  VertexSet periphery;
+  {
+    Solved solved(graph, components, options, watch);
+    const Matrix<double>& vectors = solved.embedding.vectors;
+    const Label k = solved.choose_k(2);
+    whole = {.labels = solved.labels(k),
+             .embedding = take_columns(vectors, {0, k}),
+             .spectrum = solved.embedding.spectrum};
+    watch.lap("assign");
+    if (!has_concentrated_vector(graph, vectors)) return whole;
+    comm.report({"finding strays"});
+    periphery = find_periphery(graph, components, keeps_components);
+    needs_core = takes_a_place(comm, periphery, whole.embedding, whole.labels) &&
+                 comm.sum(Index{std::ranges::count(periphery, 0)}) > 2 * vectors.cols;
+    watch.lap("periphery");
+  }
+  return needs_core ? cluster_core(graph, periphery, whole, options, watch) : std::move(whole);
 }
 
 /// The vertices that are no copy of an earlier one. Throws InputError if `firsts` is malformed.
@@ -170,26 +224,12 @@ SpectralResult spectral(MPI_Comm caller, const Graph& given, SpectralOptions opt
             eigen_facts(comm, given, options.laplacian, options.eigen, options.seed));
       });
   watch.lap("prepare");
-  const auto most = static_cast<Label>(
-      std::min<Index>(options.n_clusters.value_or(options.max_clusters), graph.total_rows()));
   comm.report({"finding components"});
-  const Components components = find_components(graph, std::max(most, 1024));
-  const Label major = count_major(components, graph.total_rows(), options.n_clusters.value_or(2));
+  const Components components = find_components_above_rounding(
+      graph, std::max(options.n_clusters.value_or(options.max_clusters), listed_components));
   watch.lap("components");
 
-  SpectralResult result;
-  if (major >= most) {
-    result.labels = pack_components(graph, components, most);
-    Embedding embedding =
-        embed(graph, result.labels, most,
-              {most, 0, options.laplacian, 0, options.eigen, options.seed, nullptr}, watch);
-    result.embedding = std::move(embedding.vectors);
-    result.spectrum = std::move(embedding.spectrum);
-  } else if (major == components.count) {
-    result = cluster(graph, components.places(), major, options, watch);
-  } else {
-    result = cluster_without_strays(graph, components.places(), major, options, watch);
-  }
+  SpectralResult result = cluster(graph, components, options, watch);
   const auto k = static_cast<Label>(result.embedding.cols);
   if (different < graph.total_rows()) {
     Buffer<Label> shared =

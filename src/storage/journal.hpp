@@ -48,6 +48,9 @@ class Journal {
   /// Reads the next part of the checkpoint, if it has this name.
   bool restore(const std::string& name, const Describe& describe);
 
+  /// Leaves the parts that have not been read yet unused.
+  void drop_rest() { resumed_.reset(); }
+
   /// Facts about the data and options, a line each. Throws InputError if the checkpoint has others.
   /// They are worked out only when a checkpoint is read or written, and then once.
   std::unique_ptr<Kept> identify(const std::string& job, std::function<std::string()> facts);

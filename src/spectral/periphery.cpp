@@ -1,0 +1,172 @@
+#include "spectral/periphery.hpp"
+
+#include <cmath>
+
+#include "comm/sums.hpp"
+#include "eigen/reach.hpp"
+
+namespace rowflock {
+namespace {
+
+/// Enough to tell a path from a mesh, and few enough that a leaking clique still holds the walk.
+constexpr int walk_steps = 40;
+/// A vertex is on the periphery if the median one reaches this many times as far.
+constexpr double confined = 36;
+/// By chance, stretches of a long path pass that test. What the periphery cuts off from the rest
+/// joins it at this lower ratio.
+constexpr double confined_if_cut_off = 5;
+/// With less cohesion than this, a group could never displace a split.
+constexpr double least_cohesion = 25;
+
+/// What a connected set of vertices adds up to.
+struct Totals {
+  double vertices = 0;
+  /// Both ends of each are counted.
+  double edges = 0;
+  double volume = 0;
+  /// The weight of the edges that leave it.
+  double cut = 0;
+  double inverse_reach = 0;
+
+  double mean_weight() const { return edges > 0 ? volume / edges : 0; }
+  double cohesion() const { return volume / (cut + mean_weight()); }
+  bool is_separate() const { return cut < mean_weight() / 2; }
+
+  friend Totals operator+(const Totals& a, const Totals& b) {
+    return {a.vertices + b.vertices, a.edges + b.edges, a.volume + b.volume, a.cut + b.cut,
+            a.inverse_reach + b.inverse_reach};
+  }
+};
+
+/// The parts into which the borders between some regions cut the graph.
+struct Parts {
+  Components components;
+  /// Of each own vertex's part.
+  Buffer<Totals> totals;
+};
+
+Parts cut_along(const LocalGraph& graph, const Buffer<Label>& regions,
+                std::span<const double> reach) {
+  const Buffer<Label> all = graph.halo.extended(regions);
+  Parts parts{find_components(graph.with_edges([&](Index v, Local u, double /*weight*/) {
+                return all[v] == all[u];
+              }),
+                              0),
+              Buffer<Totals>(graph.rows())};
+  for (Index v = 0; v < graph.rows(); ++v) {
+    Totals own{1, static_cast<double>(graph.count_edges(v)), 0, 0,
+               reach.empty() ? 0 : 1 / reach[v]};
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      own.volume += weight;
+      own.cut += all[v] != all[u] ? weight : 0;
+    });
+    parts.totals[v] = own;
+  }
+  parts.totals = reduce_over(graph.halo, parts.components, parts.totals, std::plus());
+  return parts;
+}
+
+Buffer<double> edge_counts(const LocalGraph& graph) {
+  Buffer<double> counts(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) counts[v] = static_cast<double>(graph.count_edges(v));
+  return counts;
+}
+
+double mean_edge_count(const LocalGraph& graph) {
+  return ratio(std::max<Index>(1, graph.comm().sum(std::ssize(graph.targets))), graph.total_rows());
+}
+
+}  // namespace
+
+bool has_concentrated_vector(const LocalGraph& graph, const Matrix<double>& vectors) {
+  // The inverse of Σu⁴/c² is the sum of the squared edge counts c over the vertices that u covers.
+  std::vector<double> sums(vectors.cols, 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    const double edges = std::max(0.1, static_cast<double>(graph.count_edges(v)));
+    for (Index j = 0; j < vectors.cols; ++j)
+      sums[j] += std::pow(vectors(v, j) * vectors(v, j) / edges, 2);
+  }
+  graph.comm().allreduce(sums);
+  const double whole =
+      static_cast<double>(graph.total_rows()) * std::pow(mean_edge_count(graph), 2);
+  return std::ranges::max(sums) * whole > confined_if_cut_off;
+}
+
+VertexSet find_periphery(const LocalGraph& graph, const Components& components,
+                         bool whole_components) {
+  const Buffer<double> edges = edge_counts(graph);
+  Buffer<double> reach;
+  if (whole_components) {
+    reach = reduce_over(graph.halo, components, edges, std::plus());
+  } else {
+    reach = eigen::walk_reach(eigen::Level(graph, Buffer<double>(graph.rows(), 0.0)), walk_steps);
+    // A walk gets far along a path, which few edges at each vertex give away.
+    const double usual = mean_edge_count(graph);
+    for (Index v = 0; v < graph.rows(); ++v) reach[v] *= edges[v] / usual;
+  }
+  const double median = weighted_median(graph.comm(), reach, edges);
+  VertexSet periphery(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) periphery[v] = confined * reach[v] < median ? 1 : 0;
+
+  const Buffer<Totals> totals = cut_along(graph, periphery, reach).totals;
+  for (Index v = 0; v < graph.rows(); ++v) {
+    const Totals& part = totals[v];
+    const double mean_reach = part.vertices / part.inverse_reach;
+    if (confined * part.edges < median ||
+        (!part.is_separate() && confined_if_cut_off * mean_reach < median))
+      periphery[v] = 1;
+  }
+  return periphery;
+}
+
+bool takes_a_place(const Comm& comm, const VertexSet& set, const Matrix<double>& vectors,
+                   const Buffer<Label>& labels) {
+  // For each vector, and then each cluster: how much more of it lies on the set than off it.
+  std::vector<double> excess(2 * vectors.cols, 0.0);
+  for (Index v = 0; v < vectors.rows; ++v) {
+    const double sign = set[v] != 0 ? 1 : -1;
+    for (Index j = 0; j < vectors.cols; ++j) excess[j] += sign * vectors(v, j) * vectors(v, j);
+    excess[vectors.cols + labels[v]] += sign;
+  }
+  comm.allreduce(excess);
+  return std::ranges::max(excess) > 0;
+}
+
+RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
+                            Buffer<Label> clusters, Label most) {
+  for (Index v = 0; v < graph.rows(); ++v) clusters[v] = periphery[v] != 0 ? clusters[v] : -1;
+  Parts parts = cut_along(graph, clusters, {});
+  struct Group {
+    /// 0 for all that are separate, among which size decides.
+    double conductance;
+    double cohesion;
+    Components::Entry component;
+  };
+  std::vector<Group> groups;
+  for (Index v = 0; v < graph.rows(); ++v) {
+    const Totals& part = parts.totals[v];
+    const Index size = parts.components.root_sizes[v];
+    if (periphery[v] != 0 && size > 0 && part.cohesion() > least_cohesion)
+      groups.push_back({part.is_separate() ? 0 : part.cut / part.volume,
+                        part.cohesion(),
+                        {graph.halo.global(v), size}});
+  }
+  const auto trim = [&] {
+    std::ranges::stable_sort(
+        groups, {}, [](const Group& g) { return std::pair(g.conductance, -g.component.size); });
+    groups.resize(std::min<Index>(most, std::ssize(groups)));
+  };
+  trim();
+  groups = graph.comm().concatenate(groups);
+  trim();
+  RareGroups rare;
+  for (const Group& group : groups) {
+    parts.components.largest.push_back(group.component);
+    rare.cohesions.push_back(group.cohesion);
+    rare.n_separate += group.conductance == 0 && group.cohesion > 4 * least_cohesion ? 1 : 0;
+  }
+  rare.places = parts.components.places();
+  return rare;
+}
+
+}  // namespace rowflock
