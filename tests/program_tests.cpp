@@ -174,6 +174,23 @@ BOOST_AUTO_TEST_CASE(score_reads_an_edge_list_as_the_run_did) {
   BOOST_CHECK_EQUAL(succeed(2, score + " --columns a,b")["cut_weight"], 1);
 }
 
+BOOST_AUTO_TEST_CASE(distances_are_not_similarities) {
+  std::ofstream("d.csv") << ",a,b,c,d\na,0,1,9,10\nb,1,0,8,9\nc,9,8,0,1\nd,10,9,1,0\n";
+  succeed(2, "spectral d.csv -k 2 --as distances --neighbors 1 -o run");
+  BOOST_CHECK_EQUAL(read("run/labels.csv"), "id,label\na,0\nb,0\nc,1\nd,1\n");
+  std::ofstream("d.mtx")
+      << "%%MatrixMarket matrix coordinate real general\n5 5 4\n1 3 2\n3 1 2\n2 4 1\n5 4 1\n";
+  succeed(3, "bisect d.mtx --as distances -o sparse");
+  BOOST_CHECK_EQUAL(read("sparse/labels.csv"), "label\n0\n1\n0\n1\n1\n");
+  const auto is_noted = [](const std::string& name) {
+    return run(0, "bisect --as similarity -o s --overwrite " + name).err.find("--as distances") !=
+           std::string::npos;
+  };
+  std::ofstream("w.csv") << "0,.9,.01,.01\n.9,0,.01,.9\n.01,.01,0,.01\n.01,.9,.01,0\n";
+  BOOST_CHECK(is_noted("d.csv") && !is_noted("w.csv"));
+  check_fails(2, "bisect d.csv --as distances --metric cosine", "--metric");
+}
+
 BOOST_AUTO_TEST_CASE(no_option_is_ignored) {
   succeed(0, "generate moons -n 20 -o x.npy");
   std::ofstream("g.edges") << "1 2\n2 3\n";

@@ -76,8 +76,14 @@ struct NeighborGraph {
 /// Throws InputError on every rank if a value is not finite or there is only one point.
 NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options = {});
 
-/// The same, or what `checkpoints` hold of it. They own the result, and put it, as it then stands,
-/// into all their later files; `points` must stay valid for those.
+/// The neighbour graph of points that are known by this rank's rows of a square matrix of
+/// distances. A sparse one holds only those that may be neighbours. Of the options, `n_neighbors`
+/// and `affinity` apply. Collective. Throws InputError on every rank for a negative entry, or one
+/// on the diagonal.
+Graph distance_graph(MPI_Comm comm, DataView distances, const NeighborOptions& options = {});
+
+/// neighbor_graph(), or what `checkpoints` hold of it. They own the result, and put it, as it then
+/// stands, into all their later files; `points` must stay valid for those.
 NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options,
                               Checkpoints& checkpoints);
 

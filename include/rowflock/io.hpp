@@ -21,8 +21,8 @@ using RowIds = std::variant<std::monostate, Buffer<Index>, std::vector<std::stri
 
 enum class Format { csv, npy, h5 };
 
-/// What a file holds.
-enum class Content { points, similarity, edges };
+/// What a file holds. `distances` are a square matrix, and are read as their neighbour graph.
+enum class Content { points, similarity, edges, distances };
 
 /// The columns of a file that were read as points. Positions count from 0.
 struct ColumnChoice {
@@ -78,6 +78,8 @@ struct ReadOptions {
   bool vertex_names = false;
   /// If known, this settles whether a first row that could be either is a header or data.
   std::optional<Index> expected_rows{};
+  /// For Content::distances.
+  NeighborOptions neighbors{};
 };
 
 /// ReadOptions::columns from a list such as "x, y".

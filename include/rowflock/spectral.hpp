@@ -46,6 +46,11 @@ struct Spectrum {
   Index levels = 0;
   /// Upper estimates of the next eigenvalues, from the warm start's guard vectors.
   std::vector<double> next_eigenvalues;
+
+  void add_work_of(const Spectrum& other) {
+    start_applications += other.start_applications;
+    solver_applications += other.solver_applications;
+  }
 };
 
 /// The same on every rank.

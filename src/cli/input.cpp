@@ -83,10 +83,11 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
     if (!decimal_serves_other_file) options.refuse_any({"--decimal"}, reason);
   }
   if (std::holds_alternative<Graph>(input.data)) {
-    const bool is_edge_list = read.as != Content::similarity && input.ids.index() != 0;
-    if (read.as != Content::similarity) options.refuse_any({"--id-column"}, as_graph(*this));
-    if (read.as != Content::similarity && !is_edge_list)
-      options.refuse_any({"--columns"}, as_graph(*this));
+    const bool is_table = read.as == Content::similarity || read.as == Content::distances;
+    const bool is_edge_list = !is_table && input.ids.index() != 0;
+    if (read.as == Content::distances) options.refuse_any({"--symmetrize"}, "to distances");
+    if (!is_table) options.refuse_any({"--id-column"}, as_graph(*this));
+    if (!is_table && !is_edge_list) options.refuse_any({"--columns"}, as_graph(*this));
     options.refuse_any(
         {is_edge_list ? "--symmetrize" : "--vertex-names", "--missing", "--standardize"},
         as_graph(*this));
@@ -119,10 +120,12 @@ void InputOptions::declare_standardize(Options& options) {
 }
 
 void InputOptions::declare_graph(Options& options) {
-  options.choice<Content>(
-      "--as", read.as,
-      {{"points", Content::points}, {"similarity", Content::similarity}, {"edges", Content::edges}},
-      "What the file holds (default: by its extension)");
+  options.choice<Content>("--as", read.as,
+                          {{"points", Content::points},
+                           {"similarity", Content::similarity},
+                           {"distances", Content::distances},
+                           {"edges", Content::edges}},
+                          "What the file holds (default: by its extension)");
   options.flag("--vertex-names", read.vertex_names,
                "Take an edge list's vertices as text (default: as they look)");
   options.flag("--symmetrize", read.symmetrize, "Take (W + Wᵀ)/2 of an asymmetric matrix");
@@ -193,8 +196,11 @@ Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors)
   const double solver = 6 * sizeof(double) * static_cast<double>(eigenvectors);
   file.read.footprint = {
       .per_value = 2, .per_row = solver + 40.0 * neighbors.n_neighbors, .per_vertex = solver};
+  file.read.neighbors = neighbors;
   Input input = file.load(options, run, neighbors.metric);
-  if (std::holds_alternative<Graph>(input.data)) {
+  if (file.read.as == Content::distances) {
+    options.refuse_any({"--search", "--metric"}, "to distances");
+  } else if (std::holds_alternative<Graph>(input.data)) {
     options.refuse_any({"--neighbors", "--search", "--metric", "--affinity"}, as_graph(file));
   } else {
     options.refuse_any({"--symmetrize", "--vertex-names"},

@@ -1,6 +1,7 @@
 #include "comm/sums.hpp"
 
 #include <array>
+#include <limits>
 
 #include "rowflock/points.hpp"
 
@@ -61,21 +62,26 @@ double sum_all(const Comm& comm, std::span<const double> values) {
 
 double weighted_median(const Comm& comm, std::span<const double> values,
                        std::span<const double> weights) {
-  // The leading bits of positive floats are bins of about 4% in width, in ascending order.
-  constexpr unsigned dropped_bits = 19;
-  constexpr Label n_bins = 1 << (31 - dropped_bits);
-  const double largest = comm.max(values.empty() ? 0 : std::ranges::max(values));
-  if (largest == 0) return 0;
+  // The leading bits of positive numbers are bins of about 4% in width, in ascending order.
+  constexpr unsigned dropped_bits = 48;
   Buffer<Label> bins(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i)
+  Label lowest = std::numeric_limits<Label>::max();
+  Label highest = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
     bins[i] =
-        std::bit_cast<Label>(static_cast<float>(values[i] / largest * 0x1p127)) >> dropped_bits;
-  std::vector<double> below = sum_by_label(comm, weights, bins, n_bins);
+        values[i] > 0 ? static_cast<Label>(std::bit_cast<Index>(values[i]) >> dropped_bits) : 0;
+    if (bins[i] > 0) lowest = std::min(lowest, bins[i]);
+    highest = std::max(highest, bins[i]);
+  }
+  const Label zeros = comm.min(lowest) - 1;
+  highest = comm.max(highest);
+  if (highest == 0) return 0;
+  for (Label& bin : bins) bin = std::max(bin - zeros, 0);
+  std::vector<double> below = sum_by_label(comm, weights, bins, highest - zeros + 1);
   below[0] = 0;
   std::partial_sum(below.begin(), below.end(), below.begin());
-  const auto bin =
-      static_cast<Label>(std::ranges::lower_bound(below, below.back() / 2) - below.begin());
-  return std::bit_cast<float>(bin << dropped_bits) * 0x1p-127 * largest;
+  const Index bin = zeros + (std::ranges::lower_bound(below, below.back() / 2) - below.begin());
+  return std::bit_cast<double>(bin << dropped_bits);
 }
 
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels) {

@@ -44,8 +44,12 @@ struct Pair {
 /// One solver, run as often as it takes, each time with all pairs found so far deflated.
 class Search {
  public:
-  Search(const Problem& problem, Random random)
-      : graph_(problem.graph()), matrix_(problem), tolerance_(problem.tolerance), random_(random) {
+  Search(const Problem& problem, Random random, bool takes_options)
+      : graph_(problem.graph()),
+        matrix_(problem),
+        tolerance_(problem.tolerance),
+        random_(random),
+        takes_options_(takes_options) {
     check(EPSCreate(graph_.comm().raw(), eps_.out()));
     check(EPSSetOperators(eps_, matrix_.get(), nullptr));
     check(EPSSetProblemType(eps_, EPS_HEP));
@@ -58,6 +62,12 @@ class Search {
   }
 
   const std::vector<Pair>& found() const { return found_; }
+
+  bool seeks_smallest() const {
+    EPSWhich which{};
+    check(EPSGetWhichEigenpairs(eps_, &which));
+    return which == EPS_SMALLEST_REAL;
+  }
 
   void take_as_found(const Eigenpairs& pairs) {
     for (Index j = 0; j < std::ssize(pairs.values); ++j) {
@@ -119,7 +129,7 @@ class Search {
     check(EPSSetDeflationSpace(eps_, static_cast<PetscInt>(deflated.size()), deflated.data()));
     check(EPSSetInitialSpace(eps_, 1, &start));
     try {
-      check(EPSSetFromOptions(eps_));
+      if (takes_options_) check(EPSSetFromOptions(eps_));
       check(EPSSetUp(eps_));
     } catch (const std::runtime_error& error) {
       refuse("SLEPc refused its options: {}", error.what());  // they are the same on every rank
@@ -153,30 +163,23 @@ class Search {
   PetscMatrix matrix_;
   Tolerance tolerance_;
   Random random_;
+  bool takes_options_;
   OwnedEps eps_;
   std::vector<Pair> found_;
   Index runs_ = 0;
   Index products_before_ = count_products();
 };
 
-}  // namespace
-
-Solution krylov_schur(const Problem& problem, const WarmStart* start, Random random,
-                      const std::vector<std::string>& petsc_arguments) {
-  const Session session(problem.graph().comm(), petsc_arguments);
-  Search search(problem, random);
+void find_pairs(Search& search, const Problem& problem, const WarmStart* start) {
   const Index n = problem.graph().total_rows();
   const Index count = problem.count;
   if (n <= 2 * count + 2) {
     // Too small to leave a Krylov space beside the deflated vectors: take the whole spectrum.
     search.find_more(n);
-    return search.solution(count);
+    return;
   }
   search.take_as_found(problem.null_space());
-  if (start != nullptr) {
-    search.finish(*start);
-    return search.solution(count);
-  }
+  if (start != nullptr) return search.finish(*start);
   const Index missing = count - problem.n_pieces;
   search.find_more(missing);
   // A Krylov space holds one vector of each eigenspace, so repeats show only in another run.
@@ -184,7 +187,30 @@ Solution krylov_schur(const Problem& problem, const WarmStart* start, Random ran
     const double largest = search.found()[count - 1].value;
     if (search.find_more(1) >= largest - problem.tolerance(largest)) break;
   }
-  return search.solution(count);
+}
+
+}  // namespace
+
+Solution krylov_schur(const Problem& problem, const WarmStart* start, Random random,
+                      const std::vector<std::string>& petsc_arguments) {
+  const Session session(problem.graph().comm(), petsc_arguments);
+  Search search(problem, random, true);
+  find_pairs(search, problem, start);
+  Solution solution = search.solution(problem.count);
+  if (search.seeks_smallest()) return solution;
+
+  // Options have sent the solver elsewhere, and a small residual does not show where it ended.
+  Search reference(problem, random, false);
+  find_pairs(reference, problem, start);
+  for (Index j = 0; j < problem.count; ++j) {
+    const double smallest = reference.found()[j].value;
+    if (solution.pairs.values[j] > smallest + 2 * problem.tolerance(smallest))
+      refuse(
+          "with the options for SLEPc, eigenvalue {} came out as {:.6g}, and the right one is "
+          "{:.6g}",
+          j + 1, solution.pairs.values[j], smallest);
+  }
+  return solution;
 }
 
 }  // namespace rowflock::eigen

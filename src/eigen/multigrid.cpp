@@ -5,7 +5,7 @@
 
 #include "core/rows.hpp"
 #include "eigen/dense.hpp"
-#include "graph/coarsen.hpp"
+#include "eigen/reach.hpp"
 
 namespace rowflock::eigen {
 namespace {
@@ -19,6 +19,11 @@ constexpr Index fewest_rows_for_a_rank = 1000;
 /// Piecewise constant corrections fall short on smooth errors. Below 2, scaling them up keeps
 /// the cycle positive definite.
 constexpr double overcorrection = 1.7;
+
+/// The inverse diagonal serves vertices from which a walk of twice these steps reaches this many
+/// edges. In a mesh of two dimensions it reaches some hundreds.
+constexpr int walk_steps = 12;
+constexpr double fast_reach = 3000;
 
 /// Calls `visit(width)` with a constant where the block is narrow, so that its loops unroll.
 template <class Visit>
@@ -45,19 +50,39 @@ Buffer<T> sent(const Exchange& exchange, const Buffer<T>& values) {
 }  // namespace
 
 Multigrid::Multigrid(const Level& finest, bool coarsen) : stages_{{&finest}} {
-  while (coarsen && stages_.back().level->graph().total_rows() > solved_directly && add_stage()) {
+  if (coarsen) add_stages(aggregate(finest.graph(), aggregate_size));
+}
+
+void Multigrid::coarsen_slow_parts() {
+  const LocalGraph& graph = stages_[0].level->graph();
+  const Buffer<double> reach = walk_reach(*stages_[0].level, walk_steps);
+  const double least =
+      std::min(fast_reach, static_cast<double>(graph.comm().sum(std::ssize(graph.targets))) / 8);
+  if (!graph.comm().any(std::ranges::any_of(reach, [&](double r) { return r < least; }))) return;
+  Grouping groups = aggregate(graph, aggregate_size);
+  Buffer<Local> numbers(groups.count, 0);
+  groups.count = std::min<Index>(1, graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) {
+    if (reach[v] < least && numbers[groups.of[v]] == 0)
+      numbers[groups.of[v]] = static_cast<Local>(groups.count++);
   }
-  const LocalGraph& last = stages_.back().level->graph();
-  last.comm().agree([&] {
-    if (last.rows() == last.total_rows() && last.rows() <= 4 * solved_directly) invert_last();
+  for (Local& group : groups.of) group = numbers[group];
+  add_stages(std::move(groups));
+}
+
+void Multigrid::add_stages(Grouping groups) {
+  const auto last = [&]() -> const LocalGraph& { return stages_.back().level->graph(); };
+  while (last().total_rows() > solved_directly && add_stage(std::move(groups)))
+    groups = aggregate(last(), aggregate_size);
+  last().comm().agree([&] {
+    if (last().rows() == last().total_rows() && last().rows() <= 4 * solved_directly) invert_last();
   });
 }
 
-bool Multigrid::add_stage() {
+bool Multigrid::add_stage(Grouping groups) {
   Stage& stage = stages_.back();
   const LocalGraph& graph = stage.level->graph();
   const Comm& comm = graph.comm();
-  Grouping groups = aggregate(graph, aggregate_size);
   Graph coarse = contract(graph, groups);
   const Index coarse_rows = comm.sum(groups.count);
   const Index entries = comm.sum(std::ssize(graph.targets));

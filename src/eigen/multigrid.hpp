@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "eigen/level.hpp"
+#include "graph/coarsen.hpp"
 
 namespace rowflock::eigen {
 
@@ -14,6 +15,10 @@ class Multigrid {
   Multigrid(const Level& finest, bool coarsen);
 
   Index depth() const { return std::ssize(stages_); }
+
+  /// For a graph that has no stages, if the inverse diagonal turns out to be slow. Paths and sheets
+  /// that hang from a small-world core get stages, in which the core is one vertex on each rank.
+  void coarsen_slow_parts();
 
   /// x ≈ B⁻¹b. `x` has room for the ghosts.
   void apply(Index width, const double* b, double* x) { cycle(0, width, b, x); }
@@ -35,7 +40,9 @@ class Multigrid {
     Buffer<double> correction{};
   };
 
-  bool add_stage();
+  /// Adds stages, of which the first has `groups`, for as long as that pays.
+  void add_stages(Grouping groups);
+  bool add_stage(Grouping groups);
   void invert_last();
   void cycle(Index stage, Index width, const double* b, double* x);
   void solve_coarse(Index stage, Index width);

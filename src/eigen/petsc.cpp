@@ -1,5 +1,7 @@
 #include "eigen/petsc.hpp"
 
+#include <cstdlib>
+#include <optional>
 #include <stdexcept>
 
 namespace rowflock::eigen {
@@ -16,6 +18,27 @@ PetscErrorCode remember_error(MPI_Comm /*comm*/, int /*line*/, const char* /*fun
   if (type == PETSC_ERROR_INITIAL && message != nullptr) last_error() = message;
   return code;
 }
+
+/// Takes a variable out of the environment for a while. PETSc has no switch to pass over options
+/// that are meant for other programs.
+class HiddenVariable {
+ public:
+  explicit HiddenVariable(const char* name) : name_(name) {
+    if (const char* value = std::getenv(name)) {
+      value_ = value;
+      unsetenv(name);
+    }
+  }
+  HiddenVariable(const HiddenVariable&) = delete;
+  HiddenVariable& operator=(const HiddenVariable&) = delete;
+  ~HiddenVariable() {
+    if (value_) setenv(name_, value_->c_str(), 1);
+  }
+
+ private:
+  const char* name_;
+  std::optional<std::string> value_;
+};
 
 }  // namespace
 
@@ -39,6 +62,8 @@ Session::Session(const Comm& comm, std::vector<std::string> arguments)
   check(SlepcInitialized(&slepc_running));
   if (petsc_running == PETSC_FALSE) PETSC_COMM_WORLD = comm.raw();
   if (slepc_running == PETSC_FALSE) {
+    const HiddenVariable options("PETSC_OPTIONS");
+    const HiddenVariable yaml("PETSC_OPTIONS_YAML");
     check(SlepcInitialize(&argc, &argv, nullptr, nullptr));
     started_slepc_ = true;
   }

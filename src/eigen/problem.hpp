@@ -6,6 +6,9 @@ namespace rowflock::eigen {
 
 /// The residual that an eigenvalue may have.
 struct Tolerance {
+  /// The floor, as a part of the operator's norm.
+  static constexpr double rounding = 1e-13;
+
   double relative;
   double floor;
 

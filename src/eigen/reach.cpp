@@ -7,8 +7,8 @@
 namespace rowflock::eigen {
 namespace {
 
-/// With this many, an estimate is seldom off by more than a factor of 3.
-constexpr Index probes = 8;
+/// With this many, an estimate is seldom off by more than a factor of 2.
+constexpr Index probes = 16;
 /// The chance of moving in a step. Staying at times keeps a walk from swinging between two sides.
 constexpr double mobility = 0.7;
 

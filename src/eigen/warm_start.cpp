@@ -10,6 +10,8 @@ namespace rowflock::eigen {
 namespace {
 
 constexpr int max_iterations = 1000;
+/// A Rayleigh quotient below this part of the diagonal means many steps without coarse stages.
+constexpr double smooth = 0.02;
 /// Rows that stay in cache between the steps that use them.
 constexpr Index chunk = 256;
 
@@ -77,13 +79,17 @@ class Lobpcg {
   }
 
   WarmStart run(Index wanted, const AfterStep& after_step) {
-    while (steps_ < max_iterations) {
+    for (bool may_coarsen = preconditioner_.depth() == 1; steps_ < max_iterations;) {
       // Images are updated along with the vectors, and drift from the true products.
       if (steps_++ % 32 == 31) refresh();
       Buffer<Local> active = iota(width_);
       std::erase_if(active,
                     [&](Local j) { return residuals_[j] <= 0.5 * problem_.tolerance(values_[j]); });
       if (active.empty() || active[0] >= wanted) return result(wanted, true);
+      if (may_coarsen && steps_ % 4 == 0 && is_held_up()) {
+        preconditioner_.coarsen_slow_parts();
+        may_coarsen = false;
+      }
       comm_.report({"eigenvectors", ratio(active[0], wanted), "residual", residuals_[active[0]]});
       gather(active, [&](Index v, Local j) {
         return (images_(v, j) - values_[j] * basis_(v, j)) / problem_.scales[v];
@@ -98,6 +104,16 @@ class Lobpcg {
   }
 
  private:
+  /// Whether even the last vector is so smooth that the inverse diagonal hardly tells it from the
+  /// others.
+  bool is_held_up() const {
+    double diagonal = 0;
+    for (Index v = 0; v < rows_; ++v)
+      diagonal +=
+          std::pow(basis_(v, width_ - 1) * problem_.scales[v], 2) * problem_.b.diagonal()[v];
+    return values_.back() < smooth * comm_.sum(diagonal);
+  }
+
   /// Packs some columns into `narrow_`.
   template <class Entry>
   void gather(std::span<const Local> columns, Entry entry) {

@@ -104,16 +104,16 @@ Components find_components(const LocalGraph& graph, Index n_largest) {
   return components;
 }
 
-Components find_components_above_rounding(LocalGraph& graph, Index n_largest) {
+Components find_components_above_rounding(LocalGraph& graph, Index n_largest, double rounding) {
   Components components = find_components(graph, n_largest);
   const Comm& comm = graph.comm();
   const Buffer<double> degrees = graph.halo.extended(graph.degrees());
   const auto counts = [&](Index v, Local u, double weight) {
-    return weight > 0x1p-53 * std::min(degrees[v], degrees[u]);
+    return weight > rounding * std::min(degrees[v], degrees[u]);
   };
   const double largest = degrees.empty() ? 0 : std::ranges::max(degrees);
   if (!comm.any(
-          std::ranges::any_of(graph.weights, [&](double w) { return w <= 0x1p-53 * largest; })))
+          std::ranges::any_of(graph.weights, [&](double w) { return w <= rounding * largest; })))
     return components;
   Components finer = find_components(graph.with_edges(counts), n_largest);
   if (finer.count == components.count) return components;

@@ -30,9 +30,9 @@ constexpr Label listed_components = 1024;
 /// Lists up to `n_largest` of them. Collective; takes O(log n) rounds.
 Components find_components(const LocalGraph& graph, Index n_largest);
 
-/// The same, but groups that are joined only by weights too small to change a degree are separate
-/// too. Takes the edges between those out of the graph.
-Components find_components_above_rounding(LocalGraph& graph, Index n_largest);
+/// The same, but groups are separate too if each edge between them is at most `rounding` of the
+/// degrees at its ends. Takes those edges out of the graph.
+Components find_components_above_rounding(LocalGraph& graph, Index n_largest, double rounding);
 
 /// For each own root, the `values` of its component's vertices combined; for others, T{}, which
 /// `combine` must leave a value unchanged by. Collective.

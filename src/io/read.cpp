@@ -8,6 +8,7 @@
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
 #include "io/text/words.hpp"
+#include "points/intake.hpp"
 
 namespace rowflock {
 namespace io {
@@ -43,6 +44,27 @@ bool could_be_similarity(const Comm& comm, PointsView table) {
   }
 }
 
+/// Judged on a few rows, by square roots, which squared and cosine distances pass too.
+bool looks_like_distances(const Comm& comm, PointsView matrix) {
+  const std::vector<Local> own = stratified_rows(comm, matrix.rows, 16, Random(0));
+  Buffer<Index> numbers(own.begin(), own.end());
+  const Index first = comm.sum_before(matrix.rows);
+  for (Index& number : numbers) number += first;
+  numbers = comm.concatenate(numbers);
+  Matrix<double> rows = concatenate_rows(comm, to_doubles(take_rows(matrix, own)));
+  for (double& entry : rows.values) entry = std::sqrt(std::abs(entry));
+  const double slack = 1e-3 * std::ranges::max(rows.values);
+  for (Index a = 0; a < rows.rows; ++a) {
+    for (Index b = 0; b < rows.rows; ++b) {
+      for (Index j = 0; j < rows.cols; ++j) {
+        if (rows(a, j) > rows(a, numbers[b]) + rows(b, j) + slack) return false;
+      }
+    }
+    if (rows(a, numbers[a]) > slack) return false;
+  }
+  return rows.rows > 3;
+}
+
 bool could_be_edges(const Comm& comm, PointsView table) {
   if (table.dim != 2 && table.dim != 3) return false;
   const auto is_id = [](double value) { return value >= 0 && value == std::floor(value); };
@@ -63,6 +85,10 @@ void interpret(const Source& source, Input& input) {
     if (const Index rows = comm.sum(table.rows); rows != table.dim) {
       refuse("{} is {} × {}, and a similarity matrix is square", source.path, rows, table.dim);
     }
+    if (looks_like_distances(comm, table))
+      input.notes.emplace_back(
+          "the matrix has a zero diagonal and obeys the triangle inequality; if it holds "
+          "distances, pass --as distances");
     input.data = accept_similarity(source, nonzeros_off_diagonal(comm, table), 0);
   } else if (source.options.as == Content::edges) {
     if (!could_be_edges(comm, table)) {
@@ -100,6 +126,17 @@ void drop_incomplete(const Source& source, Input& input) {
 }
 
 Input read_all(const Source& source, std::span<const std::string> paths) {
+  if (source.options.as == Content::distances) {
+    ReadOptions as_rows = source.options;
+    as_rows.as = Content::points;
+    as_rows.keep_sparse = true;
+    as_rows.missing = Missing::refuse;
+    Input input = read_all({source.comm, source.path, as_rows, source.watch, source.memory}, paths);
+    input.data = source.naming_file(
+        [&] { return distance_graph(source.comm.raw(), input.rows(), as_rows.neighbors); });
+    source.watch.lap("assemble");
+    return input;
+  }
   source.comm.report({"reading"});
   Input input = paths.size() == 1 ? read_file(source) : read_shards(source, paths);
   if (std::holds_alternative<Graph>(input.data)) return input;
@@ -123,8 +160,10 @@ bool is_matlab_text(const Source& source, const FileKind& kind) {
 }  // namespace
 
 void refuse_as_unclear(const std::string& path, std::string_view other) {
-  refuse("{} could hold points or {}; say which with --as points, --as similarity or --as edges",
-         path, other);
+  refuse(
+      "{} could hold points or {}; say which with --as points, --as similarity, --as distances or "
+      "--as edges",
+      path, other);
 }
 
 FileKind::FileKind(const std::string& path) : file(path) {

@@ -79,6 +79,13 @@ Graph join(const Matrix<Neighbor>& nearest, const Buffer<double>& weights,
 
 }  // namespace
 
+Index count_neighbors(const NeighborOptions& options, Index n) {
+  if (n < 2) refuse("a graph needs at least 2 points, and there is 1");
+  if (options.n_neighbors < 1)
+    refuse("the number of neighbours must be at least 1, not {}", options.n_neighbors);
+  return std::min<Index>(options.n_neighbors, n - 1);
+}
+
 Graph weigh_neighbors(const Comm& comm, const Matrix<Neighbor>& nearest,
                       std::span<const Index> rows, bool exact, Affinity affinity) {
   Buffer<Local> targets;

@@ -11,4 +11,7 @@ namespace rowflock::neighbors {
 Graph weigh_neighbors(const Comm& comm, const Matrix<kernels::Neighbor>& nearest,
                       std::span<const Index> rows, bool exact, Affinity affinity);
 
+/// How many each of n points has. Throws InputError if that is none.
+Index count_neighbors(const NeighborOptions& options, Index n);
+
 }  // namespace rowflock::neighbors

@@ -51,10 +51,15 @@ Matrix<Neighbor> nearest_different(const Comm& comm, PointsView points, const Bu
     lists(kept[e / found.cols], e % found.cols) = {found.values[e].square, rows[e]};
   halo.update(lists.values.data(), lists.cols);
   lists = take_rows(lists, source);
+  link_copies(comm, firsts, lists);
+  return lists;
+}
+
+void link_copies(const Comm& comm, const Buffer<Index>& firsts, Matrix<Neighbor>& lists) {
+  const Index first_row = comm.sum_before(lists.rows);
   for (Index i = 0; i < lists.rows; ++i) {
     if (firsts[i] != first_row + i) lists.row(i).back() = {0, firsts[i]};
   }
-  return lists;
 }
 
 }  // namespace rowflock::neighbors

@@ -15,7 +15,7 @@ struct Found {
 
 Found search(const Comm& comm, PointsView points, const NeighborOptions& options) {
   const Index n = comm.sum(points.rows);
-  const Index count = std::min<Index>(options.n_neighbors, n - 1);
+  const Index count = count_neighbors(options, n);
   const Buffer<Index> rows = kernels::rows_from(comm.sum_before(points.rows), points.rows);
   const bool low_dim = points.dim <= tree_dim_limit;
   const bool exact_is_quick = low_dim || static_cast<double>(n) * n * (points.dim + 16) < 1e11;
@@ -37,10 +37,7 @@ Matrix<Index> rows_of(const Matrix<Neighbor>& nearest) {
 NeighborGraph neighbor_graph(MPI_Comm caller, PointsView points, const NeighborOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
-  if (check_points(comm, points).total() < 2)
-    refuse("a graph needs at least 2 points, and there is 1");
-  if (options.n_neighbors < 1)
-    refuse("the number of neighbours must be at least 1, not {}", options.n_neighbors);
+  check_points(comm, points);
   Points directions;
   if (options.metric == Metric::cosine) points = directions = unit_rows(comm, points);
 

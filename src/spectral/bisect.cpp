@@ -7,30 +7,11 @@
 #include "cut/balanced_cut.hpp"
 #include "graph/locality.hpp"
 #include "graph/renumbering.hpp"
-#include "spectral/embed.hpp"
+#include "spectral/disconnected.hpp"
 #include "spectral/split.hpp"
 
 namespace rowflock {
 namespace {
-
-/// From the null vectors of two sides, the one combination that is orthogonal to the null vector
-/// of the whole graph.
-Matrix<double> contrast(const LocalGraph& graph, const Matrix<double>& sides, Laplacian laplacian) {
-  const Buffer<double> degrees = graph.degrees();
-  std::array<double, 2> overlaps{0, 0};
-  for (Index v = 0; v < graph.rows(); ++v) {
-    const double mass = laplacian == Laplacian::unnormalized || degrees[v] == 0 ? 1 : degrees[v];
-    const double whole = laplacian == Laplacian::symmetric ? std::sqrt(mass) : mass;
-    for (const int side : {0, 1}) overlaps[side] += sides(v, side) * whole;
-  }
-  graph.comm().allreduce(overlaps);
-  Matrix<double> vector(graph.rows(), 1);
-  for (Index v = 0; v < graph.rows(); ++v) {
-    vector(v, 0) = sides(v, 0) / overlaps[0] - sides(v, 1) / overlaps[1];
-  }
-  standardize_columns(graph.comm(), vector);
-  return vector;
-}
 
 Buffer<double> checked_vertex_weights(const Comm& comm, const Graph& graph) {
   Buffer<double> weights = graph.vertex_weights;
@@ -43,13 +24,32 @@ Buffer<double> checked_vertex_weights(const Comm& comm, const Graph& graph) {
   return weights;
 }
 
+/// The most that one side may weigh.
+double side_limit(double total, double balance) {
+  // Fractional weights may sum to less than 1, and one side must never be allowed them all.
+  return std::min((1 + balance) * std::ceil(total / 2), total * (1 - 1e-12));
+}
+
+/// Throws ConvergenceError if the vector may be a mixture of several, unless all of those mark
+/// groups that are as good as separate.
+void check_resolved(const LocalGraph& graph, const BisectResult& result) {
+  const Spectrum& s = result.spectrum;
+  const bool is_mixture =
+      !s.next_eigenvalues.empty() && s.residuals[1] > s.next_eigenvalues[0] / 10;
+  const auto is_separate = [&] {
+    const std::vector<double> volumes =
+        sum_by_label(graph.comm(), graph.degrees(), result.labels, 2);
+    return result.cut_weight < 1e-9 * std::ranges::min(volumes);
+  };
+  if (std::ranges::min(result.sizes) == 0 || (is_mixture && !is_separate()))
+    throw ConvergenceError("λ₂ is lost in rounding; the weights span too many orders of magnitude");
+}
+
 /// Turns the result's split into the smallest balanced cut found.
 void balance(const LocalGraph& graph, const Buffer<double>& weights, Matrix<double> vectors,
              const BisectOptions& options, BisectResult& result) {
   const Comm& comm = graph.comm();
-  const double total = sum_all(comm, weights);
-  // Fractional weights may sum to less than 1, and one side must never be allowed them all.
-  const double limit = std::min((1 + *options.balance) * std::ceil(total / 2), total * (1 - 1e-12));
+  const double limit = side_limit(sum_all(comm, weights), *options.balance);
   const Random random(options.seed);
   result.cut_before = cut_weight(graph, result.labels);
   if (auto numbers = find_locality(graph).numbers) {
@@ -90,8 +90,8 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   if (n < 2) refuse("a graph needs at least 2 vertices to be split, and this has {}", n);
   if (!(options.balance.value_or(0) >= 0))
     refuse("--balance must be 0 or more, not {}", *options.balance);
-  const Buffer<double> weights =
-      options.balance ? checked_vertex_weights(comm, given) : Buffer<double>();
+  const bool halves = options.balance || options.split == Split::median;
+  const Buffer<double> weights = halves ? checked_vertex_weights(comm, given) : Buffer<double>();
   Journal* const journal = Checkpoints::journal(options.checkpoints);
   const auto identity = identify(journal, "a bisection", [&] {
     const std::string split =
@@ -103,16 +103,16 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   });
   watch.lap("prepare");
   comm.report({"finding components"});
-  const Components components = find_components(graph, 1024);
+  const Components components =
+      find_components_above_rounding(graph, listed_components, weight_rounding(options.laplacian));
   const bool connected = components.count == 1;
   const Label n_pieces = connected ? 1 : 2;
   const Buffer<Label> pieces = pack_components(graph, components, n_pieces);
   watch.lap("components");
 
-  Embedding embedding = embed(
-      graph, pieces, n_pieces,
-      {2, options.balance ? 3 : 1, options.laplacian, 0, options.eigen, options.seed, journal},
-      watch);
+  const EmbedRequest request{
+      2, options.balance ? 3 : 1, options.laplacian, 0, options.eigen, options.seed, journal};
+  Embedding embedding = embed(graph, pieces, n_pieces, request, watch);
   BisectResult result;
   if (connected) {
     result.coordinates =
@@ -123,20 +123,29 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   result.fiedler = take_columns(result.coordinates, {0, 1}).values;
   result.spectrum = std::move(embedding.spectrum);
 
-  const Split split = options.balance ? Split::median : options.split;
-  result.labels = split_vector(graph, result.fiedler, connected ? split : Split::sign);
+  Matrix<double> vectors =
+      connected ? take_columns(embedding.vectors, {1, embedding.vectors.cols}) : result.coordinates;
+  Split split = halves ? Split::median : options.split;
+  if (!connected && halves &&
+      std::ranges::max(sum_by_label(comm, weights, pieces, 2)) >
+          side_limit(sum_all(comm, weights), options.balance.value_or(0))) {
+    Embedding unfolded = unfold(graph, components, pieces, weights, request, watch);
+    vectors = std::move(unfolded.vectors);
+    result.spectrum.add_work_of(unfolded.spectrum);
+    result.spectrum.eigensolver = unfolded.spectrum.eigensolver;
+  } else if (!connected) {
+    split = Split::sign;
+  }
+  result.labels = split_vector(graph, take_columns(vectors, {0, 1}).values, split, weights);
   if (options.balance) {
     watch.lap("split");
     comm.report({"refining the cut"});
-    const Range columns{connected ? 1 : 0, embedding.vectors.cols};
-    balance(graph, weights, take_columns(embedding.vectors, columns), options, result);
+    balance(graph, weights, std::move(vectors), options, result);
     watch.lap("refine");
   }
   result.sizes = count_by_label(comm, result.labels, 2);
-  if (std::ranges::min(result.sizes) == 0) {
-    throw ConvergenceError("λ₂ is lost in rounding; the weights span too many orders of magnitude");
-  }
   result.cut_weight = cut_weight(graph, result.labels);
+  if (!halves) check_resolved(graph, result);
   result.cut_size = 2 * result.cut_weight;
   if (options.laplacian == Laplacian::unnormalized) {
     const double lambda =

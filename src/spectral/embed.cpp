@@ -7,6 +7,7 @@
 #include "eigen/krylov_schur.hpp"
 #include "graph/locality.hpp"
 #include "graph/renumbering.hpp"
+#include "spectral/heavy_edges.hpp"
 #include "storage/checksum.hpp"
 
 namespace rowflock {
@@ -49,7 +50,7 @@ eigen::Problem pose(const eigen::Level& level, std::span<const Label> pieces, La
   norm_bound = comm.max(norm_bound);
   if (norm_bound > 0 && norm_bound < 1e-100)
     refuse("the weights are all below 1e-100; scale them up");
-  eigen::Tolerance tolerance{request.eigen.tol, 1e-12 * norm_bound};
+  eigen::Tolerance tolerance{request.eigen.tol, eigen::Tolerance::rounding * norm_bound};
   // A residual on the symmetric operator grows by at most this ratio on the random-walk one.
   if (request.laplacian == Laplacian::random_walk)
     tolerance.relative *= comm.min(least_scale) / comm.max(most_scale);
@@ -163,6 +164,27 @@ Embedding reorder_and_solve(LocalGraph& graph, const Buffer<Label>& pieces, Labe
                {graph.rows(), &renumbering}, true, watch);
 }
 
+Embedding cap_and_solve(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
+                        const EmbedRequest& request, Stopwatch& watch) {
+  // The normalized Laplacians have a norm of at most 2, whatever the weights.
+  if (request.laplacian != Laplacian::unnormalized || request.count <= n_pieces)
+    return reorder_and_solve(graph, pieces, n_pieces, request, watch);
+  WeightCap cap(graph, request.eigen.tol);
+  const Kept kept(request.journal, "weight cap",
+                  [&](Archive& archive) { archive.shared(cap.value, cap.least); });
+  for (Spectrum earlier;;) {
+    std::optional<LocalGraph> capped = cap.capped();
+    Embedding found = reorder_and_solve(capped ? *capped : graph, pieces, n_pieces, request, watch);
+    found.spectrum.add_work_of(earlier);
+    if (!cap.revise(take_columns(found.vectors, {n_pieces, n_pieces + 1}).values,
+                    found.spectrum.eigenvalues[n_pieces])) {
+      cap.level_out(found.vectors);
+      return found;
+    }
+    earlier = std::move(found.spectrum);
+  }
+}
+
 }  // namespace
 
 Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
@@ -171,8 +193,8 @@ Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
     refuse("--eigen-tol must lie between 0 and 1, not {}", request.eigen.tol);
   }
   Milestone<Embedding> found(
-      request.journal, "eigenvectors",
-      [&] { return reorder_and_solve(graph, pieces, n_pieces, request, watch); },
+      request.count > n_pieces ? request.journal : nullptr, "eigenvectors",
+      [&] { return cap_and_solve(graph, pieces, n_pieces, request, watch); },
       [&](Archive& archive, Embedding& kept) {
         Spectrum& s = kept.spectrum;
         archive.shared(s.eigenvalues, s.residuals, s.eigensolver, s.regularization,

@@ -32,6 +32,12 @@ struct Embedding {
 Embedding embed(LocalGraph& graph, const Buffer<Label>& pieces, Label n_pieces,
                 const EmbedRequest& request, Stopwatch& watch);
 
+/// The part of a degree below which a weight is lost to the eigensolver. For D − W that is only
+/// what a sum rounds away, since heavy edges can be capped.
+constexpr double weight_rounding(Laplacian laplacian) {
+  return laplacian == Laplacian::unnormalized ? 0x1p-53 : 1e-12;
+}
+
 /// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
 void standardize_columns(const Comm& comm, Matrix<double>& vectors);
 

@@ -11,7 +11,7 @@ namespace {
 /// Enough to tell a path from a mesh, and few enough that a leaking clique still holds the walk.
 constexpr int walk_steps = 40;
 /// A vertex is on the periphery if the median one reaches this many times as far.
-constexpr double confined = 36;
+constexpr double confined = 28;
 /// By chance, stretches of a long path pass that test. What the periphery cuts off from the rest
 /// joins it at this lower ratio.
 constexpr double confined_if_cut_off = 5;
@@ -106,14 +106,15 @@ VertexSet find_periphery(const LocalGraph& graph, const Components& components,
   }
   const double median = weighted_median(graph.comm(), reach, edges);
   VertexSet periphery(graph.rows());
-  for (Index v = 0; v < graph.rows(); ++v) periphery[v] = confined * reach[v] < median ? 1 : 0;
+  for (Index v = 0; v < graph.rows(); ++v)
+    periphery[v] = confined * (reach[v] + 1) < median ? 1 : 0;
 
   const Buffer<Totals> totals = cut_along(graph, periphery, reach).totals;
   for (Index v = 0; v < graph.rows(); ++v) {
     const Totals& part = totals[v];
     const double mean_reach = part.vertices / part.inverse_reach;
-    if (confined * part.edges < median ||
-        (!part.is_separate() && confined_if_cut_off * mean_reach < median))
+    if (confined * (part.edges + 1) < median ||
+        (part.cut > 0 && !part.is_separate() && confined_if_cut_off * mean_reach < median))
       periphery[v] = 1;
   }
   return periphery;

@@ -41,17 +41,32 @@ Index best_ratio_prefix(const LocalGraph& graph, const Buffer<Index>& own_places
   return comm.min(comm.min(best) == best ? best_size : n);
 }
 
+/// How many of the first places make the side that is nearest to half of the weight.
+Index half_weight_prefix(const LocalGraph& graph, const Buffer<Index>& places,
+                         const Buffer<double>& vertex_weights) {
+  const Comm& comm = graph.comm();
+  const Buffer<double> weights = Renumbering(comm, places).forward(vertex_weights);
+  const double own = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double half = comm.sum(own) / 2;
+  double before = comm.sum_before(own);
+  Index size = 0;
+  for (const double weight : weights)
+    size += std::exchange(before, before + weight) + weight / 2 <= half ? 1 : 0;
+  return std::clamp<Index>(comm.sum(size), 1, graph.total_rows() - 1);
+}
+
 }  // namespace
 
-Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split) {
+Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split,
+                           const Buffer<double>& vertex_weights) {
   Buffer<Label> labels(graph.rows());
   if (split == Split::sign) {
     for (Index v = 0; v < graph.rows(); ++v) labels[v] = vector[v] >= 0 ? 0 : 1;
     return labels;
   }
   const Buffer<Index> places = descending_places(graph, vector);
-  const Index high =
-      split == Split::median ? ceil_div(graph.total_rows(), 2) : best_ratio_prefix(graph, places);
+  const Index high = split == Split::median ? half_weight_prefix(graph, places, vertex_weights)
+                                            : best_ratio_prefix(graph, places);
   for (Index v = 0; v < graph.rows(); ++v) labels[v] = places[v] < high ? 0 : 1;
   return labels;
 }

@@ -6,6 +6,8 @@
 namespace rowflock {
 
 /// Labels own vertices 0 where the vector is high and 1 where it is low. Collective.
-Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split);
+/// Only `median` needs the vertex weights.
+Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split,
+                           const Buffer<double>& vertex_weights);
 
 }  // namespace rowflock

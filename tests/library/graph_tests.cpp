@@ -155,6 +155,28 @@ BOOST_AUTO_TEST_CASE(generated_data_do_not_depend_on_the_ranks) {
                     2 * (4 * 10 + 5 * 9));
 }
 
+BOOST_AUTO_TEST_CASE(distances_give_the_graph_that_their_points_give) {
+  for (const Index copies : {1, 7}) {
+    Buffer<Local> rows = iota(84);
+    for (Local& row : rows) row /= static_cast<Local>(copies);
+    const Matrix<double> points = take_rows(blobs(84, 3, 3, 4), rows);
+    Matrix<double> distances(points.rows, points.rows);
+    for (Index e = 0; e < std::ssize(distances.values); ++e)
+      distances.values[e] =
+          std::sqrt(plain_distance(points.row(e / points.rows), points.row(e % points.rows)));
+    const auto expected = gathered(neighbor_graph(MPI_COMM_WORLD, share(points)).graph).values;
+    const auto found = gathered(distance_graph(MPI_COMM_WORLD, share(distances))).values;
+    for (std::size_t e = 0; e < found.size(); ++e) BOOST_CHECK_CLOSE(found[e], expected[e], 1e-3);
+  }
+  const auto refuses = [](const Matrix<double>& distances,
+                          std::initializer_list<std::string> parts) {
+    check_refused([&] { distance_graph(MPI_COMM_WORLD, share(distances)); }, parts);
+  };
+  refuses(matrix(2, {0, 1, 1, 1}), {"(1, 1)", "--as similarity"});
+  refuses(matrix(2, {0, -1, -1, 0}), {"(0, 1)", "no distance"});
+  refuses(matrix(3, {0, 1, 2, 1, 0, 2}), {"2 × 3"});
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

@@ -13,16 +13,6 @@ namespace {
 
 using std::numbers::pi;
 
-void add_path(std::vector<Edge>& edges, Index first, Index count) {
-  for (Index v = first + 1; v < first + count; ++v) edges.push_back({v - 1, v, 1});
-}
-
-void add_clique(std::vector<Edge>& edges, Index first, Index count) {
-  for (Index v = first; v < first + count; ++v) {
-    for (Index u = first; u < v; ++u) edges.push_back({u, v, 1});
-  }
-}
-
 Matrix<double> path(Index n) {
   std::vector<Edge> edges;
   add_path(edges, 0, n);
@@ -202,10 +192,9 @@ BOOST_AUTO_TEST_CASE(dangling_paths_are_not_taken_for_clusters) {
   add_path(edges, 100, 60);
   add_path(edges, 160, 45);
   const SpectralResult result = cluster(undirected(205, edges), 2);
-  BOOST_CHECK_GT(result.spectrum.regularization, 0);
   const Buffer<Label> labels = gathered(result.labels);
   for (Index v = 0; v < 100; ++v) BOOST_CHECK_EQUAL(labels[v], v / 50);
-  BOOST_CHECK_EQUAL(cluster(path(100), 2).spectrum.regularization, 0);
+  BOOST_CHECK_EQUAL(cluster(path(100), 2).strays, 0);
 }
 
 BOOST_AUTO_TEST_CASE(well_separated_data_get_the_same_labels_on_any_ranks) {
@@ -295,16 +284,6 @@ BOOST_AUTO_TEST_CASE(copies_of_points_do_not_break_up_the_graph) {
   }
   check_refused([] { cluster_points(matrix(1, {1, 2, 1, 2, 1}), 3); }, {"only 2 distinct"});
   check_refused([] { cluster_points(matrix(1, {1, 1, 1}), 2); }, {"all are the same"});
-}
-
-BOOST_AUTO_TEST_CASE(links_below_rounding_error_never_give_an_empty_side) {
-  Matrix<double> w = path(900);
-  for (Index v = 1; v < 899; v += 2) w(v, v + 1) = w(v + 1, v) = 1e-13;
-  try {
-    BOOST_CHECK_GT(std::ranges::min(bisect(MPI_COMM_WORLD, share_of_graph(w)).sizes), 0);
-  } catch (const ConvergenceError& error) {
-    BOOST_CHECK(std::string(error.what()).find("orders of magnitude") != std::string::npos);
-  }
 }
 
 BOOST_AUTO_TEST_CASE(spectral_separates_moons_that_kmeans_cannot) {

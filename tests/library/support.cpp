@@ -131,6 +131,29 @@ void on_each_instruction_set(const std::function<void()>& work) {
   use_instruction_set(instruction_sets().front());
 }
 
+void add_path(std::vector<Edge>& edges, Index first, Index count) {
+  for (Index v = first + 1; v < first + count; ++v) edges.push_back({v - 1, v, 1});
+}
+
+void add_clique(std::vector<Edge>& edges, Index first, Index count) {
+  for (Index v = first; v < first + count; ++v) {
+    for (Index u = first; u < v; ++u) edges.push_back({u, v, 1});
+  }
+}
+
+void add_grid(std::vector<Edge>& edges, Index first, Index length, Index width) {
+  for (Index v = 0; v < length * width; ++v) {
+    if (v % width > 0) edges.push_back({first + v - 1, first + v, 1});
+    if (v >= width) edges.push_back({first + v - width, first + v, 1});
+  }
+}
+
+Graph graph_of(Index n, const std::vector<Edge>& edges) {
+  const Range mine = share(std::ssize(edges));
+  return graph_from_edges(MPI_COMM_WORLD, n,
+                          {edges.begin() + mine.begin, edges.begin() + mine.end});
+}
+
 Input read_table(std::string_view text, const ReadOptions& options) {
   const Scratch scratch;
   return read_points(MPI_COMM_WORLD, scratch.write("t.csv", text), options);

@@ -49,6 +49,14 @@ Graph share_of_graph(const Matrix<double>& w);
 Matrix<double> gathered(const Graph& graph);
 Matrix<double> undirected(Index n, const std::vector<Edge>& edges);
 
+/// These add edges of weight 1 among the vertices from `first` on.
+void add_path(std::vector<Edge>& edges, Index first, Index count);
+void add_clique(std::vector<Edge>& edges, Index first, Index count);
+void add_grid(std::vector<Edge>& edges, Index first, Index length, Index width);
+
+/// This rank's share, for graphs too large for a whole W.
+Graph graph_of(Index n, const std::vector<Edge>& edges);
+
 /// Connected, with random weights.
 Matrix<double> random_graph(Index n, double density, Random random);
 

@@ -1,0 +1,101 @@
+// The neighbour graph of points that are known only by their distances.
+
+#include <cmath>
+
+#include "core/rows.hpp"
+#include "graph/assemble.hpp"
+#include "neighbors/affinity.hpp"
+#include "neighbors/copies.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock {
+namespace {
+
+using namespace neighbors;
+
+/// Distances from a matrix product leave about this much of the largest one on the diagonal.
+constexpr double diagonal_rounding = 1e-3;
+
+/// All of a dense row, or the entries that a sparse one holds, with the distance in place of its
+/// square.
+void list_row(DataView distances, Index i, std::vector<Neighbor>& list) {
+  list.clear();
+  if (const auto* sparse = std::get_if<SparseView>(&distances.view)) {
+    for (Index e = sparse->offsets[i]; e < sparse->offsets[i + 1]; ++e)
+      list.push_back({sparse->values[e], sparse->columns[e]});
+    return;
+  }
+  std::vector<double> row(distances.dim());
+  copy_row(distances, i, row);
+  for (Index j = 0; j < distances.dim(); ++j) list.push_back({row[j], j});
+}
+
+void check_row(Index self, const std::vector<Neighbor>& list) {
+  double largest = 0;
+  for (const auto [distance, column] : list) largest = std::max(largest, distance);
+  for (const auto [distance, column] : list) {
+    if (!(distance >= -1e-6 * largest && distance <= 1e140))
+      refuse("the entry ({}, {}), counting from 0, is {}, which is no distance", self, column,
+             distance);
+    if (column == self && distance > diagonal_rounding * largest)
+      refuse(
+          "the entry ({0}, {0}), counting from 0, is {1}, and distances have 0 there; see --as "
+          "similarity",
+          self, distance);
+  }
+}
+
+/// Each row's nearest columns among those that are `wanted(row, column)`. A short list repeats its
+/// last entry, and an empty one names the row itself.
+template <class Wanted>
+Matrix<Neighbor> nearest_columns(const Comm& comm, DataView distances, Index count, Wanted wanted) {
+  const Index first = comm.sum_before(distances.rows());
+  Matrix<Neighbor> nearest;
+  comm.agree([&] {
+    nearest = Matrix<Neighbor>(distances.rows(), count);
+    std::vector<Neighbor> list;
+    for (Index i = 0; i < nearest.rows; ++i) {
+      list_row(distances, i, list);
+      check_row(first + i, list);
+      std::erase_if(list,
+                    [&](const Neighbor& n) { return n.row == first + i || !wanted(i, n.row); });
+      if (list.empty()) list.push_back({1, first + i});
+      const Index found = std::min(count, std::ssize(list));
+      std::ranges::partial_sort(list, list.begin() + found, {},
+                                [](const Neighbor& n) { return std::pair(n.square, n.row); });
+      for (Index j = 0; j < count; ++j) {
+        const Neighbor& n = list[std::min(j, found - 1)];
+        nearest(i, j) = {std::pow(std::max(n.square, 0.0), 2), n.row};
+      }
+    }
+  });
+  return nearest;
+}
+
+}  // namespace
+
+Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions& options) {
+  const Comm comm(caller);
+  const Index n = check_shape(comm, distances).total();
+  if (n != distances.dim())
+    refuse("the matrix is {} × {}, and one of distances is square", n, distances.dim());
+  const Index count = count_neighbors(options, n);
+  Matrix<Neighbor> nearest =
+      nearest_columns(comm, distances, count, [](Index /*row*/, Index /*column*/) { return true; });
+  Buffer<Index> firsts = first_copies(comm, nearest);
+  if (copies_crowd(comm, nearest) && std::holds_alternative<PointsView>(distances.view)) {
+    // This is no longer than one row.
+    const Buffer<Index> all = comm.concatenate(firsts);
+    nearest = nearest_columns(comm, distances, count,
+                              [&](Index i, Index j) { return all[j] == j && j != firsts[i]; });
+    link_copies(comm, firsts, nearest);
+  }
+  Buffer<Index> columns(nearest.values.size());
+  std::ranges::transform(nearest.values, columns.begin(), &Neighbor::row);
+  Graph graph = weigh_neighbors(comm, nearest, columns, false, options.affinity);
+  if (!is_tidy(comm, graph)) graph = tidied(comm, graph, {.symmetrize = true});
+  graph.first_copies = std::move(firsts);
+  return graph;
+}
+
+}  // namespace rowflock
