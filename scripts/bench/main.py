@@ -12,6 +12,7 @@ import reading_suites
 import size_suites
 import spectral_suites as spectral
 import table
+import untidy_suites
 from manual import replace_table
 
 SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "fiedler-further": partial(spectral.eigenvectors, spectral.FURTHER, 2),
     "eigenvectors": partial(spectral.eigenvectors, ["copter2", "fashion-10nn"], 32),
     "labelled-sets": spectral.labelled_sets,
+    "untidy": untidy_suites.untidy,
     "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,
     "bisection": spectral.bisection,

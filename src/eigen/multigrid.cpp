@@ -55,7 +55,7 @@ Multigrid::Multigrid(const Level& finest, bool coarsen) : stages_{{&finest}} {
 
 void Multigrid::coarsen_slow_parts() {
   const LocalGraph& graph = stages_[0].level->graph();
-  const Buffer<double> reach = walk_reach(*stages_[0].level, walk_steps);
+  const Buffer<double> reach = Walks(*stages_[0].level).reach_after(walk_steps);
   const double least =
       std::min(fast_reach, static_cast<double>(graph.comm().sum(std::ssize(graph.targets))) / 8);
   if (!graph.comm().any(std::ranges::any_of(reach, [&](double r) { return r < least; }))) return;

@@ -12,6 +12,8 @@ namespace {
 constexpr int max_iterations = 1000;
 /// A Rayleigh quotient below this part of the diagonal means many steps without coarse stages.
 constexpr double smooth = 0.02;
+/// Steps within which a well preconditioned iteration ends.
+constexpr int patience = 24;
 /// Rows that stay in cache between the steps that use them.
 constexpr Index chunk = 256;
 
@@ -142,6 +144,32 @@ class Lobpcg {
     }
   }
 
+  /// Where eigenvalues differ by many orders of magnitude, the preconditioner blows up what the
+  /// basis already holds, and the rest would be lost in the inner products.
+  void remove_current_vectors() {
+    Matrix<double> rows(chunk, packed_);
+    Matrix<double> overlaps(width_, packed_, 0.0);
+    const auto current = [&](Index first) {
+      return Block(&basis_(first, 0), std::min(chunk, rows_ - first), width_, basis_.cols);
+    };
+    for (Index first = 0; first < rows_; first += chunk) {
+      rows.rows = current(first).rows;
+      for (Index i = 0; i < rows.rows; ++i) {
+        for (Index j = 0; j < packed_; ++j)
+          rows(i, j) = narrow_[(first + i) * packed_ + j] / problem_.scales[first + i];
+      }
+      add_inner_products(current(first), rows, overlaps);
+    }
+    comm_.allreduce(overlaps.values);
+    for (Index first = 0; first < rows_; first += chunk) {
+      multiply(current(first), overlaps, rows.values.data());
+      for (Index i = 0; i < current(first).rows; ++i) {
+        for (Index j = 0; j < packed_; ++j)
+          narrow_[(first + i) * packed_ + j] -= rows(i, j) * problem_.scales[first + i];
+      }
+    }
+  }
+
   /// Multiplies the packed vectors, and puts them and their images into the basis.
   void scatter(std::span<const Local> columns, Index first) {
     problem_.b.sweep(kernels::Sweep::multiply, packed_, nullptr, narrow_.data(), other_.data());
@@ -161,6 +189,8 @@ class Lobpcg {
       preconditioner_.apply(packed_, narrow_.data(), other_.data());
       narrow_.swap(other_);
       remove_null_space(narrow_, active);
+      // A few vectors seldom need it, and would pay a tenth of their time.
+      if (steps_ > (width_ > 4 ? 0 : patience)) remove_current_vectors();
     }
     scatter(active, 2 * width_);
   }

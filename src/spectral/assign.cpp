@@ -5,7 +5,6 @@
 
 #include "rowflock/kmeans.hpp"
 #include "spectral/labels.hpp"
-#include "spectral/ties.hpp"
 
 namespace rowflock {
 namespace {
@@ -40,7 +39,11 @@ class Coordinates {
  public:
   Coordinates(const Comm& comm, const Matrix<double>& vectors, Label k,
               const SpectralOptions& options)
-      : comm_(comm), vectors_(vectors), options_(options) {
+      : comm_(comm),
+        vectors_(vectors),
+        options_(options),
+        k_(k),
+        columns_(std::min(vectors.cols, k + spare_vectors)) {
     const double least = faint / static_cast<double>(comm.sum(vectors.rows));
     for (Local v = 0; v < vectors.rows; ++v) {
       if (std::inner_product(&vectors(v, 0), &vectors(v, 0) + k, &vectors(v, 0), 0.0) >= least)
@@ -48,13 +51,14 @@ class Coordinates {
     }
   }
 
-  Buffer<Label> cluster(std::span<const double> weights, Label k) const {
-    return labels_of(points(weights), {.n_clusters = k, .seed = options_.seed});
+  Buffer<Label> cluster(const Spectrum& spectrum) const {
+    return labels_of(points(diffusion_weights(spectrum, columns_, k_)),
+                     {.n_clusters = k_, .seed = options_.seed});
   }
 
   /// Up to `count` groups. Seeds that lie as far apart as can be find even the rarest one.
-  Buffer<Label> cluster_finely(Index columns, Label count) const {
-    const Matrix<float> x = points(std::vector<double>(columns, 1.0));
+  Buffer<Label> cluster_finely(Label count) const {
+    const Matrix<float> x = points(std::vector<double>(columns_, 1.0));
     Matrix<double> seeds = farthest_first(x, count);
     const auto found = static_cast<Label>(seeds.rows);
     return labels_of(x, {.n_clusters = found,
@@ -112,6 +116,8 @@ class Coordinates {
   const Comm& comm_;
   const Matrix<double>& vectors_;
   const SpectralOptions& options_;
+  Label k_;
+  Index columns_;
   std::vector<Local> rows_;
 };
 
@@ -147,21 +153,27 @@ double relative_cut(const Ties& ties) {
 
 }  // namespace
 
+Ties merge_fine_groups(const LocalGraph& graph, const Embedding& embedding, Label k,
+                       const SpectralOptions& options) {
+  const auto n_groups = static_cast<Label>(2 * (k + spare_vectors));
+  Buffer<Label> groups =
+      Coordinates(graph.comm(), embedding.vectors, k, options).cluster_finely(n_groups);
+  spread_labels(graph, groups, n_groups);
+  Ties ties(graph, groups, n_groups, embedding.spectrum.regularization);
+  merge_down(ties, k);
+  return ties;
+}
+
 Buffer<Label> assign_clusters(const LocalGraph& graph, const Embedding& embedding, Label k,
                               const SpectralOptions& options) {
-  const Index columns = std::min(embedding.vectors.cols, k + spare_vectors);
-  const double tau = embedding.spectrum.regularization;
-  const Coordinates coordinates(graph.comm(), embedding.vectors, k, options);
-  Buffer<Label> labels = coordinates.cluster(diffusion_weights(embedding.spectrum, columns, k), k);
-
-  const auto n_groups = static_cast<Label>(2 * (k + spare_vectors));
-  Ties merged(graph, coordinates.cluster_finely(columns, n_groups), n_groups, tau);
-  merge_down(merged, k);
-  if (std::ssize(merged.groups()) == k &&
-      far_lighter * relative_cut(merged) < relative_cut(Ties(graph, labels, k, tau)))
-    labels = merged.labels();
+  Buffer<Label> labels =
+      Coordinates(graph.comm(), embedding.vectors, k, options).cluster(embedding.spectrum);
   spread_labels(graph, labels, k);
-  return labels;
+  const Ties direct(graph, labels, k, embedding.spectrum.regularization);
+  const Ties merged = merge_fine_groups(graph, embedding, k, options);
+  const bool overrules =
+      std::ssize(merged.groups()) == k && far_lighter * relative_cut(merged) < relative_cut(direct);
+  return overrules ? merged.labels() : labels;
 }
 
 }  // namespace rowflock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "spectral/embed.hpp"
+#include "spectral/ties.hpp"
 
 namespace rowflock {
 
@@ -14,5 +15,10 @@ constexpr Index spare_vectors = 3;
 /// groups by their normalized cut. That is taken only if its cut is far lighter.
 Buffer<Label> assign_clusters(const LocalGraph& graph, const Embedding& embedding, Label k,
                               const SpectralOptions& options);
+
+/// That second answer, which keeps every real split, however small a side is. It has k groups, or
+/// fewer if the rows are too alike.
+Ties merge_fine_groups(const LocalGraph& graph, const Embedding& embedding, Label k,
+                       const SpectralOptions& options);
 
 }  // namespace rowflock

@@ -75,11 +75,15 @@ void add_rare_vectors(const LocalGraph& graph, const Buffer<Label>& places, Labe
   }
   standardize_columns(graph.comm(), all);
   result.embedding = std::move(all);
-  for (std::vector<double>* values : {&result.spectrum.eigenvalues, &result.spectrum.residuals}) {
-    const std::size_t count = values->size();
-    values->insert(values->begin(), n_rare, 0.0);
-    values->resize(count);
-  }
+  Spectrum& spectrum = result.spectrum;
+  const Index count = std::ssize(spectrum.eigenvalues);
+  spectrum.eigenvalues.insert(spectrum.eigenvalues.begin(), n_rare, 0.0);
+  spectrum.residuals.insert(spectrum.residuals.begin(), n_rare, 0.0);
+  spectrum.next_eigenvalues.insert(spectrum.next_eigenvalues.begin(),
+                                   spectrum.eigenvalues.begin() + count,
+                                   spectrum.eigenvalues.end());
+  spectrum.eigenvalues.resize(count);
+  spectrum.residuals.resize(count);
 }
 
 /// Clusters the graph without its periphery. Rare groups then take the place of splits that are
@@ -88,7 +92,7 @@ SpectralResult cluster_core(const LocalGraph& graph, const VertexSet& periphery,
                             const SpectralResult& whole, const SpectralOptions& options,
                             Stopwatch& watch) {
   const Label most = options.n_clusters.value_or(options.max_clusters);
-  RareGroups rare = find_rare_groups(graph, periphery, whole.labels, most - 1);
+  RareGroups rare = find_rare_groups(graph, periphery, whole.labels, most - 1, !options.n_clusters);
   const Renumbering to_core =
       Renumbering::keeping(graph, [&](Index v) { return periphery[v] == 0; });
   LocalGraph core = to_core.apply(graph);
@@ -97,21 +101,23 @@ SpectralResult cluster_core(const LocalGraph& graph, const VertexSet& periphery,
   Solved solved(core, components, options, watch);
 
   Label k = solved.choose_k();
-  Buffer<Label> labels = solved.labels(k);
   // Where k is free, separate groups need displace nothing, but they spare the core a false split.
   const std::vector<double> rivals =
       options.n_clusters ? rare.cohesions
-                         : std::vector<double>(rare.n_separate > 0 ? k : 0, INFINITY);
-  const Label displaced = rivals.empty()
-                              ? 0
-                              : count_displaced_splits(core, solved.embedding.vectors,
-                                                       options.laplacian, labels, k, rivals);
+                         : std::vector<double>(rare.cohesions.empty() ? 0 : k, INFINITY);
+  Label displaced = 0;
+  if (!rivals.empty() && components.count < k) {
+    const Buffer<Label> groups = merge_fine_groups(core, solved.embedding, k, options).labels();
+    displaced = count_displaced_splits(core, solved.embedding.vectors, options.laplacian, groups, k,
+                                       rivals);
+  }
   k -= displaced;
-  if (displaced > 0) labels = solved.labels(k);
-  const Label n_rare = options.n_clusters ? displaced : std::min(rare.n_separate, most - k);
+  const Label n_rare = options.n_clusters
+                           ? displaced
+                           : std::min(static_cast<Label>(rare.cohesions.size()), most - k);
 
   SpectralResult result;
-  result.labels = to_core.backward(labels, 1, -1);
+  result.labels = to_core.backward(solved.labels(k), 1, -1);
   for (Index v = 0; v < graph.rows(); ++v) {
     if (rare.places[v] >= n_rare) rare.places[v] = -1;
     if (rare.places[v] >= 0) result.labels[v] = k + rare.places[v];

@@ -1,5 +1,6 @@
 #include "spectral/periphery.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "comm/sums.hpp"
@@ -8,15 +9,17 @@
 namespace rowflock {
 namespace {
 
-/// Enough to tell a path from a mesh, and few enough that a leaking clique still holds the walk.
-constexpr int walk_steps = 40;
+/// A small clique holds only a short walk, and it takes a long one to tell a path from a mesh.
+constexpr std::array walk_steps{4, 12, 40};
 /// A vertex is on the periphery if the median one reaches this many times as far.
 constexpr double confined = 28;
 /// By chance, stretches of a long path pass that test. What the periphery cuts off from the rest
 /// joins it at this lower ratio.
 constexpr double confined_if_cut_off = 5;
 /// With less cohesion than this, a group could never displace a split.
-constexpr double least_cohesion = 25;
+constexpr double least_cohesion = 8;
+/// With this much, one that is separate counts as a cluster even where k is free.
+constexpr double full_cohesion = 100;
 
 /// What a connected set of vertices adds up to.
 struct Totals {
@@ -26,15 +29,14 @@ struct Totals {
   double volume = 0;
   /// The weight of the edges that leave it.
   double cut = 0;
-  double inverse_reach = 0;
+  double confinement = 0;
 
   double mean_weight() const { return edges > 0 ? volume / edges : 0; }
-  double cohesion() const { return volume / (cut + mean_weight()); }
   bool is_separate() const { return cut < mean_weight() / 2; }
 
   friend Totals operator+(const Totals& a, const Totals& b) {
     return {a.vertices + b.vertices, a.edges + b.edges, a.volume + b.volume, a.cut + b.cut,
-            a.inverse_reach + b.inverse_reach};
+            a.confinement + b.confinement};
   }
 };
 
@@ -46,7 +48,7 @@ struct Parts {
 };
 
 Parts cut_along(const LocalGraph& graph, const Buffer<Label>& regions,
-                std::span<const double> reach) {
+                std::span<const double> confinement) {
   const Buffer<Label> all = graph.halo.extended(regions);
   Parts parts{find_components(graph.with_edges([&](Index v, Local u, double /*weight*/) {
                 return all[v] == all[u];
@@ -55,7 +57,7 @@ Parts cut_along(const LocalGraph& graph, const Buffer<Label>& regions,
               Buffer<Totals>(graph.rows())};
   for (Index v = 0; v < graph.rows(); ++v) {
     Totals own{1, static_cast<double>(graph.count_edges(v)), 0, 0,
-               reach.empty() ? 0 : 1 / reach[v]};
+               confinement.empty() ? 0 : confinement[v]};
     graph.for_each_edge(v, [&](Local u, double weight) {
       own.volume += weight;
       own.cut += all[v] != all[u] ? weight : 0;
@@ -95,26 +97,36 @@ bool has_concentrated_vector(const LocalGraph& graph, const Matrix<double>& vect
 VertexSet find_periphery(const LocalGraph& graph, const Components& components,
                          bool whole_components) {
   const Buffer<double> edges = edge_counts(graph);
-  Buffer<double> reach;
+  // How many times as far the median vertex reaches, at the time when that is most.
+  Buffer<double> confinement(graph.rows(), 0.0);
+  double median = 0;
+  const auto compare = [&](const Buffer<double>& reach) {
+    median = weighted_median(graph.comm(), reach, edges);
+    for (Index v = 0; v < graph.rows(); ++v)
+      confinement[v] = std::max(confinement[v], median / (reach[v] + 1));
+  };
   if (whole_components) {
-    reach = reduce_over(graph.halo, components, edges, std::plus());
+    compare(reduce_over(graph.halo, components, edges, std::plus()));
   } else {
-    reach = eigen::walk_reach(eigen::Level(graph, Buffer<double>(graph.rows(), 0.0)), walk_steps);
-    // A walk gets far along a path, which few edges at each vertex give away.
+    const eigen::Level level(graph, Buffer<double>(graph.rows(), 0.0));
+    eigen::Walks walks(level);
     const double usual = mean_edge_count(graph);
-    for (Index v = 0; v < graph.rows(); ++v) reach[v] *= edges[v] / usual;
+    for (const int steps : walk_steps) {
+      Buffer<double> reach = walks.reach_after(steps);
+      // A walk gets far along a path, which few edges at each vertex give away.
+      for (Index v = 0; v < graph.rows(); ++v) reach[v] *= edges[v] / usual;
+      compare(reach);
+    }
   }
-  const double median = weighted_median(graph.comm(), reach, edges);
   VertexSet periphery(graph.rows());
-  for (Index v = 0; v < graph.rows(); ++v)
-    periphery[v] = confined * (reach[v] + 1) < median ? 1 : 0;
+  for (Index v = 0; v < graph.rows(); ++v) periphery[v] = confinement[v] > confined ? 1 : 0;
 
-  const Buffer<Totals> totals = cut_along(graph, periphery, reach).totals;
+  const Buffer<Totals> totals = cut_along(graph, periphery, confinement).totals;
   for (Index v = 0; v < graph.rows(); ++v) {
     const Totals& part = totals[v];
-    const double mean_reach = part.vertices / part.inverse_reach;
     if (confined * (part.edges + 1) < median ||
-        (part.cut > 0 && !part.is_separate() && confined_if_cut_off * mean_reach < median))
+        (part.cut > 0 && !part.is_separate() &&
+         part.confinement > confined_if_cut_off * part.vertices))
       periphery[v] = 1;
   }
   return periphery;
@@ -134,27 +146,30 @@ bool takes_a_place(const Comm& comm, const VertexSet& set, const Matrix<double>&
 }
 
 RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
-                            Buffer<Label> clusters, Label most) {
+                            Buffer<Label> clusters, Label most, bool only_separate) {
   for (Index v = 0; v < graph.rows(); ++v) clusters[v] = periphery[v] != 0 ? clusters[v] : -1;
   Parts parts = cut_along(graph, clusters, {});
+  const double usual = mean_edge_count(graph);
   struct Group {
-    /// 0 for all that are separate, among which size decides.
-    double conductance;
-    double cohesion;
-    Components::Entry component;
+    Totals totals;
+    Index root;
+  };
+  // A path is as easily cut anywhere as at its root, which few edges at each vertex give away.
+  const auto cohesion = [&](const Totals& part) {
+    return part.volume / (part.cut + part.mean_weight()) *
+           std::min(1.0, part.edges / part.vertices / (usual / 2));
   };
   std::vector<Group> groups;
   for (Index v = 0; v < graph.rows(); ++v) {
+    if (periphery[v] == 0 || parts.components.root_sizes[v] == 0) continue;
     const Totals& part = parts.totals[v];
-    const Index size = parts.components.root_sizes[v];
-    if (periphery[v] != 0 && size > 0 && part.cohesion() > least_cohesion)
-      groups.push_back({part.is_separate() ? 0 : part.cut / part.volume,
-                        part.cohesion(),
-                        {graph.halo.global(v), size}});
+    if (only_separate ? part.is_separate() && cohesion(part) > full_cohesion
+                      : cohesion(part) > least_cohesion)
+      groups.push_back({parts.totals[v], graph.halo.global(v)});
   }
   const auto trim = [&] {
-    std::ranges::stable_sort(
-        groups, {}, [](const Group& g) { return std::pair(g.conductance, -g.component.size); });
+    std::ranges::stable_sort(groups, std::greater(),
+                             [&](const Group& g) { return cohesion(g.totals); });
     groups.resize(std::min<Index>(most, std::ssize(groups)));
   };
   trim();
@@ -162,9 +177,8 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
   trim();
   RareGroups rare;
   for (const Group& group : groups) {
-    parts.components.largest.push_back(group.component);
-    rare.cohesions.push_back(group.cohesion);
-    rare.n_separate += group.conductance == 0 && group.cohesion > 4 * least_cohesion ? 1 : 0;
+    parts.components.largest.push_back({group.root, static_cast<Index>(group.totals.vertices)});
+    rare.cohesions.push_back(cohesion(group.totals));
   }
   rare.places = parts.components.places();
   return rare;

@@ -23,18 +23,18 @@ VertexSet find_periphery(const LocalGraph& graph, const Components& components,
 bool takes_a_place(const Comm& comm, const VertexSet& set, const Matrix<double>& vectors,
                    const Buffer<Label>& labels);
 
-/// The connected parts of the periphery that could be clusters, the most separate first.
+/// The connected parts of the periphery that could be clusters, the most cohesive first.
 struct RareGroups {
   /// For each, its number of edges over one more than the number that leave it.
   std::vector<double> cohesions;
-  /// So many are clusters beyond doubt: not tiny, and tied to the rest by less than one edge.
-  Label n_separate = 0;
   /// Each own vertex's place among them, or −1.
   Buffer<Label> places;
 };
 
 /// Groups that touch are kept apart if they lie in different `clusters` of the whole graph.
+/// `only_separate` takes just those that are not tiny, and are tied to the rest by less than an
+/// edge.
 RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
-                            Buffer<Label> clusters, Label most);
+                            Buffer<Label> clusters, Label most, bool only_separate);
 
 }  // namespace rowflock

@@ -13,8 +13,8 @@ namespace {
 /// The cut between two clusters over that through the narrower one is 1 along a path or a sheet,
 /// and more within a blob. For two blocks with a fifth of their edges between them it is 2/3.
 constexpr double real_below = 0.7;
-/// A group of few edges, or with many that leave it, displaces only a split that is plainly false.
-constexpr double doubt = 40;
+/// A group with less cohesion than a split, or than this, displaces only one that is plainly false.
+constexpr double firm_cohesion = 40;
 /// Rows of each cluster from which its middle is judged.
 constexpr Index sample_size = 255;
 
@@ -128,9 +128,13 @@ Label count_displaced_splits(const LocalGraph& graph, Matrix<double> vectors, La
       if (!ratios.contains(pair)) ratios[pair] = judge.cut_over_width(pair);
       worst = std::max(worst, {ratios[pair], pair});
     }
-    if (worst.first < real_below + doubt / cohesions[count]) return count;
-    const Label kept = worst.second.first;
-    ties.merge(kept, worst.second.second);
+    const auto [ratio, pair] = worst;
+    if (ratio < real_below) return count;
+    const Label kept = pair.first;
+    const double cohesion =
+        std::min(ties.volume(kept), ties.volume(pair.second)) / ties.between(kept, pair.second);
+    if (ratio < real_below + std::min(cohesion, firm_cohesion) / cohesions[count]) return count;
+    ties.merge(kept, pair.second);
     std::erase_if(ratios, [&](const auto& known) {
       return known.first.first == kept || known.first.second == kept;
     });

@@ -9,11 +9,8 @@ Ties::Ties(const LocalGraph& graph, const Buffer<Label>& labels, Label n_groups,
       weights_(n_groups, n_groups, 0.0),
       volumes_(n_groups, 0.0) {
   for (Index v = 0; v < rows_; ++v) {
-    if (labels_[v] < 0) continue;
     double* const row = &weights_(labels_[v], 0);
-    graph.for_each_edge(v, [&](Local u, double weight) {
-      if (labels_[u] >= 0) row[labels_[u]] += weight;
-    });
+    graph.for_each_edge(v, [&](Local u, double weight) { row[labels_[u]] += weight; });
     // Even a group of isolated vertices has a volume to divide by.
     volumes_[labels_[v]] += regularization + 1e-200;
   }
@@ -43,7 +40,7 @@ Buffer<Label> Ties::labels() const {
   std::vector<Label> numbers(volumes_.size());
   for (Label i = 0; i < std::ssize(groups_); ++i) numbers[groups_[i]] = i;
   Buffer<Label> own(rows_);
-  for (Index v = 0; v < rows_; ++v) own[v] = labels_[v] < 0 ? -1 : numbers[labels_[v]];
+  for (Index v = 0; v < rows_; ++v) own[v] = numbers[labels_[v]];
   return own;
 }
 

@@ -7,7 +7,7 @@ namespace rowflock {
 /// Groups of vertices that can be merged, with the weight between each two of them on every rank.
 class Ties {
  public:
-  /// Vertices with a negative label belong to no group. `regularization` is added to each degree.
+  /// `regularization` is added to each degree.
   /// Collective.
   Ties(const LocalGraph& graph, const Buffer<Label>& labels, Label n_groups,
        double regularization = 0);
