@@ -45,7 +45,7 @@ def block_model_with_strays(seed: int) -> tuple[Any, Array]:
     edges = [
         np.c_[sources, np.where(rng.random(len(own)) < rng.uniform(0.05, 0.25), anywhere, own)]
     ]
-    truth = list(blocks)
+    truth: list[int] = blocks.tolist()
     for part in range(30):
         size = int(rng.integers(2, 100 if part % 2 else 12))
         path = np.c_[np.arange(size - 1), np.arange(1, size)]
@@ -53,7 +53,7 @@ def block_model_with_strays(seed: int) -> tuple[Any, Array]:
         anchor = rng.integers(len(blocks))
         if part % 3:
             edges.append(np.array([[anchor, len(truth)]]))
-        truth += [blocks[anchor] if part % 3 else UNSCORED] * size
+        truth += [int(blocks[anchor]) if part % 3 else UNSCORED] * size
     ends = np.vstack(edges).T
     w = sparse.coo_matrix((ends[0] != ends[1], tuple(ends)), (len(truth),) * 2, dtype=float)
     return sparse.csr_matrix(w + w.T > 0, dtype=float), np.array(truth)

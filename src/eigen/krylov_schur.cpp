@@ -66,7 +66,11 @@ class Search {
   bool seeks_smallest() const {
     EPSWhich which{};
     check(EPSGetWhichEigenpairs(eps_, &which));
-    return which == EPS_SMALLEST_REAL;
+    RG region = nullptr;
+    PetscBool is_everywhere = PETSC_FALSE;
+    check(EPSGetRG(eps_, &region));
+    check(RGIsTrivial(region, &is_everywhere));
+    return which == EPS_SMALLEST_REAL && is_everywhere == PETSC_TRUE;
   }
 
   void take_as_found(const Eigenpairs& pairs) {

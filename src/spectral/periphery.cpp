@@ -17,8 +17,9 @@ constexpr double confined = 28;
 /// joins it at this lower ratio.
 constexpr double confined_if_cut_off = 5;
 /// With less cohesion than this, a group could never displace a split.
-constexpr double least_cohesion = 8;
-/// With this much, one that is separate counts as a cluster even where k is free.
+constexpr double least_cohesion = 4;
+/// With this much, one that is separate displaces any false split, and is a cluster where k is
+/// free.
 constexpr double full_cohesion = 100;
 
 /// What a connected set of vertices adds up to.
@@ -97,11 +98,15 @@ bool has_concentrated_vector(const LocalGraph& graph, const Matrix<double>& vect
 VertexSet find_periphery(const LocalGraph& graph, const Components& components,
                          bool whole_components) {
   const Buffer<double> edges = edge_counts(graph);
+  // Paths may hold most of the vertices, and still say nothing of what is usual.
+  Buffer<double> branches(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) branches[v] = edges[v] > 2 ? 1 : 0;
+  if (sum_all(graph.comm(), branches) == 0) std::ranges::fill(branches, 1);
   // How many times as far the median vertex reaches, at the time when that is most.
   Buffer<double> confinement(graph.rows(), 0.0);
   double median = 0;
   const auto compare = [&](const Buffer<double>& reach) {
-    median = weighted_median(graph.comm(), reach, edges);
+    median = weighted_median(graph.comm(), reach, branches);
     for (Index v = 0; v < graph.rows(); ++v)
       confinement[v] = std::max(confinement[v], median / (reach[v] + 1));
   };
@@ -149,7 +154,6 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
                             Buffer<Label> clusters, Label most, bool only_separate) {
   for (Index v = 0; v < graph.rows(); ++v) clusters[v] = periphery[v] != 0 ? clusters[v] : -1;
   Parts parts = cut_along(graph, clusters, {});
-  const double usual = mean_edge_count(graph);
   struct Group {
     Totals totals;
     Index root;
@@ -157,14 +161,16 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
   // A path is as easily cut anywhere as at its root, which few edges at each vertex give away.
   const auto cohesion = [&](const Totals& part) {
     return part.volume / (part.cut + part.mean_weight()) *
-           std::min(1.0, part.edges / part.vertices / (usual / 2));
+           std::min(1.0, part.edges / part.vertices / 4);
+  };
+  const auto is_beyond_doubt = [&](const Totals& part) {
+    return part.is_separate() && cohesion(part) > full_cohesion;
   };
   std::vector<Group> groups;
   for (Index v = 0; v < graph.rows(); ++v) {
     if (periphery[v] == 0 || parts.components.root_sizes[v] == 0) continue;
     const Totals& part = parts.totals[v];
-    if (only_separate ? part.is_separate() && cohesion(part) > full_cohesion
-                      : cohesion(part) > least_cohesion)
+    if (only_separate ? is_beyond_doubt(part) : cohesion(part) > least_cohesion)
       groups.push_back({parts.totals[v], graph.halo.global(v)});
   }
   const auto trim = [&] {
@@ -178,7 +184,7 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
   RareGroups rare;
   for (const Group& group : groups) {
     parts.components.largest.push_back({group.root, static_cast<Index>(group.totals.vertices)});
-    rare.cohesions.push_back(cohesion(group.totals));
+    rare.cohesions.push_back(is_beyond_doubt(group.totals) ? INFINITY : cohesion(group.totals));
   }
   rare.places = parts.components.places();
   return rare;

@@ -25,7 +25,8 @@ bool takes_a_place(const Comm& comm, const VertexSet& set, const Matrix<double>&
 
 /// The connected parts of the periphery that could be clusters, the most cohesive first.
 struct RareGroups {
-  /// For each, its number of edges over one more than the number that leave it.
+  /// For each, its number of edges over one more than the number that leave it; infinite if it is
+  /// separate and not tiny.
   std::vector<double> cohesions;
   /// Each own vertex's place among them, or −1.
   Buffer<Label> places;

@@ -101,6 +101,14 @@ BOOST_AUTO_TEST_CASE(a_small_group_is_a_cluster_once_no_real_split_remains) {
   BOOST_CHECK(gathered(blocks.cluster(4).labels) == blocks.truth);
 }
 
+BOOST_AUTO_TEST_CASE(a_dense_community_does_not_make_strays_of_the_others) {
+  Blocks blocks(3, Random(3));
+  blocks.hang(add_clique, 200, 0);
+  std::fill(blocks.truth.end() - 200, blocks.truth.end(), 3);
+  BOOST_CHECK(gathered(blocks.cluster(4).labels) == blocks.truth);
+  BOOST_CHECK(gathered(blocks.cluster(std::nullopt).labels) == blocks.truth);
+}
+
 BOOST_AUTO_TEST_CASE(a_long_path_on_a_mesh_belongs_to_it) {
   for (const Index length : {300, 900}) {
     std::vector<Edge> edges;
