@@ -19,7 +19,9 @@ struct Anchor {
   Index vertex = -1;
   Index label = -1;
 
-  auto operator<=>(const Anchor&) const = default;
+  bool operator<(const Anchor& other) const {
+    return std::pair(weight, vertex) < std::pair(other.weight, other.vertex);
+  }
 };
 
 /// The heaviest anchor of each vertex without a label, if it has `share` of its heaviest edge.
