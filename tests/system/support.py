@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -23,9 +24,18 @@ def command(arguments: str, ranks: int) -> list[str]:
     return [*launcher, PROGRAM, *shlex.split(arguments)]
 
 
+def launch(words: list[str], **options: Any) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+    # After an abort has ended every rank, Open MPI 4.1's mpirun now and then crashes in its own
+    # cleanup. The job's exit code is then the one that mpirun has just reported.
+    aborted = re.search(r"with errorcode (\d+)", done.stderr)
+    if aborted and done.returncode < 0 and "mpirun(+0x" in done.stderr:
+        done.returncode = int(aborted[1])
+    return done
+
+
 def run(arguments: str, ranks: int = 2, **options: Any) -> subprocess.CompletedProcess[str]:
-    words = command(arguments, ranks)
-    return subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+    return launch(command(arguments, ranks), **options)
 
 
 def succeed(arguments: str, ranks: int = 2) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, PROGRAM, ROOT, command, run, succeed, traced
+from support import BUILD, PROGRAM, ROOT, command, launch, run, succeed, traced
 
 
 def failing_allocation(number: int, rank: int | None) -> dict[str, str]:
@@ -46,9 +46,8 @@ def test_any_failed_allocation_gives_one_message(job: str, rank: int | None) -> 
 
 def test_a_caller_that_catches_and_aborts_does_not_hang() -> None:
     words = ["mpirun", "-np", "4", str(BUILD / "tests/two_teams")]
-    launch = partial(subprocess.run, words, capture_output=True, text=True, timeout=60)
     number = 1
-    while (done := launch(env=failing_allocation(number, 3))).returncode:
+    while (done := launch(words, env=failing_allocation(number, 3))).returncode:
         assert done.returncode == 1, done.stderr
         number += 1 + number // 2
     assert number > 20
