@@ -188,6 +188,9 @@ BOOST_AUTO_TEST_CASE(distances_are_not_similarities) {
   };
   std::ofstream("w.csv") << "0,.9,.01,.01\n.9,0,.01,.9\n.01,.01,0,.01\n.01,.9,.01,0\n";
   BOOST_CHECK(is_noted("d.csv") && !is_noted("w.csv"));
+  std::ofstream("full.mtx")
+      << "%%MatrixMarket matrix array real symmetric\n4 4\n0\n1\n9\n10\n0\n8\n9\n0\n1\n0\n";
+  BOOST_CHECK(is_noted("full.mtx") && !is_noted("d.mtx --symmetrize"));
   check_fails(2, "bisect d.csv --as distances --metric cosine", "--metric");
 }
 

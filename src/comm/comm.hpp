@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -103,6 +104,17 @@ class Comm {
     Container all(layout.total() / sizeof(typename Container::value_type));
     concatenate_bytes(bytes, layout, all.data());
     return all;
+  }
+
+  /// The `count` items of all ranks with the highest `key`, descending, and in rank order in a tie.
+  template <class T, class Key>
+  std::vector<T> highest(std::vector<T> items, Index count, Key key) const {
+    const auto trimmed = [&](std::vector<T> some) {
+      std::ranges::stable_sort(some, std::greater(), key);
+      some.resize(std::min(count, std::ssize(some)));
+      return some;
+    };
+    return trimmed(concatenate(trimmed(std::move(items))));
   }
 
   template <class T>

@@ -86,7 +86,9 @@ double weighted_median(const Comm& comm, std::span<const double> values,
 
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels) {
   std::vector<Index> counts(n_labels, 0);
-  for (const Label label : labels) ++counts[label];
+  for (const Label label : labels) {
+    if (label >= 0) ++counts[label];
+  }
   comm.allreduce(counts);
   return counts;
 }

@@ -23,6 +23,7 @@ double sum_all(const Comm& comm, std::span<const double> values);
 double weighted_median(const Comm& comm, std::span<const double> values,
                        std::span<const double> weights);
 
+/// Negative labels are left out.
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels);
 
 }  // namespace rowflock

@@ -6,11 +6,7 @@ namespace rowflock {
 
 Grouping aggregate(const LocalGraph& graph, Index size) {
   const Index rows = graph.rows();
-  Buffer<double> heaviest(rows, 0.0);
-  for (Index v = 0; v < rows; ++v) {
-    graph.for_each_edge(
-        v, [&](Local /*target*/, double weight) { heaviest[v] = std::max(heaviest[v], weight); });
-  }
+  const Buffer<double> heaviest = graph.heaviest_edges();
 
   constexpr double strong = 0.25;
   Grouping groups{Buffer<Local>(rows, -1)};

@@ -94,13 +94,7 @@ Components find_components(const LocalGraph& graph, Index n_largest) {
       largest.push_back({components.roots[v], components.root_sizes[v]});
   }
   components.count = graph.comm().sum(std::ssize(largest));
-  const auto trim = [&] {
-    std::ranges::stable_sort(largest, std::greater(), &Components::Entry::size);
-    largest.resize(std::min(n_largest, std::ssize(largest)));
-  };
-  trim();
-  largest = graph.comm().concatenate(largest);
-  trim();
+  largest = graph.comm().highest(std::move(largest), n_largest, &Components::Entry::size);
   return components;
 }
 

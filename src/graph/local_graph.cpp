@@ -33,6 +33,15 @@ Buffer<double> LocalGraph::degrees() const {
   return sums;
 }
 
+Buffer<double> LocalGraph::heaviest_edges() const {
+  Buffer<double> heaviest(rows(), 0.0);
+  for (Index v = 0; v < rows(); ++v) {
+    for_each_edge(
+        v, [&](Local /*target*/, double weight) { heaviest[v] = std::max(heaviest[v], weight); });
+  }
+  return heaviest;
+}
+
 double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels) {
   const Buffer<Label> all = graph.halo.extended(labels);
   std::vector<double> cut;

@@ -64,6 +64,8 @@ struct LocalGraph {
 
   /// The row sums of W.
   Buffer<double> degrees() const;
+  /// The largest weight in each row.
+  Buffer<double> heaviest_edges() const;
 };
 
 /// The weight of the edges whose ends have different labels. Collective.

@@ -8,7 +8,6 @@
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
 #include "io/text/words.hpp"
-#include "points/intake.hpp"
 
 namespace rowflock {
 namespace io {
@@ -44,27 +43,6 @@ bool could_be_similarity(const Comm& comm, PointsView table) {
   }
 }
 
-/// Judged on a few rows, by square roots, which squared and cosine distances pass too.
-bool looks_like_distances(const Comm& comm, PointsView matrix) {
-  const std::vector<Local> own = stratified_rows(comm, matrix.rows, 16, Random(0));
-  Buffer<Index> numbers(own.begin(), own.end());
-  const Index first = comm.sum_before(matrix.rows);
-  for (Index& number : numbers) number += first;
-  numbers = comm.concatenate(numbers);
-  Matrix<double> rows = concatenate_rows(comm, to_doubles(take_rows(matrix, own)));
-  for (double& entry : rows.values) entry = std::sqrt(std::abs(entry));
-  const double slack = 1e-3 * std::ranges::max(rows.values);
-  for (Index a = 0; a < rows.rows; ++a) {
-    for (Index b = 0; b < rows.rows; ++b) {
-      for (Index j = 0; j < rows.cols; ++j) {
-        if (rows(a, j) > rows(a, numbers[b]) + rows(b, j) + slack) return false;
-      }
-    }
-    if (rows(a, numbers[a]) > slack) return false;
-  }
-  return rows.rows > 3;
-}
-
 bool could_be_edges(const Comm& comm, PointsView table) {
   if (table.dim != 2 && table.dim != 3) return false;
   const auto is_id = [](double value) { return value >= 0 && value == std::floor(value); };
@@ -85,11 +63,16 @@ void interpret(const Source& source, Input& input) {
     if (const Index rows = comm.sum(table.rows); rows != table.dim) {
       refuse("{} is {} × {}, and a similarity matrix is square", source.path, rows, table.dim);
     }
-    if (looks_like_distances(comm, table))
-      input.notes.emplace_back(
-          "the matrix has a zero diagonal and obeys the triangle inequality; if it holds "
-          "distances, pass --as distances");
+    const Index first = comm.sum_before(table.rows);
+    double largest_diagonal = 0;
+    for (Index i = 0; i < table.rows; ++i) {
+      const auto entry = [&](const auto* values) -> double {
+        return values[i * table.dim + first + i];
+      };
+      largest_diagonal = std::max(largest_diagonal, std::visit(entry, table.data));
+    }
     input.data = accept_similarity(source, nonzeros_off_diagonal(comm, table), 0);
+    note_distances(comm, largest_diagonal, input);
   } else if (source.options.as == Content::edges) {
     if (!could_be_edges(comm, table)) {
       refuse("{} is not an edge list: two columns of vertex IDs, and perhaps weights", source.path);
@@ -207,14 +190,6 @@ Input read_file(const Source& source) {
   if (named_as_edges)
     input.notes.emplace_back("read as points, despite its name; spectral and bisect take graphs");
   return input;
-}
-
-Graph accept_similarity(const Source& source, Graph graph, Index base) {
-  source.comm.report({"building the graph"});
-  return source.naming_file([&] {
-    if (is_tidy(source.comm, graph, base)) return std::move(graph);
-    return tidied(source.comm, graph, {source.options.symmetrize, base});
-  });
 }
 
 }  // namespace io

@@ -91,4 +91,7 @@ std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge
 /// Checks rows of W as they were read, whose messages number vertices from `base`.
 Graph accept_similarity(const Source& source, Graph graph, Index base);
 
+/// Adds a note if the graph of `input` seems to be a matrix of distances.
+void note_distances(const Comm& comm, double largest_diagonal, Input& input);
+
 }  // namespace rowflock::io

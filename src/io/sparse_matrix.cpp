@@ -53,7 +53,13 @@ Index ListedMatrix::columns_used() const {
 
 Input ListedMatrix::assemble(Buffer<Edge> entries, Repeats repeats, Index base) const {
   const Comm& comm = source_.comm;
-  if (shape_.is_graph) std::erase_if(entries, [](const Edge& e) { return e.from == e.to; });
+  double largest_diagonal = 0;
+  if (shape_.is_graph) {
+    std::erase_if(entries, [&](const Edge& e) {
+      if (e.from == e.to) largest_diagonal = std::max(largest_diagonal, e.weight);
+      return e.from == e.to;
+    });
+  }
   if (!choice_.features.empty()) keep_columns(choice_.features, entries);
   Graph rows =
       compress(comm, Partition::even(shape_.rows, comm.size()), std::move(entries), repeats);
@@ -61,6 +67,7 @@ Input ListedMatrix::assemble(Buffer<Edge> entries, Repeats repeats, Index base) 
   input.choice = choice_;
   if (shape_.is_graph) {
     input.data = accept_similarity(source_, std::move(rows), base);
+    note_distances(comm, largest_diagonal, input);
   } else if (stays_sparse()) {
     input.data = SparsePoints{std::move(rows.offsets),
                               {rows.neighbors.begin(), rows.neighbors.end()},

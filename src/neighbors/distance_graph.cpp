@@ -1,5 +1,6 @@
 // The neighbour graph of points that are known only by their distances.
 
+#include <array>
 #include <cmath>
 
 #include "core/rows.hpp"
@@ -45,6 +46,23 @@ void check_row(Index self, const std::vector<Neighbor>& list) {
   }
 }
 
+/// With one triangle left out, a row would not show its nearest neighbours.
+void check_both_triangles(const Comm& comm, DataView distances) {
+  const Index first = comm.sum_before(distances.rows());
+  std::array<Index, 2> filled{0, 0};
+  std::vector<Neighbor> list;
+  for (Index i = 0; i < distances.rows() && filled[0] + filled[1] < 2; ++i) {
+    list_row(distances, i, list);
+    for (const auto [distance, column] : list) {
+      if (distance > 0 && column != first + i) filled[column > first + i ? 1 : 0] = 1;
+    }
+  }
+  comm.allreduce(filled, MPI_MAX);
+  if (filled[0] != filled[1])
+    refuse("only the {} triangle holds distances; add the matrix to its transpose",
+           filled[0] != 0 ? "lower" : "upper");
+}
+
 /// Each row's nearest columns among those that are `wanted(row, column)`. A short list repeats its
 /// last entry, and an empty one names the row itself.
 template <class Wanted>
@@ -82,6 +100,7 @@ Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions&
   const Index count = count_neighbors(options, n);
   Matrix<Neighbor> nearest =
       nearest_columns(comm, distances, count, [](Index /*row*/, Index /*column*/) { return true; });
+  check_both_triangles(comm, distances);
   Buffer<Index> firsts = first_copies(comm, nearest);
   if (copies_crowd(comm, nearest) && std::holds_alternative<PointsView>(distances.view)) {
     // This is no longer than one row.

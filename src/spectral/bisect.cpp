@@ -30,6 +30,14 @@ double side_limit(double total, double balance) {
   return std::min((1 + balance) * std::ceil(total / 2), total * (1 - 1e-12));
 }
 
+/// The residual over the gap to λ₃ bounds the error. This takes that gap to be a tenth of λ₂.
+double vector_error(const Spectrum& spectrum) {
+  constexpr double most = 1e-3;
+  return 10 * spectrum.residuals[1] < most * spectrum.eigenvalues[1]
+             ? 10 * spectrum.residuals[1] / spectrum.eigenvalues[1]
+             : most;
+}
+
 /// Throws ConvergenceError if the vector may be a mixture of several, unless all of those mark
 /// groups that are as good as separate.
 void check_resolved(const LocalGraph& graph, const BisectResult& result) {
@@ -136,7 +144,10 @@ BisectResult bisect(MPI_Comm caller, const Graph& given, const BisectOptions& op
   } else if (!connected) {
     split = Split::sign;
   }
-  result.labels = split_vector(graph, take_columns(vectors, {0, 1}).values, split, weights);
+  const Buffer<double> heights = take_columns(vectors, {0, 1}).values;
+  result.labels = split == Split::sign
+                      ? split_by_sign(graph, heights, connected ? vector_error(result.spectrum) : 0)
+                      : split_in_order(graph, heights, split, weights);
   if (options.balance) {
     watch.lap("split");
     comm.report({"refining the cut"});

@@ -19,13 +19,8 @@ constexpr double margin = 100;
 
 WeightCap::WeightCap(const LocalGraph& graph, double tolerance)
     : graph_(graph), tolerance_(tolerance) {
-  Buffer<double> heaviest(graph.rows(), 0.0);
-  for (Index v = 0; v < graph.rows(); ++v) {
-    graph.for_each_edge(
-        v, [&](Local /*target*/, double weight) { heaviest[v] = std::max(heaviest[v], weight); });
-    heaviest_ = std::max(heaviest_, heaviest[v]);
-  }
-  heaviest_ = graph.comm().max(heaviest_);
+  const Buffer<double> heaviest = graph.heaviest_edges();
+  heaviest_ = graph.comm().max(heaviest.empty() ? 0 : std::ranges::max(heaviest));
   const double usual = weighted_median(graph.comm(), heaviest, Buffer<double>(graph.rows(), 1.0));
   value = std::min(heaviest_, wildly_heavy * usual);
 }

@@ -87,9 +87,7 @@ void spread_labels(const LocalGraph& graph, Buffer<Label>& labels, Label k) {
   follow(comm, reduce_over(graph.halo, rest, find_anchors(graph, labels, 0), heavier), labels);
 
   number_by_first_vertex(graph, labels, k);
-  std::vector<Index> sizes(k, 0);
-  for (const Label label : labels) sizes[std::max(label, 0)] += label >= 0 ? 1 : 0;
-  comm.allreduce(sizes);
+  const std::vector<Index> sizes = count_by_label(comm, labels, k);
   std::ranges::replace(labels, -1,
                        static_cast<Label>(std::ranges::max_element(sizes) - sizes.begin()));
 }

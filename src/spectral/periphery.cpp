@@ -173,14 +173,8 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
     if (only_separate ? is_beyond_doubt(part) : cohesion(part) > least_cohesion)
       groups.push_back({parts.totals[v], graph.halo.global(v)});
   }
-  const auto trim = [&] {
-    std::ranges::stable_sort(groups, std::greater(),
-                             [&](const Group& g) { return cohesion(g.totals); });
-    groups.resize(std::min<Index>(most, std::ssize(groups)));
-  };
-  trim();
-  groups = graph.comm().concatenate(groups);
-  trim();
+  groups = graph.comm().highest(std::move(groups), most,
+                                [&](const Group& g) { return cohesion(g.totals); });
   RareGroups rare;
   for (const Group& group : groups) {
     parts.components.largest.push_back({group.root, static_cast<Index>(group.totals.vertices)});

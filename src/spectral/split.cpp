@@ -1,5 +1,6 @@
 #include "spectral/split.hpp"
 
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -57,13 +58,27 @@ Index half_weight_prefix(const LocalGraph& graph, const Buffer<Index>& places,
 
 }  // namespace
 
-Buffer<Label> split_vector(const LocalGraph& graph, const Buffer<double>& vector, Split split,
-                           const Buffer<double>& vertex_weights) {
-  Buffer<Label> labels(graph.rows());
-  if (split == Split::sign) {
-    for (Index v = 0; v < graph.rows(); ++v) labels[v] = vector[v] >= 0 ? 0 : 1;
-    return labels;
+Buffer<Label> split_by_sign(const LocalGraph& graph, const Buffer<double>& vector, double error) {
+  const Comm& comm = graph.comm();
+  const double noise = error / std::sqrt(static_cast<double>(graph.total_rows()));
+  const auto is_noise = [&](double entry) { return std::abs(entry) < noise; };
+  // Where the vector crosses 0, few entries are that small. Many mean that it lives on a part of
+  // the graph, and the rest, to be orthogonal to a constant, lies just on the other side.
+  const Index faint = comm.sum(Index{std::ranges::count_if(vector, is_noise)});
+  double threshold = 0;
+  if (faint > 1 + graph.total_rows() / 50) {
+    double lean = 0;
+    for (const double entry : vector) lean += entry * std::abs(entry);
+    threshold = comm.sum(lean) > 0 ? noise : -noise;
   }
+  Buffer<Label> labels(graph.rows());
+  for (Index v = 0; v < graph.rows(); ++v) labels[v] = vector[v] >= threshold ? 0 : 1;
+  return labels;
+}
+
+Buffer<Label> split_in_order(const LocalGraph& graph, const Buffer<double>& vector, Split split,
+                             const Buffer<double>& vertex_weights) {
+  Buffer<Label> labels(graph.rows());
   const Buffer<Index> places = descending_places(graph, vector);
   const Index high = split == Split::median ? half_weight_prefix(graph, places, vertex_weights)
                                             : best_ratio_prefix(graph, places);

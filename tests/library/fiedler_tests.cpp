@@ -39,6 +39,19 @@ BOOST_AUTO_TEST_CASE(heavy_edges_do_not_loosen_the_tolerance) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_heavy_pair_pins_the_normalized_vector_and_stays_with_the_short_end) {
+  for (const Laplacian laplacian : {Laplacian::symmetric, Laplacian::random_walk}) {
+    for (const double heavy : {1e6, 1e11, 1e15, 1e30}) {
+      std::vector<Edge> edges;
+      for (Index v = 1; v < 200; ++v) edges.push_back({v - 1, v, v == 51 ? heavy : 1});
+      const BisectResult result =
+          bisect(MPI_COMM_WORLD, graph_of(200, edges), {.laplacian = laplacian});
+      BOOST_CHECK_EQUAL(result.cut_weight, 1);
+      BOOST_CHECK_EQUAL(std::ranges::min(result.sizes), 52);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(light_links_give_the_right_vector_until_they_round_away) {
   for (const double light : {1e-8, 1e-13, 1e-20}) {
     std::vector<Edge> edges;

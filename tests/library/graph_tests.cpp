@@ -174,6 +174,7 @@ BOOST_AUTO_TEST_CASE(distances_give_the_graph_that_their_points_give) {
   };
   refuses(matrix(2, {0, 1, 1, 1}), {"(1, 1)", "--as similarity"});
   refuses(matrix(2, {0, -1, -1, 0}), {"(0, 1)", "no distance"});
+  refuses(matrix(3, {0, 1, 2, 0, 0, 2, 0, 0, 0}), {"only the upper triangle"});
   refuses(matrix(3, {0, 1, 2, 1, 0, 2}), {"2 × 3"});
 }
 
