@@ -12,8 +12,8 @@ namespace {
 constexpr int max_iterations = 1000;
 /// A Rayleigh quotient below this part of the diagonal means many steps without coarse stages.
 constexpr double smooth = 0.02;
-/// Steps within which a well preconditioned iteration ends.
-constexpr int patience = 24;
+/// Eigenvalues within this factor of each other leave the preconditioned residuals independent.
+constexpr double wide_spread = 100;
 /// Rows that stay in cache between the steps that use them.
 constexpr Index chunk = 256;
 
@@ -189,8 +189,7 @@ class Lobpcg {
       preconditioner_.apply(packed_, narrow_.data(), other_.data());
       narrow_.swap(other_);
       remove_null_space(narrow_, active);
-      // A few vectors seldom need it, and would pay a tenth of their time.
-      if (steps_ > (width_ > 4 ? 0 : patience)) remove_current_vectors();
+      if (steps_ > 0 && values_.back() > wide_spread * values_.front()) remove_current_vectors();
     }
     scatter(active, 2 * width_);
   }
