@@ -15,6 +15,7 @@ endfunction()
 
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cpp)
 rowflock_test_program(library_tests ${library_tests})
+target_compile_definitions(library_tests PRIVATE ROWFLOCK_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 target_link_libraries(library_tests PRIVATE LAPACK::LAPACK ZLIB::ZLIB)
 
 # rowflock_suite(SUITE RANKS...)
@@ -45,6 +46,8 @@ rowflock_suite(label_tests 1 2 3 4)
 rowflock_suite(storage_tests 1 2 3 4)
 rowflock_suite(large_file_tests 1)
 rowflock_suite(checkpoint_tests 1 2 3 4)
+rowflock_suite(migration_tests 1 3)
+rowflock_suite(hierarchy_tests 1 2 3 4)
 rowflock_suite(input_tests 1 2 3 4 7)
 rowflock_suite(public_data_tests 1 2 3)
 

@@ -9,7 +9,10 @@
 
 namespace rowflock {
 
-class Journal;
+namespace jobs {
+class Checkpointer;
+class Driver;
+}  // namespace jobs
 
 struct CheckpointOptions {
   /// All ranks must see it. Each checkpoint replaces the one before, whole or not at all.
@@ -37,13 +40,10 @@ class Checkpoints {
   Checkpoints(MPI_Comm comm, CheckpointOptions options);
   ~Checkpoints();
 
-  /// For the library's own use; null for null.
-  static Journal* journal(const Checkpoints* checkpoints) {
-    return checkpoints != nullptr ? checkpoints->journal_.get() : nullptr;
-  }
-
  private:
-  std::unique_ptr<Journal> journal_;
+  friend class jobs::Driver;
+
+  std::unique_ptr<jobs::Checkpointer> checkpointer_;
 };
 
 }  // namespace rowflock

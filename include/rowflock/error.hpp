@@ -1,9 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace rowflock {
+
+/// Messages and notes name an option as `name` or `name = value`, in backticks, by its member in
+/// the options' struct. This gives them in the words of another front end. `value` may be empty.
+std::string spell_options(
+    std::string_view message,
+    const std::function<std::string(std::string_view name, std::string_view value)>& spell);
 
 /// A failure that all ranks have agreed on: each throws it, with the same message. Any other
 /// exception may have hit one rank alone, and calls for MPI_Abort.

@@ -26,6 +26,24 @@ struct Graph {
   Index rows() const { return std::ssize(offsets) - 1; }
 };
 
+/// The caller's own rows of W, as SciPy, PETSc or METIS hold them. It can be passed for a Graph,
+/// and its arrays are only read.
+struct GraphView {
+  using Indices = std::variant<std::span<const std::int32_t>, std::span<const std::int64_t>>;
+
+  /// One more than this rank's rows. They need not start at 0, so a rank can pass its rows of a
+  /// larger matrix.
+  Indices offsets;
+  /// Global column numbers, from 0, in any order within a row.
+  Indices neighbors;
+  /// Empty: every edge weighs 1.
+  std::variant<std::span<const double>, std::span<const float>> weights{};
+  std::span<const double> vertex_weights{};
+
+  /// Arrays that do not fit together give a Graph that every call refuses.
+  operator Graph() const;
+};
+
 struct Edge {
   Index from;
   Index to;
@@ -83,7 +101,8 @@ NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOpt
 Graph distance_graph(MPI_Comm comm, DataView distances, const NeighborOptions& options = {});
 
 /// neighbor_graph(), or what `checkpoints` hold of it. They own the result, and put it, as it then
-/// stands, into all their later files; `points` must stay valid for those.
+/// stands, into all their later files; `points` must stay valid for those. Its graph may be moved
+/// into spectral() or bisect().
 NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options,
                               Checkpoints& checkpoints);
 

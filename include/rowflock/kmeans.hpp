@@ -87,7 +87,7 @@ struct KMeansChoice {
 
 /// Runs kmeans() for each k from `options.n_clusters` to `most`, and keeps the fit with the best
 /// silhouette, taken on a sample. Collective.
-KMeansChoice choose_k(MPI_Comm comm, DataView points, KMeansOptions options, Label most);
+KMeansChoice choose_k(MPI_Comm comm, DataView points, const KMeansOptions& options, Label most);
 
 /// Gives each row its nearest centre; with `cosine`, the centres may have any length. Fills in the
 /// labels, sizes and inertia. Collective.

@@ -3,15 +3,18 @@
 #include <mpi.h>
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
 #include "rowflock/scaling.hpp"
-#include "rowflock/staged_files.hpp"
 
 namespace rowflock {
+
+class Lease;
+class StagedFiles;
 
 /// The `format_version` in the summary.json of a new run.
 constexpr int run_format_version = 2;
@@ -24,10 +27,14 @@ class RunFolder {
   /// done, if the folder is unusable, if another job has it, or if it holds results or a checkpoint
   /// and neither flag is set. With `resume`, finished_summary() tells of a run that is complete.
   RunFolder(MPI_Comm comm, const std::string& path, bool overwrite, bool resume = false);
+  ~RunFolder();
 
   const std::filesystem::path& path() const { return folder_.path; }
-  StagedFiles& files() { return files_; }
   std::filesystem::path checkpoint() const { return path() / "checkpoint.bin"; }
+
+  /// The path at which to write the result that will be called `name`.
+  std::string add(const std::string& name);
+  const std::vector<std::string>& names() const;
 
   /// With `resume`: whether there is a checkpoint, and if not, the text of any summary.json.
   bool resumes() const { return resumes_; }
@@ -37,7 +44,7 @@ class RunFolder {
   void check_held() const;
 
   /// Replaces an earlier run's files and the checkpoint by the new ones, and writes summary.json
-  /// last. `summary` must list files().names() under "files": that is how a later run knows what to
+  /// last. `summary` must list names() under "files": that is how a later run knows what to
   /// replace.
   void finish(const std::string& summary);
 
@@ -56,7 +63,7 @@ class RunFolder {
 
   MPI_Comm comm_;
   Folder folder_;
-  StagedFiles files_;
+  std::unique_ptr<StagedFiles> files_;
   bool resumes_ = false;
   std::string finished_summary_;
 };

@@ -46,11 +46,6 @@ struct Spectrum {
   Index levels = 0;
   /// Upper estimates of the next eigenvalues, from the warm start's guard vectors.
   std::vector<double> next_eigenvalues;
-
-  void add_work_of(const Spectrum& other) {
-    start_applications += other.start_applications;
-    solver_applications += other.solver_applications;
-  }
 };
 
 /// The same on every rank.
@@ -103,9 +98,10 @@ struct BisectResult {
 };
 
 /// Splits the graph in two along its Fiedler vector; a disconnected one between its components.
+/// It works on one reordered copy of W, for which a graph that is moved in gives up its memory.
 /// Collective. Throws on every rank: InputError if W is not symmetric and non-negative,
 /// or no balanced split is found; ConvergenceError if the eigensolver misses its tolerance.
-BisectResult bisect(MPI_Comm comm, const Graph& graph, const BisectOptions& options = {});
+BisectResult bisect(MPI_Comm comm, Graph graph, const BisectOptions& options = {});
 
 struct SpectralOptions {
   /// Unset: from 2 to `max_clusters`, at the widest gap in the spectrum.
@@ -136,7 +132,7 @@ struct SpectralResult {
 
 /// Clusters the vertices by k-means on the rows of the Laplacian's first eigenvectors.
 /// Collective. Throws as bisect() does, and InputError if k exceeds the vertices.
-SpectralResult spectral(MPI_Comm comm, const Graph& graph, SpectralOptions options);
+SpectralResult spectral(MPI_Comm comm, Graph graph, const SpectralOptions& options);
 
 /// A bounded sample of labelled points, from which new points get their labels.
 struct Landmarks {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <chrono>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace rowflock {
@@ -14,22 +12,5 @@ struct Phase {
 
 /// Wall time by phase on this rank, in order of first appearance.
 using Timings = std::vector<Phase>;
-
-/// Splits the time since its construction into phases.
-class Stopwatch {
- public:
-  /// Adds the time since the last lap to `phase`.
-  void lap(std::string_view phase);
-  /// Ends a lap that was timed in finer phases elsewhere.
-  void lap(const Timings& phases);
-
-  const Timings& phases() const { return phases_; }
-
- private:
-  void add(std::string_view phase, double seconds);
-
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  Timings phases_;
-};
 
 }  // namespace rowflock

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "storage/staged_files.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -41,9 +42,10 @@ class Bisect final : public Command {
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
     Input input = input_.load(invocation.options, run, 2);
-    const Graph& graph = input_.graph_of(input, run);
+    Graph graph = input_.take_graph(input, run);
+    const bool has_vertex_weights = run.comm().any(!graph.vertex_weights.empty());
     const BisectResult result =
-        input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, graph, bisect_); });
+        input_.file.naming_file([&] { return bisect(MPI_COMM_WORLD, std::move(graph), bisect_); });
     run.watch().lap(result.seconds);
 
     if (result.graph.components > 1 && result.cut_weight == 0)
@@ -52,12 +54,11 @@ class Bisect final : public Command {
     run.write_labels(result.labels, result.sizes);
     run.write_rows("fiedler", result.fiedler, "fiedler");
     if (!partition.empty())
-      write_csv(MPI_COMM_WORLD, run.folder().files().add(partition), result.labels, {});
+      write_csv(MPI_COMM_WORLD, run.folder().add(partition), result.labels, {});
     if (result.cut_before) {
       run["cut_before"] = *result.cut_before;
       run["side_weights"] = result.side_weights;
-      if (run.comm().sum(std::ssize(graph.vertex_weights)) > 0)
-        run.show("side weights", first_few(result.side_weights));
+      if (has_vertex_weights) run.show("side weights", first_few(result.side_weights));
       run.show("before refining", fmt::format("{:.9g}", *result.cut_before));
     }
     run["cut_weight"] = result.cut_weight;

@@ -2,6 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
+#include "report/summary_keys.hpp"
+#include "storage/staged_files.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -39,7 +41,7 @@ class Generate final : public Command {
     refuse_other_kinds_options(invocation.options);
     Summary summary(invocation, output_);
     const bool is_graph = kind_ == Kind::block_model || kind_ == Kind::grid;
-    const std::filesystem::path path = choose_path(summary["options"]["kind"], is_graph);
+    const std::filesystem::path path = choose_path(summary[key::options]["kind"], is_graph);
     const Format format = output_.format.value_or(format_of(path));
     const auto labels_path =
         std::filesystem::path(path).replace_extension(".labels" + extension_of(format));
@@ -63,10 +65,10 @@ class Generate final : public Command {
       write_array(files.add(path.filename()), format, "points", made.points,
                   numbered("x", made.points.cols));
       write_labels(made.labels);
-      summary["d"] = made.points.cols;
+      summary[key::d] = made.points.cols;
     }
     files.publish();
-    summary["n"] = n_;
+    summary[key::n] = n_;
     summary.show("data", fmt::format("{}, {} rows", path.string(), n_));
     summary.show("true labels", labels_path.string());
     summary.conclude();

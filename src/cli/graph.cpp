@@ -22,10 +22,14 @@ class NeighborsOnly final : public Command {
     LongRun run(invocation, output_);
     const Input input = input_.load(invocation.options, run, 0);
     NeighborGraph& result = input_.connect(input, run);
+    if (result.neighbors.cols == 0)
+      refuse(
+          "cannot resume from {}: it is of spectral or bisect, which keep no lists of neighbours",
+          run.folder().checkpoint().string());
     number_as_input(run.comm(), input.dropped, result);
 
     run.write_rows("neighbors", result.neighbors, "neighbor");
-    write_matrix_market(MPI_COMM_WORLD, run.folder().files().add("graph.mtx"), result.graph);
+    write_matrix_market(MPI_COMM_WORLD, run.folder().add("graph.mtx"), result.graph);
     run.plot(input.rows(), {}, {}, input.columns);
     const Index edges = run.comm().sum(std::ssize(result.graph.neighbors)) / 2;
     run["edges"] = edges;

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "core/rows.hpp"
+#include "jobs/footprint.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -111,7 +113,7 @@ void InputOptions::scale(Input& input, Run& run) {
   if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
   auto* sparse = std::get_if<SparsePoints>(&input.data);
   sparse != nullptr ? scaling->apply(*sparse) : scaling->apply(std::get<Points>(input.data));
-  run["standardization"] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
+  run[key::standardization] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
   run.watch().lap("standardize");
 }
 
@@ -191,11 +193,7 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
 }
 
 Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors) {
-  // The eigensolver holds six blocks of vectors. The search holds a second X, and W takes its
-  // room several times while it is built.
-  const double solver = 6 * sizeof(double) * static_cast<double>(eigenvectors);
-  file.read.footprint = {
-      .per_value = 2, .per_row = solver + 40.0 * neighbors.n_neighbors, .per_vertex = solver};
+  file.read.footprint = jobs::graph_footprint(neighbors, eigenvectors);
   file.read.neighbors = neighbors;
   Input input = file.load(options, run, neighbors.metric);
   if (file.read.as == Content::distances) {
@@ -210,15 +208,15 @@ Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors)
   return input;
 }
 
-const Graph& GraphInput::graph_of(const Input& input, LongRun& run) const {
-  if (const auto* given = std::get_if<Graph>(&input.data)) return *given;
+Graph GraphInput::take_graph(Input& input, LongRun& run) const {
+  if (auto* given = std::get_if<Graph>(&input.data)) return std::move(*given);
   const Index n = run.comm().sum(input.rows().rows());
   file.naming_file([&] {
     check_graph_size(MPI_COMM_WORLD, n, n * std::min<Index>(neighbors.n_neighbors, n - 1));
   });
   NeighborGraph& found = connect(input, run);
   found.neighbors = {};
-  return found.graph;
+  return std::move(found.graph);
 }
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen) {
@@ -239,8 +237,8 @@ void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
   run["applications"] = {{"warm_start", spectrum.start_applications},
                          {"krylov_schur", spectrum.solver_applications}};
   run["multigrid_levels"] = spectrum.levels;
-  run["eigenvalues"] = spectrum.eigenvalues;
-  if (!spectrum.next_eigenvalues.empty()) run["next_eigenvalues"] = spectrum.next_eigenvalues;
+  run[key::eigenvalues] = spectrum.eigenvalues;
+  if (!spectrum.next_eigenvalues.empty()) run[key::next_eigenvalues] = spectrum.next_eigenvalues;
   run["residuals"] = spectrum.residuals;
   run.show("graph", fmt::format("{} vertices, {} edges", graph.vertices, graph.edges));
   if (graph.components > 1) {

@@ -61,7 +61,7 @@ struct GraphInput {
   Input load(const Options& options, LongRun& run, Index eigenvectors);
   NeighborGraph& connect(const Input& input, LongRun& run) const;
   /// The input's own graph, or that of its points.
-  const Graph& graph_of(const Input& input, LongRun& run) const;
+  Graph take_graph(Input& input, LongRun& run) const;
 };
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen);

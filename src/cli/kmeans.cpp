@@ -5,6 +5,8 @@
 #include "cli/input.hpp"
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
+#include "jobs/footprint.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -60,7 +62,7 @@ class KMeans final : public Command {
     input_.read.as = Content::points;
     // Directions depend on the shift that sparse rows cannot take.
     input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
-    input_.read.footprint = footprint(most.value_or(least));
+    input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least));
     const Input input = input_.load(invocation.options, run, fit_.metric);
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
@@ -93,7 +95,7 @@ class KMeans final : public Command {
     run["inertia"] = result.inertia;
     run["iterations"] = result.iterations;
     run["converged"] = result.converged;
-    if (!result.loss_curve.empty()) run["loss_curve"] = result.loss_curve;
+    if (!result.loss_curve.empty()) run[key::loss_curve] = result.loss_curve;
     run.show("inertia", fmt::format("{:.9g}", result.inertia));
     run.show("iterations", fmt::format("{} ({})", result.iterations,
                                        result.converged ? "converged" : "stopped by --max-iter"));
@@ -117,14 +119,6 @@ class KMeans final : public Command {
     return matched;
   }
 
-  /// X on the 16-bit grid; labels, costs and bounds, or Z; and the centres with their sums.
-  Footprint footprint(Label k) const {
-    const bool descends = fit_.solver == Solver::gradient_descent;
-    return {.per_value = fit_.metric == Metric::cosine ? 6.0 : 2.0,
-            .per_row = 28 + (descends ? 4.0 * k : 0),
-            .per_column = 24.0 * k};
-  }
-
   void refuse_for_solver(const Options& options) {
     if (fit_.solver == Solver::minibatch) options.refuse_any({"--tol"}, "to --solver minibatch");
     if (fit_.solver != Solver::gradient_descent) {
@@ -141,7 +135,7 @@ class KMeans final : public Command {
   KMeansResult choose(const Input& input, Label most, Run& run) const {
     KMeansChoice choice = choose_k(MPI_COMM_WORLD, input.rows(), fit_, most);
     for (const auto [k, inertia, silhouette] : choice.trials) {
-      run["trials"].push_back({{"k", k}, {"inertia", inertia}, {"silhouette", silhouette}});
+      run[key::trials].push_back({{"k", k}, {"inertia", inertia}, {"silhouette", silhouette}});
       run.show(fmt::format("k = {}", k),
                fmt::format("inertia {:<14.7g}silhouette {:.4f}{}", inertia, silhouette,
                            k == choice.best.centers.rows ? "  (kept)" : ""));

@@ -8,6 +8,8 @@
 #include "cli/launch.hpp"
 #include "cli/terminal.hpp"
 #include "io/readers.hpp"
+#include "jobs/identity.hpp"
+#include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
 
 namespace rowflock::cli {
@@ -56,12 +58,12 @@ void LongRun::stop_if_finished(const Input& input,
                                std::initializer_list<std::span<const double>> further) {
   if (!expects_to_stop(options_.checkpoints)) return;
   const auto* graph = std::get_if<Graph>(&input.data);
-  std::string print =
-      graph != nullptr ? fingerprint(comm(), *graph) : fingerprint(comm(), input.rows());
+  std::string print = graph != nullptr ? jobs::fingerprint(comm(), *graph)
+                                       : jobs::fingerprint(comm(), input.rows());
   print += rows_fingerprint();
   for (const auto values : further)
     print += fmt::format("{:08x}", checksum(comm(), as_bytes(values)));
-  (*this)["fingerprint"] = print;
+  (*this)[key::fingerprint] = print;
   watch().lap("fingerprint");
 
   const std::string& text = folder().finished_summary();
@@ -81,8 +83,8 @@ bool LongRun::files_changed() {
   const auto finished =
       std::filesystem::last_write_time(folder().path() / "summary.json", no_such_file);
   bool changed = false;
-  for (const char* key : {"input", "weights", "init"}) {
-    for (const Json& path : (*this)["options"].value(key, Json())) {
+  for (const char* entry : {"input", "weights", "init"}) {
+    for (const Json& path : (*this)[key::options].value(entry, Json())) {
       const std::string file = io::FileKind(path.get<std::string>()).file;
       changed = changed || std::filesystem::last_write_time(file, no_such_file) > finished;
     }
@@ -91,20 +93,20 @@ bool LongRun::files_changed() {
 }
 
 std::string LongRun::difference(const Json& finished) {
-  if (!finished.is_object() || !finished.contains("options")) return "a damaged summary";
-  for (const char* key : {"command", "n", "fingerprint"}) {
-    if (finished.value(key, (*this)[key]) != (*this)[key])
-      return key == std::string("command") ? "another command" : "other data";
+  if (!finished.is_object() || !finished.contains(key::options)) return "a damaged summary";
+  for (const char* entry : {key::command, key::n, key::fingerprint}) {
+    if (finished.value(entry, (*this)[entry]) != (*this)[entry])
+      return entry == std::string(key::command) ? "another command" : "other data";
   }
   std::set<std::string> harmless{"output", "overwrite",        "quiet",      "json",
                                  "config", "checkpoint_every", "time_limit", "resume"};
-  if (finished.contains("fingerprint")) {
+  if (finished.contains(key::fingerprint)) {
     harmless.insert({"input", "weights"});
   } else if (files_changed()) {
     return "older data";
   }
-  const Json& then = finished["options"];
-  for (const auto& option : (*this)["options"].items()) {
+  const Json& then = finished[key::options];
+  for (const auto& option : (*this)[key::options].items()) {
     std::string name = (option.key().size() > 1 ? "--" : "-") + option.key();
     std::ranges::replace(name, '_', '-');
     const bool same =

@@ -9,6 +9,7 @@
 #include "cli/launch.hpp"
 #include "cli/long_run.hpp"
 #include "cli/mpi_defaults.hpp"
+#include "cli/spelling.hpp"
 #include "cli/terminal.hpp"
 
 namespace {
@@ -18,7 +19,7 @@ using namespace rowflock;
 enum ExitCode { done = 0, machine_failed = 1, bad_input = 2, not_converged = 3, interrupted = 75 };
 
 ExitCode report(const Error& error, ExitCode code) {
-  cli::say(stderr, fmt::format("rowflock: error: {}", error.what()));
+  cli::say(stderr, fmt::format("rowflock: error: {}", cli::with_flags(error.what())));
   return code;
 }
 

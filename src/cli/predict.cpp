@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -29,7 +30,7 @@ class Predict final : public Command {
     run.watch().lap("read");
     input_.follow(saved, invocation.options);
     const Input input = input_.load(invocation.options, run, saved.metric);
-    run["metric"] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
+    run[key::metric] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved); });
     run.watch().lap(result.seconds);

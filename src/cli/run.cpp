@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/gaps.hpp"
+#include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
 #include "storage/shared_write.hpp"
 
@@ -38,24 +39,24 @@ void Run::adopt(const std::string& name, Input& input) {
   ids_ = std::move(input.ids);
   dropped_ = input.dropped;
   for (const std::string& text : input.notes) note(fmt::format("{}: {}", name, text));
-  if (!input.columns.empty()) (*this)["columns"] = input.columns;
+  if (!input.columns.empty()) (*this)[key::columns] = input.columns;
   if (const ColumnChoice& choice = input.choice; !choice.features.empty()) {
-    (*this)["chosen"] = {
+    (*this)[key::chosen] = {
         {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
-    if (choice.id) (*this)["chosen"]["id"] = *choice.id;
+    if (choice.id) (*this)[key::chosen]["id"] = *choice.id;
   }
   if (std::holds_alternative<Graph>(input.data)) {
-    (*this)["n"] = comm().sum(input.graph().rows());
+    (*this)[key::n] = comm().sum(input.graph().rows());
     show("input", name);
     return;
   }
   const DataView points = input.rows();
   const Index dropped = comm().sum(std::ssize(dropped_));
   const Index n = comm().sum(points.rows()) + dropped;
-  (*this)["n"] = n;
-  (*this)["d"] = points.dim();
+  (*this)[key::n] = n;
+  (*this)[key::d] = points.dim();
   first_row_ = comm().sum_before(points.rows() + std::ssize(dropped_));
-  if (dropped > 0) (*this)["dropped"] = dropped;
+  if (dropped > 0) (*this)[key::dropped] = dropped;
   show("input", fmt::format("{}, {} × {}", name, n, points.dim()));
 }
 
@@ -79,8 +80,7 @@ void Run::write(const std::string& name, const ArrayView& array, const std::stri
   if (format_ == Format::csv && names.empty())
     names = array.cols ? numbered(prefix, *array.cols) : std::vector{prefix};
   const std::string file = name + extension_of(*format_);
-  if (const Index guarded =
-          write_array(folder_.files().add(file), *format_, name, array, names, ids);
+  if (const Index guarded = write_array(folder_.add(file), *format_, name, array, names, ids);
       guarded > 0) {
     note(
         fmt::format("{} of the {} in {} got a leading ', so that no spreadsheet runs them as "
@@ -102,35 +102,34 @@ void Run::write_shared(const std::string& name, ArrayView array, const std::stri
 void Run::write_labels(const Buffer<Label>& labels, const std::vector<Index>& sizes) {
   write("labels", WithGaps(labels, dropped_).view(), "label", {}, ids_);
   if (format_ == Format::csv) ids_ = {};
-  (*this)["k"] = sizes.size();
-  (*this)["sizes"] = sizes;
+  (*this)[key::k] = sizes.size();
+  (*this)[key::sizes] = sizes;
   show("sizes", first_few(sizes));
 }
 
 void Run::write_internal(const std::string& name, const ArrayView& array) {
-  write_npy(MPI_COMM_WORLD, folder_.files().add(name + ".npy"), array);
+  write_npy(MPI_COMM_WORLD, folder_.add(name + ".npy"), array);
 }
 
 Scatter& Run::plot(DataView rows, std::span<const Label> labels, std::span<const Index> sizes,
                    std::span<const std::string> names) {
   watch().lap("write");
   scatter_ = sample_scatter(MPI_COMM_WORLD, rows, labels, sizes, names);
-  if (has("standardization")) scatter_.subject = "Standardized points";
+  if (has(key::standardization)) scatter_.subject = "Standardized points";
   watch().lap("report");
   return scatter_;
 }
 
 void Run::finish() {
-  StagedFiles& files = folder_.files();
-  if (!files.names().empty() && !std::holds_alternative<std::monostate>(ids_)) {
-    format_ == Format::h5 ? write_hdf5(MPI_COMM_WORLD, files.add("ids.h5"), "ids", ids_)
-                          : write_npy(MPI_COMM_WORLD, files.add("ids.npy"), ids_);
+  if (!folder_.names().empty() && !std::holds_alternative<std::monostate>(ids_)) {
+    format_ == Format::h5 ? write_hdf5(MPI_COMM_WORLD, folder_.add("ids.h5"), "ids", ids_)
+                          : write_npy(MPI_COMM_WORLD, folder_.add("ids.npy"), ids_);
   }
   const std::string so_far = conclude();
   const std::string page = comm().is_root() ? report_page(so_far, scatter_) : "";
   watch().lap("report");
-  write_in_rank_order(comm(), files.add("report.html"), page, {});
-  (*this)["files"] = files.names();
+  write_in_rank_order(comm(), folder_.add("report.html"), page, {});
+  (*this)[key::files] = folder_.names();
   folder_.finish(conclude());
   show("results", folder_.path().string());
   print();

@@ -4,6 +4,7 @@
 #include "cli/gaps.hpp"
 #include "cli/input.hpp"
 #include "comm/sums.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -118,7 +119,7 @@ class Score final : public Command {
                                         own_.ids, std::ssize(own_.labels), unlabelled_rows_);
     const Agreement agreement = compare_labels(MPI_COMM_WORLD, own_.labels, truth);
     run.watch().lap("score");
-    run["n"] = n;
+    run[key::n] = n;
     tell(run, "ari", "ARI", agreement.ari);
     tell(run, "nmi", "NMI", agreement.nmi);
   }

@@ -33,9 +33,9 @@ class Spectral final : public Command {
     spectral_.eigen.petsc_arguments = invocation.petsc_arguments;
     Input input =
         input_.load(invocation.options, run, spectral_.n_clusters.value_or(spectral_.max_clusters));
-    const Graph& graph = input_.graph_of(input, run);
-    const SpectralResult result =
-        input_.file.naming_file([&] { return spectral(MPI_COMM_WORLD, graph, spectral_); });
+    Graph graph = input_.take_graph(input, run);
+    const SpectralResult result = input_.file.naming_file(
+        [&] { return spectral(MPI_COMM_WORLD, std::move(graph), spectral_); });
     run.watch().lap(result.seconds);
 
     describe(result.graph, result.spectrum, run);

@@ -5,7 +5,9 @@
 
 #include <fstream>
 
+#include "cli/spelling.hpp"
 #include "cli/terminal.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -60,13 +62,14 @@ Summary::Summary(const Invocation& invocation, const CommonOptions& options)
       display_(is_first_rank() && !options.quiet ? std::make_unique<ProgressDisplay>(MPI_COMM_WORLD)
                                                  : nullptr) {
   const int ranks = comm_.size();
-  facts_ = {{"format_version", run_format_version},
+  facts_ = {{key::format_version, run_format_version},
             {"version", version()},
-            {"command", invocation.command},
-            {"options", invocation.options.values()},
-            {"ranks", ranks},
+            {key::command, invocation.command},
+            {key::options, invocation.options.values()},
+            {key::ranks, ranks},
             {"instruction_set", instruction_set()}};
-  if (!invocation.petsc_arguments.empty()) facts_["options"]["petsc"] = invocation.petsc_arguments;
+  if (!invocation.petsc_arguments.empty())
+    facts_[key::options]["petsc"] = invocation.petsc_arguments;
   lines_ = fmt::format("rowflock {} on {} rank{}", invocation.command, ranks, ranks > 1 ? "s" : "");
   // Ranks leave start-up at different times, and the first phase should not pay for that.
   MPI_Barrier(MPI_COMM_WORLD);
@@ -78,8 +81,8 @@ void Summary::show(std::string_view label, const std::string& text) {
 }
 
 void Summary::note(const std::string& text) {
-  facts_["notes"].push_back(text);
-  if (display_) display_->say("rowflock: note: " + text);
+  facts_[key::notes].push_back(with_flags(text));
+  if (display_) display_->say("rowflock: note: " + with_flags(text));
 }
 
 std::string Summary::conclude() {
@@ -93,7 +96,7 @@ std::string Summary::conclude() {
     sum += phase.seconds;
   }
   seconds["total"] = sum;
-  facts_["seconds"] = seconds;
+  facts_[key::seconds] = seconds;
   return dump() + '\n';
 }
 
@@ -103,7 +106,7 @@ std::string Summary::dump() const {
 
 void Summary::print() {
   display_.reset();
-  const double sum = facts_["seconds"]["total"];
+  const double sum = facts_[key::seconds]["total"];
   std::vector<std::string> long_phases;
   for (const Phase& phase : watch_.phases()) {
     if (phase.seconds > sum / 20)

@@ -3,6 +3,7 @@
 #include "cli/options.hpp"
 #include "cli/progress_display.hpp"
 #include "comm/comm.hpp"
+#include "core/stopwatch.hpp"
 
 namespace rowflock::cli {
 

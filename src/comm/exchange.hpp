@@ -137,7 +137,9 @@ Buffer<T> fetch(const Comm& comm, const Partition& layout, const T* values,
 /// An even layout for rows of which this rank has `count`, or their own if moving would not pay.
 inline Partition evened(const Comm& comm, Index count) {
   Partition present = comm.partition(count);
-  const bool nearly_even = 20 * comm.max(count) <= 21 * ceil_div(present.total(), comm.size());
+  constexpr Index tolerated_percent = 105;
+  const bool nearly_even =
+      100 * comm.max(count) <= tolerated_percent * ceil_div(present.total(), comm.size());
   return nearly_even ? std::move(present) : Partition::even(present.total(), comm.size());
 }
 
@@ -158,6 +160,19 @@ Buffer<T> repartition(const Comm& comm, Buffer<T> rows, Index width, const Parti
   return arrivals;
 }
 
+/// The same in place, for one value or one matrix row each.
+template <class T>
+void move_rows(const Comm& comm, Buffer<T>& values, const Partition& target) {
+  values = repartition(comm, std::move(values), 1, target);
+}
+
+template <class T>
+void move_rows(const Comm& comm, Matrix<T>& matrix, const Partition& target) {
+  if (matrix.cols == 0) return;
+  matrix.values = repartition(comm, std::move(matrix.values), matrix.cols, target);
+  matrix.rows = std::ssize(matrix.values) / matrix.cols;
+}
+
 /// The same for rows of different lengths, whose elements lie one after another in `values`.
 /// `lengths` must already lie as the target says.
 template <class T>
@@ -175,8 +190,13 @@ Matrix<T> concatenate_rows(const Comm& comm, const Matrix<T>& mine) {
   return all;
 }
 
-inline Points concatenate_rows(const Comm& comm, const Points& mine) {
-  return std::visit([&](const auto& rows) -> Points { return concatenate_rows(comm, rows); }, mine);
+inline Points concatenate_rows(const Comm& comm, PointsView mine) {
+  const auto gather = [&]<class T>(const T* values) -> Points {
+    Matrix<T> own(mine.rows, mine.dim);
+    std::copy_n(values, own.values.size(), own.values.data());
+    return concatenate_rows(comm, own);
+  };
+  return std::visit(gather, mine.data);
 }
 
 }  // namespace rowflock

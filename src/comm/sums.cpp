@@ -20,7 +20,7 @@ FixedPoint format_for(const Comm& comm, std::span<const double> values) {
 
 }  // namespace
 
-Digits combine(const Comm& comm, Digits mine) {
+DynamicRange combine(const Comm& comm, DynamicRange mine) {
   std::array extremes{mine.largest, -mine.finest};
   comm.allreduce(extremes, MPI_MAX);
   return {extremes[0], -extremes[1]};
@@ -45,14 +45,7 @@ double sum_all(const Comm& comm, std::span<const double> values) {
   for (Index first = 0; first < std::ssize(values); first += strands) {
     std::array<double, strands> rest{};
     std::copy_n(&values[first], std::min(strands, std::ssize(values) - first), rest.begin());
-    for (int limb = 0; limb < format.limbs(); ++limb) {
-      const double shifter = format.shifters()[limb];
-      for (Index i = 0; i < strands; ++i) {
-        const double piece = (rest[i] + shifter) - shifter;
-        partial(limb, i) += piece;
-        rest[i] -= piece;
-      }
-    }
+    format.add_each(rest, partial.values.data());
   }
   std::vector<double> limbs(format.limbs(), 0.0);
   for (Index i = 0; i < std::ssize(partial.values); ++i) limbs[i / strands] += partial.values[i];

@@ -10,8 +10,8 @@ namespace rowflock {
 
 // All of these are collective, and give the same bits however the rows lie on the ranks.
 
-/// The digits that any rank's numbers occupy.
-Digits combine(const Comm& comm, Digits mine);
+/// That of all ranks' numbers.
+DynamicRange combine(const Comm& comm, DynamicRange mine);
 
 /// Sums `values` by label, to within 2⁻⁸⁰ of the largest for each.
 std::vector<double> sum_by_label(const Comm& comm, std::span<const double> values,

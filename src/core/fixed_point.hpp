@@ -19,14 +19,14 @@
 namespace rowflock {
 
 /// The binary digits that a set of numbers occupies.
-struct Digits {
+struct DynamicRange {
   /// No magnitude exceeds this.
   double largest = 0;
   /// No number has a non-zero digit below this.
   double finest = std::numeric_limits<double>::infinity();
 
-  /// The digits of products of one number from each set.
-  Digits operator*(const Digits& other) const {
+  /// That of products of one number from each set.
+  DynamicRange operator*(const DynamicRange& other) const {
     return {largest * other.largest, finest * other.finest};
   }
 };
@@ -39,10 +39,10 @@ class FixedPoint {
   /// Digits further than this below the largest are rounded away, in the same way on every rank.
   static constexpr int max_bits = 256;
 
-  FixedPoint(Digits digits, Index terms) {
+  FixedPoint(DynamicRange range, Index terms) {
     const int width = 52 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(terms) | 1U));
-    const int top = digits.largest > 0 ? std::ilogb(digits.largest) + 1 : 0;
-    const int bottom = std::clamp(std::ilogb(digits.finest), top - max_bits, top - 1);
+    const int top = range.largest > 0 ? std::ilogb(range.largest) + 1 : 0;
+    const int bottom = std::clamp(std::ilogb(range.finest), top - max_bits, top - 1);
     for (int unit = top; unit > bottom;) {
       unit -= width;
       shifters_.push_back(std::ldexp(1.5, std::max(unit, -1074) + 52));
@@ -56,11 +56,17 @@ class FixedPoint {
 
   /// Adds `value` to the sum whose limbs lie `stride` apart.
   void add(double value, double* sum, Index stride = 1) const {
-    for (const double shift : shifters_) {
-      const double piece = (value + shift) - shift;
-      value -= piece;
-      *sum += piece;
-      sum += stride;
+    for (int limb = 0; limb < limbs(); ++limb)
+      sum[limb * stride] += cut_limb(value, shifters_[limb]);
+  }
+
+  /// Adds each value to the sum in its own column of `sums`, whose rows are the limbs. This form
+  /// vectorises. It uses up the values.
+  void add_each(std::span<double> values, double* sums) const {
+    for (const double shifter : shifters_) {
+#pragma omp simd
+      for (std::size_t i = 0; i < values.size(); ++i) sums[i] += cut_limb(values[i], shifter);
+      sums += values.size();
     }
   }
 
@@ -71,6 +77,12 @@ class FixedPoint {
   }
 
  private:
+  static double cut_limb(double& rest, double shifter) {
+    const double limb = (rest + shifter) - shifter;
+    rest -= limb;
+    return limb;
+  }
+
   std::vector<double> shifters_;
 };
 

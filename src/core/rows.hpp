@@ -11,7 +11,7 @@ namespace rowflock {
 
 /// Of rows in compressed sparse form.
 inline Buffer<Index> row_lengths(std::span<const Index> offsets) {
-  Buffer<Index> lengths(offsets.size() - 1);
+  Buffer<Index> lengths(std::max<std::size_t>(offsets.size(), 1) - 1);
   for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = offsets[i + 1] - offsets[i];
   return lengths;
 }
@@ -20,6 +20,14 @@ inline Buffer<Index> row_offsets(std::span<const Index> lengths) {
   Buffer<Index> offsets(lengths.size() + 1, 0);
   std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
   return offsets;
+}
+
+/// Calls `visit(width)` with a constant where the block is narrow, so that its loops unroll.
+template <class Visit>
+void with_width(Index width, Visit visit) {
+  if (width == 1) return visit(std::integral_constant<Index, 1>());
+  if (width == 2) return visit(std::integral_constant<Index, 2>());
+  visit(width);
 }
 
 inline PointsView slice(PointsView points, Range rows) {
@@ -78,8 +86,9 @@ inline SparsePoints take_rows(SparseView points, std::span<const Local> rows) {
   return taken;
 }
 
-inline Matrix<double> take_columns(const Matrix<double>& matrix, Range columns) {
-  Matrix<double> result(matrix.rows, columns.size());
+template <class T>
+Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
+  Matrix<T> result(matrix.rows, columns.size());
   for (Index i = 0; i < matrix.rows; ++i)
     std::copy_n(&matrix(i, columns.begin), result.cols, &result(i, 0));
   return result;

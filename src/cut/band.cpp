@@ -2,49 +2,39 @@
 
 #include <algorithm>
 
+#include "graph/breadth_first.hpp"
 #include "graph/coarsen.hpp"
 
 namespace rowflock::cut {
+namespace {
+
+/// A vertex takes about the memory and time of so many edges.
+constexpr Index vertex_cost = 12;
+/// On a long path, more layers would only cost rounds.
+constexpr int most_layers = 1000;
+
+}  // namespace
 
 void Band::choose_members(const LocalGraph& graph, const Sides& sides, Index size, Random random) {
-  const Comm& comm = graph.comm();
-  constexpr Index vertex_cost = 12;
-  const auto cost = [&](Local v) { return vertex_cost + graph.offsets[v + 1] - graph.offsets[v]; };
-  Index room = 2 * vertex_cost * size;
-  // 1 for a member, and for a ghost that has been looked at.
-  Buffer<std::uint8_t> taken(graph.halo.n_local(), 0);
-  std::vector<Local> layer;
+  BreadthFirst search{graph};
   for (Local v = 0; v < graph.rows(); ++v) {
-    bool on_boundary = false;
-    graph.for_each_edge(
-        v, [&](Local u, double /*weight*/) { on_boundary = on_boundary || sides[u] != sides[v]; });
-    if (on_boundary) layer.push_back(v);
+    graph.for_each_edge(v, [&](Local u, double /*weight*/) {
+      if (sides[u] != sides[v]) search.reach(graph.halo.global(v), 0);
+    });
   }
-  for (int depth = 0; depth < 1000; ++depth) {
+  Index room = 2 * vertex_cost * size;
+  for (int depth = 0; depth < most_layers; ++depth) {
     Index wanted = 0;
-    for (const Local v : layer) wanted += cost(v);
-    wanted = comm.sum(wanted);
+    for (const Local v : search.frontier) wanted += vertex_cost + graph.count_edges(v);
+    wanted = graph.comm().sum(wanted);
     if (wanted == 0) break;
-    const double share = static_cast<double>(room) / static_cast<double>(wanted);
-    std::erase_if(layer, [&](Local v) { return random.uniform(graph.halo.global(v)) > share; });
-    members_.insert(members_.end(), layer.begin(), layer.end());
+    const double share = ratio(room, wanted);
+    for (const Local v : search.frontier) {
+      if (random.uniform(graph.halo.global(v)) <= share) members_.push_back(v);
+    }
     complete_ = depth > 0 || share >= 1;
     if ((room -= wanted) <= 0) break;
-
-    for (const Local v : layer) taken[v] = 1;
-    std::vector<Local> next;
-    Buffer<Index> elsewhere;
-    const auto reach = [&](Local u) {
-      if (std::exchange(taken[u], 1) != 0) return;
-      u < graph.rows() ? next.push_back(u) : elsewhere.push_back(graph.halo.global(u));
-    };
-    for (const Local v : layer)
-      graph.for_each_edge(v, [&](Local u, double /*weight*/) { reach(u); });
-    for (const Index vertex :
-         route(comm, elsewhere, [&](Index u) { return graph.halo.layout().owner(u); })) {
-      reach(static_cast<Local>(vertex - graph.halo.mine().begin));
-    }
-    layer.swap(next);
+    search.advance();
   }
   std::ranges::sort(members_);
 }

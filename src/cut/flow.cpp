@@ -6,6 +6,16 @@
 namespace rowflock::cut {
 namespace {
 
+/// The band leaves each side a part to be its terminal.
+constexpr double widest_band = 0.8;
+/// A terminal grows by this part of what its side lacks, and by this part of all weight, which ends
+/// the growth within a bounded number of rounds.
+constexpr double lack_divisor = 3;
+constexpr double total_divisor = 2000;
+constexpr int most_rounds = 64;
+/// Spare capacity below this part of the heaviest edge is rounding error.
+constexpr double rounding = 1e-12;
+
 /// A maximum flow between two growing sets of terminals, by Dinic's method. Vertices outside the
 /// band are terminals from the start.
 class BandFlow {
@@ -46,19 +56,19 @@ class BandFlow {
 
   /// After reach(side): makes terminals of the marked vertices, and of up to `load` more, from
   /// that side's end of the band. Returns false if there are none left.
-  bool pierce(Label side, double load) {
+  bool grow_terminal(Label side, double load) {
     for (Local v = 0; v < size(); ++v) {
       if (level_[v] >= 0) terminal_[v] = side;
     }
-    bool pierced = false;
-    for (Index i = 0; i < std::ssize(by_depth_) && (load > 0 || !pierced); ++i) {
+    bool has_grown = false;
+    for (Index i = 0; i < std::ssize(by_depth_) && (load > 0 || !has_grown); ++i) {
       const Local v = by_depth_[side == 0 ? i : std::ssize(by_depth_) - 1 - i];
       if (terminal_[v] >= 0) continue;
       terminal_[v] = side;
       load -= graph_.vertex_weights[members_[v]];
-      pierced = true;
+      has_grown = true;
     }
-    return pierced;
+    return has_grown;
   }
 
  private:
@@ -115,7 +125,7 @@ class BandFlow {
     for_each_link([&](Local a, Local b, double weight) {
       arcs_[current_[a]] = {b, current_[b], weight};
       arcs_[current_[b]++] = {a, current_[a]++, weight};
-      negligible_ = std::max(negligible_, 1e-12 * weight);
+      negligible_ = std::max(negligible_, rounding * weight);
     });
     terminal_.assign(size(), -1);
     terminal_[0] = 0;
@@ -199,11 +209,12 @@ bool cut_band(const SmallGraph& graph, Sides& sides, double limit, double reach)
   const std::array<double, 2> loads = loads_of(graph, sides);
   const double total = loads[0] + loads[1];
   const auto band_load = [&](Label side) {
-    return std::min(std::max(0.0, limit - loads[1 - side]) + reach * total, 0.8 * loads[side]);
+    return std::min(std::max(0.0, limit - loads[1 - side]) + reach * total,
+                    widest_band * loads[side]);
   };
   BandFlow flow(graph, sides, {band_load(0), band_load(1)});
 
-  for (int round = 0; round < 64 && flow.saturate(before.cut) < before.cut; ++round) {
+  for (int round = 0; round < most_rounds && flow.saturate(before.cut) < before.cut; ++round) {
     const std::array<double, 2> least{flow.reach(0), flow.reach(1)};
     for (const Label side : {0, 1}) {
       if (std::max(least[side], total - least[side]) > limit) continue;
@@ -215,7 +226,9 @@ bool cut_band(const SmallGraph& graph, Sides& sides, double limit, double reach)
     }
     const Label light = least[0] < least[1] ? 0 : 1;
     flow.reach(light);
-    if (!flow.pierce(light, (total - limit - least[light]) / 3 + total / 2000)) break;
+    if (!flow.grow_terminal(light,
+                            (total - limit - least[light]) / lack_divisor + total / total_divisor))
+      break;
   }
   return false;
 }

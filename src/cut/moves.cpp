@@ -7,6 +7,13 @@
 namespace rowflock::cut {
 namespace {
 
+/// A pass goes uphill for half as many moves as the boundary has vertices, within these limits.
+constexpr std::size_t least_patience = 25;
+constexpr std::size_t most_patience = 1000;
+/// Passes go on while they gain this part of the cut. Nearly all the gain comes in the first few.
+constexpr double worthwhile_gain = 1e-4;
+constexpr int most_passes = 10;
+
 class Mover {
  public:
   Mover(const SmallGraph& graph, Sides& sides, double limit)
@@ -39,8 +46,8 @@ class Mover {
       // To shed weight, any vertex will do; a whole component has no boundary.
       if (gains_[v] > -degrees_[v] || degrees_[v] == 0 || loads_[sides_[v]] > limit_) enqueue(v);
     }
-    const auto patience =
-        std::clamp<std::size_t>((queues_[0].size() + queues_[1].size()) / 2, 25, 1000);
+    const auto patience = std::clamp<std::size_t>((queues_[0].size() + queues_[1].size()) / 2,
+                                                  least_patience, most_patience);
     Quality best = start;
     std::vector<Local> moved;
     std::size_t kept = 0;
@@ -52,7 +59,7 @@ class Mover {
     }
     for (std::size_t i = moved.size(); i > kept; --i) flip(moved[i - 1], false);
     for (const Local v : moved) locked_[v] = 0;
-    return best.overload < start.overload || best.cut < start.cut * (1 - 1e-4);
+    return best.overload < start.overload || best.cut < start.cut * (1 - worthwhile_gain);
   }
 
  private:
@@ -115,7 +122,7 @@ class Mover {
 
 Quality move_vertices(const SmallGraph& graph, Sides& sides, double limit) {
   Mover mover(graph, sides, limit);
-  for (int pass = 0; pass < 10 && mover.pass(); ++pass) {
+  for (int pass = 0; pass < most_passes && mover.pass(); ++pass) {
   }
   return mover.quality();
 }

@@ -7,14 +7,17 @@
 namespace rowflock::cut {
 namespace {
 
+/// Coarsening ends at so few vertices, none far above their mean weight, or once it hardly shrinks.
 constexpr Local coarsest = 60;
+constexpr double heaviest_over_mean = 1.5;
+constexpr double stalled = 0.93;
 
 std::optional<Coarsening> coarsen(const SmallGraph& graph, const Sides& sides, Random random) {
   if (graph.size() <= coarsest) return std::nullopt;
   const double movable = std::accumulate(graph.vertex_weights.begin() + graph.n_fixed,
                                          graph.vertex_weights.end(), 0.0);
-  Coarsening coarse = match_pairs(graph, sides, 1.5 * movable / coarsest, random);
-  if (coarse.graph.size() > 0.93 * graph.size()) return std::nullopt;
+  Coarsening coarse = match_pairs(graph, sides, heaviest_over_mean * movable / coarsest, random);
+  if (coarse.graph.size() > stalled * graph.size()) return std::nullopt;
   return coarse;
 }
 

@@ -3,6 +3,14 @@
 #include "graph/coarsen.hpp"
 
 namespace rowflock::cut {
+namespace {
+
+/// Ratings vary at random by this part, so that each cycle sees another coarsening.
+constexpr double rating_noise = 0.2;
+/// Keeps the rating of a weightless vertex finite.
+constexpr double least_mass = 1e-9;
+
+}  // namespace
 
 void append_rows(const Graph& rows, SmallGraph& to) {
   const Index first = to.offsets.back();
@@ -45,8 +53,8 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
     graph.for_each_edge(v, [&](Local u, double weight) {
       if (mates[u] >= 0 || mass[u] + mass[v] > heaviest || (!sides.empty() && sides[u] != sides[v]))
         return;
-      const double rating =
-          weight * weight / (mass[u] + 1e-9 * heaviest) * (1 + 0.2 * random.uniform(u));
+      const double rating = weight * weight / (mass[u] + least_mass * heaviest) *
+                            (1 + rating_noise * random.uniform(u));
       if (rating > best) std::tie(best, mate) = std::pair(rating, u);
     });
     mates[v] = mate;
@@ -64,11 +72,11 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
   }
   coarse.targets.reserve(graph.targets.size());
   coarse.weights.reserve(graph.targets.size());
-  sum_ties(graph, n, result.parents, coarse.size(), coarse.size(), coarse.offsets,
-           [&](Local other, double weight) {
-             coarse.targets.push_back(other);
-             coarse.weights.push_back(weight);
-           });
+  sum_group_edges(graph, n, result.parents, coarse.size(), coarse.size(), coarse.offsets,
+                  [&](Local other, double weight) {
+                    coarse.targets.push_back(other);
+                    coarse.weights.push_back(weight);
+                  });
   return result;
 }
 

@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "core/job.hpp"
 #include "core/random.hpp"
-#include "eigen/warm_start.hpp"
+#include "eigen/problem.hpp"
 
 namespace rowflock::eigen {
 
@@ -11,14 +12,12 @@ struct Solution {
   Eigenpairs pairs;
   /// As SLEPc names it.
   std::string solver;
-  /// Products of A with a vector.
-  Index applications = 0;
 };
 
-/// The problem's eigenpairs by SLEPc's Krylov-Schur, with the known ones deflated. It runs from
-/// each vector of `start` in turn, or without one from random vectors. Collective. Throws
+/// The problem's eigenpairs by SLEPc's Krylov-Schur (Stewart), with the known ones deflated. It
+/// runs from each vector of `state` in turn, or without any from random ones. Throws
 /// ConvergenceError on every rank if its bounded work does not find them.
-Solution krylov_schur(const Problem& problem, const WarmStart* start, Random random,
-                      const std::vector<std::string>& petsc_arguments);
+JobPointer<Solution> krylov_schur(const Problem& problem, Iterate& state, Random random,
+                                  const std::vector<std::string>& petsc_arguments);
 
 }  // namespace rowflock::eigen

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "eigen/level.hpp"
+#include "eigen/laplacian.hpp"
 
 namespace rowflock::eigen {
 
@@ -21,9 +21,26 @@ struct Eigenpairs {
   Matrix<double> vectors;
 };
 
+/// Where an eigensolver stands between two steps.
+struct Iterate {
+  /// LOBPCG: its block, and then the block's last change. Krylov-Schur: the eigenvectors that it
+  /// has found beyond the known ones, and then the vectors that it has yet to start from.
+  Matrix<double> vectors;
+  /// Of the block, or of the eigenvectors found.
+  std::vector<double> values{};
+  std::vector<double> residuals{};
+  /// LOBPCG's steps, or the restarts of Krylov-Schur's present run.
+  Index steps = 0;
+  /// Products of A with one vector.
+  Index products = 0;
+  /// Krylov-Schur: how many random starts it has drawn, and whether LOBPCG met the tolerance.
+  Index random_starts = 0;
+  bool converged = false;
+};
+
 /// The smallest eigenpairs of A = S·B·S, where S is diagonal.
 struct Problem {
-  const Level& b;
+  const LaplacianRows& b;
   /// The diagonal of S, for own vertices and ghosts.
   Buffer<double> scales;
   /// Each own vertex's piece. On each, S⁻¹·1 is a known eigenvector of eigenvalue 0.

@@ -19,16 +19,6 @@ std::uint64_t fingerprint(Index low, Index high, double weight) {
                   std::bit_cast<std::uint64_t>(weight));
 }
 
-void check_structure(const Graph& graph) {
-  const bool fits =
-      !graph.offsets.empty() && graph.offsets.front() == 0 &&
-      std::ranges::is_sorted(graph.offsets) &&
-      graph.offsets.back() == std::ssize(graph.neighbors) &&
-      graph.neighbors.size() == graph.weights.size() &&
-      (graph.vertex_weights.empty() || std::ssize(graph.vertex_weights) == graph.rows());
-  if (!fits) refuse("the graph's offsets, neighbours and weights do not fit together");
-}
-
 /// The entry in a row with ascending columns, or 0.
 double entry(const Graph& graph, Index row, Index column) {
   const auto end = graph.neighbors.begin() + graph.offsets[row + 1];
@@ -115,6 +105,16 @@ Buffer<Edge> entries_of(const Graph& graph, Index first_row) {
   return entries;
 }
 
+void check_structure(const Graph& graph) {
+  const bool fits =
+      !graph.offsets.empty() && graph.offsets.front() == 0 &&
+      std::ranges::is_sorted(graph.offsets) &&
+      graph.offsets.back() == std::ssize(graph.neighbors) &&
+      graph.neighbors.size() == graph.weights.size() &&
+      (graph.vertex_weights.empty() || std::ssize(graph.vertex_weights) == graph.rows());
+  if (!fits) refuse("the graph's offsets, neighbours and weights do not fit together");
+}
+
 bool is_tidy(const Comm& comm, const Graph& graph, Index base) {
   comm.agree([&] { check_structure(graph); });
   const Partition layout = comm.partition(graph.rows());
@@ -164,12 +164,33 @@ Graph tidied(const Comm& comm, const Graph& graph, SymmetryRule rule) {
       if (e.weight - twin <= rounding_tolerance * e.weight) continue;
       refuse(
           "W is not symmetric: the edge ({0}, {1}) has weight {2:.9g}, but ({1}, {0}) {3}; "
-          "--symmetrize takes the mean of the two",
+          "`symmetrize` takes the mean of the two",
           e.from + rule.base, e.to + rule.base, e.weight,
           twin <= 0 ? "is missing" : fmt::format("has {:.9g}", twin));
     }
   });
   return mean;
+}
+
+GraphView::operator Graph() const {
+  Graph graph;
+  std::visit([&](auto given) { graph.offsets.assign(given.begin(), given.end()); }, offsets);
+  if (graph.offsets.empty()) return {};
+  const Range used{graph.offsets.front(), graph.offsets.back()};
+  for (Index& offset : graph.offsets) offset -= used.begin;
+  const auto copy_used = [&](auto given, auto& into) {
+    if (used.begin >= 0 && used.size() >= 0 && used.end <= std::ssize(given))
+      into.assign(given.begin() + used.begin, given.begin() + used.end);
+  };
+  std::visit([&](auto given) { copy_used(given, graph.neighbors); }, neighbors);
+  std::visit(
+      [&](auto given) {
+        given.empty() ? graph.weights.assign(graph.neighbors.size(), 1)
+                      : copy_used(given, graph.weights);
+      },
+      weights);
+  graph.vertex_weights.assign(vertex_weights.begin(), vertex_weights.end());
+  return graph;
 }
 
 Graph graph_from_edges(MPI_Comm caller, Index n_vertices, Buffer<Edge> edges) {

@@ -23,6 +23,9 @@ Buffer<Edge> entries_of(const Graph& graph, Index first_row);
 /// Throws InputError unless the weight is finite and not negative. Not collective.
 void check_weight(Index from, Index to, double weight);
 
+/// Throws InputError unless the arrays fit together. Not collective.
+void check_structure(const Graph& graph);
+
 struct SymmetryRule {
   /// Take (W + Wᵀ)/2 even if they differ by more than rounding.
   bool symmetrize = false;

@@ -3,12 +3,22 @@
 #include <algorithm>
 
 namespace rowflock {
+namespace {
 
-Grouping aggregate(const LocalGraph& graph, Index size) {
+/// Larger aggregates make a cycle cheaper, and its corrections rougher.
+constexpr Index size = 6;
+/// An edge is strong if it has this part of the heaviest at both ends. One that is light for either
+/// end may be all that joins two clusters.
+constexpr double strong = 0.25;
+/// A vertex that is left over rather stays alone than follow an edge below this part of its
+/// heaviest.
+constexpr double weak = 0.05;
+
+}  // namespace
+
+Grouping aggregate(const LocalGraph& graph) {
   const Index rows = graph.rows();
   const Buffer<double> heaviest = graph.heaviest_edges();
-
-  constexpr double strong = 0.25;
   Grouping groups{Buffer<Local>(rows, -1)};
   std::vector<std::pair<double, Local>> free;
   for (Local v = 0; v < rows; ++v) {
@@ -16,7 +26,6 @@ Grouping aggregate(const LocalGraph& graph, Index size) {
     free.clear();
     Index strong_edges = 0;
     graph.for_each_edge(v, [&](Local u, double weight) {
-      // An edge that is light for either end may be all that joins two clusters.
       if (u >= rows || weight < strong * std::max(heaviest[v], heaviest[u])) return;
       ++strong_edges;
       if (groups.of[u] < 0) free.emplace_back(-weight, u);
@@ -31,7 +40,7 @@ Grouping aggregate(const LocalGraph& graph, Index size) {
   // Each vertex that is left joins the group that it is most heavily tied to.
   for (Local v = 0; v < rows; ++v) {
     if (groups.of[v] >= 0) continue;
-    double best = 0.05 * heaviest[v];
+    double best = weak * heaviest[v];
     // Two ends of a heavy edge between ranks must stay free to move together.
     graph.for_each_edge(
         v, [&](Local u, double weight) { best = std::max(best, u >= rows ? weight / 2 : 0); });
@@ -56,11 +65,11 @@ Graph contract(const LocalGraph& graph, const Grouping& groups) {
   Graph coarse;
   coarse.neighbors.reserve(graph.targets.size());
   coarse.weights.reserve(graph.targets.size());
-  sum_ties(graph, graph.rows(), group_of, groups.count, known.n_local(), coarse.offsets,
-           [&](Local other, double weight) {
-             coarse.neighbors.push_back(known.global(other));
-             coarse.weights.push_back(weight);
-           });
+  sum_group_edges(graph, graph.rows(), group_of, groups.count, known.n_local(), coarse.offsets,
+                  [&](Local other, double weight) {
+                    coarse.neighbors.push_back(known.global(other));
+                    coarse.weights.push_back(weight);
+                  });
   return coarse;
 }
 

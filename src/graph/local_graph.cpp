@@ -6,10 +6,14 @@
 
 namespace rowflock {
 
-LocalGraph LocalGraph::checked(const Comm& comm, const Graph& graph) {
-  if (is_tidy(comm, graph)) return {comm, graph.offsets, graph.neighbors, graph.weights};
-  Graph tidy = tidied(comm, graph, {});
-  return {comm, std::move(tidy.offsets), tidy.neighbors, std::move(tidy.weights)};
+LocalGraph LocalGraph::checked(const Comm& comm, Graph graph) {
+  return {comm, is_tidy(comm, graph) ? std::move(graph) : tidied(comm, graph, {})};
+}
+
+Graph LocalGraph::global() && {
+  Buffer<Index> neighbors(targets.size());
+  std::ranges::transform(targets, neighbors.begin(), [&](Local u) { return halo.global(u); });
+  return {std::move(offsets), std::move(neighbors), std::move(weights)};
 }
 
 void LocalGraph::sort_rows() {

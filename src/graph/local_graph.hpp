@@ -12,19 +12,23 @@ struct LocalGraph {
   Buffer<double> weights;
   Halo halo;
 
-  /// Collective. `neighbors` are global numbers.
-  LocalGraph(const Comm& comm, Buffer<Index> row_offsets, std::span<const Index> neighbors,
-             Buffer<double> edge_weights)
-      : offsets(std::move(row_offsets)),
-        weights(std::move(edge_weights)),
-        halo(comm, comm.partition(std::ssize(offsets) - 1), neighbors, targets) {}
+  /// Collective.
+  LocalGraph(const Comm& comm, Graph rows)
+      : offsets(std::move(rows.offsets)),
+        weights(std::move(rows.weights)),
+        halo(comm, comm.partition(std::ssize(offsets) - 1), rows.neighbors, targets) {}
 
   /// Collective. Throws InputError unless `graph` is symmetric to rounding and non-negative.
-  static LocalGraph checked(const Comm& comm, const Graph& graph);
+  static LocalGraph checked(const Comm& comm, Graph graph);
+
+  /// The rows with global column numbers again.
+  Graph global() &&;
 
   const Comm& comm() const { return halo.comm(); }
   Index rows() const { return halo.n_own(); }
   Index total_rows() const { return halo.layout().total(); }
+  /// Each edge counts twice. Collective.
+  Index total_entries() const { return comm().sum(std::ssize(targets)); }
 
   /// Calls `visit(target, weight)` for each edge of an own vertex.
   template <class Visit>
@@ -47,14 +51,16 @@ struct LocalGraph {
       });
       kept.offsets.push_back(std::ssize(kept.neighbors));
     }
-    return {comm(), std::move(kept.offsets), kept.neighbors, std::move(kept.weights)};
+    return {comm(), std::move(kept)};
   }
 
   /// For a walk through scattered vertices that has reached `list[i]`.
   void prefetch_edges(std::span<const Local> list, Index i) const {
+    // A row's offset must have arrived by the time that its edges are asked for.
+    constexpr Index ahead = 8;
     const Index last = std::ssize(list) - 1;
-    __builtin_prefetch(&offsets[list[std::min(i + 16, last)]]);
-    const Index first = offsets[list[std::min(i + 8, last)]];
+    __builtin_prefetch(&offsets[list[std::min(i + 2 * ahead, last)]]);
+    const Index first = offsets[list[std::min(i + ahead, last)]];
     __builtin_prefetch(targets.data() + first);
     __builtin_prefetch(weights.data() + first);
   }

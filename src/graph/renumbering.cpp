@@ -5,43 +5,42 @@
 #include "core/counting_sort.hpp"
 
 namespace rowflock {
-namespace {
 
-Partition even_layout(const Comm& comm, const Buffer<Index>& numbers) {
-  const Index kept = std::ranges::count_if(numbers, [](Index number) { return number >= 0; });
-  return Partition::even(comm.sum(kept), comm.size());
-}
-
-Buffer<Local> kept_by_rank(const Comm& comm, const Buffer<Index>& numbers) {
-  const Partition layout = even_layout(comm, numbers);
-  Buffer<Local> kept(numbers.size());
-  const Buffer<Index> starts = counting_sort(
-      std::ssize(numbers), comm.size() + 1,
-      [&](Index v) { return numbers[v] < 0 ? comm.size() : layout.owner(numbers[v]); },
-      [&](Index v, Index position) { kept[position] = static_cast<Local>(v); });
-  kept.resize(starts[comm.size()]);
-  return kept;
-}
-
-}  // namespace
-
-Renumbering::Renumbering(const Comm& comm, Buffer<Index> numbers)
+Renumbering::Renumbering(const Comm& comm, Buffer<Index> numbers, std::optional<Partition> layout)
     : comm_(comm),
       numbers_(std::move(numbers)),
-      kept_(kept_by_rank(comm, numbers_)),
-      layout_(even_layout(comm, numbers_)),
-      shuffle_(comm, std::ssize(kept_),
-               [&](Index i) { return layout_.owner(numbers_[kept_[i]]); }) {
-  Buffer<Index> sent(kept_.size());
-  for (std::size_t i = 0; i < kept_.size(); ++i) sent[i] = numbers_[kept_[i]];
-  const Index first = layout_.of(comm.rank()).begin;
-  places_.reserve(shuffle_.n_received());
-  for (const Index number : shuffle_.send(sent.data())) {
-    places_.push_back(static_cast<Local>(number - first));
-  }
+      layout_(layout ? *std::move(layout)
+                     : Partition::even(
+                           comm.sum(std::ssize(numbers_) - std::ranges::count(numbers_, -1)),
+                           comm.size())),
+      exchange_(sort_by_rank()) {
+  Buffer<Index> arrivals(exchange_.n_received());
+  exchange_.send(take_rows(numbers_.data(), 1, kept_).values.data(), arrivals.data());
+  places_.reserve(arrivals.size());
+  for (const Index number : arrivals)
+    places_.push_back(static_cast<Local>(number - layout_.of(comm.rank()).begin));
 }
 
-LocalGraph Renumbering::apply(const LocalGraph& graph) const {
+Exchange Renumbering::sort_by_rank() {
+  kept_.resize(numbers_.size());
+  Buffer<Index> starts = counting_sort(
+      std::ssize(numbers_), comm_.size() + 1,
+      [&](Index v) { return numbers_[v] < 0 ? comm_.size() : layout_.owner(numbers_[v]); },
+      [&](Index v, Index position) { kept_[position] = static_cast<Local>(v); });
+  starts.resize(comm_.size() + 1);
+  kept_.resize(starts.back());
+  return {comm_, row_lengths(starts)};
+}
+
+Renumbering Renumbering::inverse() const {
+  const Partition old_layout = comm_.partition(std::ssize(numbers_));
+  Buffer<Index> old_numbers(numbers_.size());
+  std::iota(old_numbers.begin(), old_numbers.end(), old_layout.of(comm_.rank()).begin);
+  return {comm_, forward(old_numbers), old_layout};
+}
+
+LocalGraph Renumbering::apply(const LocalGraph& graph,
+                              const std::function<void()>& after_packing) const {
   const Buffer<Index> numbers = graph.halo.extended(numbers_);
   Buffer<Local> lengths(graph.rows(), 0);
   Buffer<Index> neighbors(graph.targets.size());
@@ -58,6 +57,7 @@ LocalGraph Renumbering::apply(const LocalGraph& graph) const {
     lengths[v] = static_cast<Local>(packed - start);
     counts[layout_.owner(numbers[v])] += lengths[v];
   }
+  after_packing();
 
   lengths = forward(lengths);
   Buffer<Index> offsets(lengths.size() + 1, 0);
@@ -76,7 +76,7 @@ LocalGraph Renumbering::apply(const LocalGraph& graph) const {
   };
   deliver(neighbors);
   deliver(weights);
-  return {comm_, std::move(offsets), neighbors, std::move(weights)};
+  return {comm_, {std::move(offsets), std::move(neighbors), std::move(weights)}};
 }
 
 }  // namespace rowflock

@@ -5,12 +5,12 @@
 
 namespace rowflock {
 
-/// Gives vertices new global numbers, and deals them evenly to the ranks in that order. A vertex
-/// whose new number is negative is dropped. Everything is collective.
+/// Gives vertices new global numbers, and deals them to the ranks in that order: evenly, unless a
+/// layout is given. A vertex whose new number is −1 is dropped. Everything is collective.
 class Renumbering {
  public:
   /// `numbers` has an entry for each own vertex; those that are kept run from 0 without gaps.
-  Renumbering(const Comm& comm, Buffer<Index> numbers);
+  Renumbering(const Comm& comm, Buffer<Index> numbers, std::optional<Partition> layout = {});
 
   /// Keeps the own vertices for which `keep(vertex)` holds, in their order.
   template <class Keep>
@@ -21,44 +21,69 @@ class Renumbering {
     return {graph.comm(), std::move(numbers)};
   }
 
-  Index total_rows() const { return layout_.total(); }
+  /// For one that drops no vertex.
+  Renumbering inverse() const;
 
-  /// The graph among the kept vertices.
-  LocalGraph apply(const LocalGraph& graph) const;
-
-  /// Rows of `width` values of the old vertices, for the new ones.
-  template <class T>
-  Buffer<T> forward(const Buffer<T>& rows, Index width = 1) const {
-    const Buffer<T> arrivals =
-        shuffle_.send(take_rows(rows.data(), width, kept_).values.data(), width);
-    Buffer<T> placed(arrivals.size());
-    for (Index i = 0; i < std::ssize(places_); ++i)
-      std::copy_n(&arrivals[i * width], width, &placed[places_[i] * width]);
-    return placed;
+  /// The graph among the kept vertices. It frees the given one as early as it can.
+  LocalGraph apply(LocalGraph&& graph) const {
+    return apply(graph, [&] {
+      graph.targets = Buffer<Local>();
+      graph.weights = Buffer<double>();
+    });
+  }
+  LocalGraph apply(const LocalGraph& graph) const {
+    return apply(graph, [] {});
   }
 
-  /// Rows of `width` values of the new vertices, for the old ones.
+  /// The old vertices' rows of `width` values, for the new ones.
   template <class T>
-  Buffer<T> backward(const Buffer<T>& rows, Index width, T for_dropped) const {
-    Buffer<T> answers(places_.size() * width);
-    for (Index i = 0; i < std::ssize(places_); ++i) {
-      std::copy_n(&rows[places_[i] * width], width, &answers[i * width]);
-    }
-    answers = shuffle_.reply(answers.data(), width);
-    Buffer<T> all(numbers_.size() * width, for_dropped);
-    for (Index i = 0; i < std::ssize(kept_); ++i) {
-      std::copy_n(&answers[i * width], width, &all[kept_[i] * width]);
-    }
-    return all;
+  Buffer<T> forward(const Buffer<T>& rows, Index width = 1) const {
+    Buffer<T> arrivals(places_.size() * width);
+    exchange_.send(take_rows(rows.data(), width, kept_).values.data(), arrivals.data(), width);
+    return put_rows(arrivals, width, places_, Buffer<T>(arrivals.size()));
+  }
+
+  /// The new vertices' rows, for the old ones.
+  template <class T>
+  Buffer<T> backward(const Buffer<T>& rows, T for_dropped = {}, Index width = 1) const {
+    Buffer<T> answers(kept_.size() * width);
+    exchange_.reply(take_rows(rows.data(), width, places_).values.data(), answers.data(), width);
+    return put_rows(answers, width, kept_, Buffer<T>(numbers_.size() * width, for_dropped));
+  }
+
+  Matrix<double> forward(const Matrix<double>& rows) const {
+    return with_values(rows, forward(rows.values, rows.cols));
+  }
+  Matrix<double> backward(const Matrix<double>& rows) const {
+    return with_values(rows, backward(rows.values, 0.0, rows.cols));
   }
 
  private:
+  template <class T>
+  static Buffer<T> put_rows(const Buffer<T>& rows, Index width, const Buffer<Local>& places,
+                            Buffer<T> into) {
+    for (Index i = 0; i < std::ssize(places); ++i)
+      std::copy_n(rows.data() + i * width, width, into.data() + places[i] * width);
+    return into;
+  }
+
+  static Matrix<double> with_values(const Matrix<double>& like, Buffer<double> values) {
+    Matrix<double> rows(0, like.cols);
+    rows.rows = std::ssize(values) / std::max<Index>(1, like.cols);
+    rows.values = std::move(values);
+    return rows;
+  }
+
+  /// Fills in `kept_`, and returns the way of those vertices to their new ranks.
+  Exchange sort_by_rank();
+  LocalGraph apply(const LocalGraph& graph, const std::function<void()>& after_packing) const;
+
   const Comm& comm_;
   Buffer<Index> numbers_;
+  Partition layout_;
   /// In order of their new rank.
   Buffer<Local> kept_;
-  Partition layout_;
-  Shuffle shuffle_;
+  Exchange exchange_;
   /// The new local number of each vertex that arrives here.
   Buffer<Local> places_;
 };

@@ -77,7 +77,7 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
   for (const std::string& name : earlier.names) {
     const std::optional<Index> place = columns.named(name);
     if (!place) {
-      refuse("{} has no column {}: its numeric columns are {}, but the run had {}; see --columns",
+      refuse("{} has no column {}: its numeric columns are {}, but the run had {}; see `columns`",
              source.path, excerpt(name), listed(names), listed(earlier.names));
     }
     choice.features.push_back(*place);
@@ -95,8 +95,8 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
     choice.id = columns.named(options.like->id_name);
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
   if (!options.id_column.empty()) {
-    const Range place = columns.find("--id-column", options.id_column);
-    if (place.size() > 1) refuse("--id-column takes one column, not {}", options.id_column);
+    const Range place = columns.find("`id_column`", options.id_column);
+    if (place.size() > 1) refuse("`id_column` takes one column, not {}", options.id_column);
     choice.id = place.begin;
     if (choice.features.empty()) {
       choice.features.resize(usual.width);
@@ -109,16 +109,16 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
     choice.features.clear();
     std::vector<bool> taken(usual.width, false);
     for (const std::string& word : options.columns) {
-      const Range places = columns.find("--columns", word);
+      const Range places = columns.find("`columns`", word);
       for (Index j = places.begin; j < places.end; ++j) {
-        if (taken[j]) refuse("--columns lists column {} twice", j + 1);
+        if (taken[j]) refuse("`columns` lists column {} twice", j + 1);
         taken[j] = true;
         choice.features.push_back(j);
       }
     }
   }
   if (choice.id && std::ranges::count(choice.features, *choice.id) > 0) {
-    if (!options.id_column.empty()) refuse("--columns lists the column of --id-column");
+    if (!options.id_column.empty()) refuse("`columns` lists the column of `id_column`");
     choice.id.reset();
   }
   choice.names = columns.names_of(choice.features);

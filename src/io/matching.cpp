@@ -66,7 +66,7 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
     for (Index i = 0; i < n_rows; ++i) {
       matched.labels[i] = entries[i].rows == 1 ? entries[i].label : -1;
       if (entries[i].rows == 1 || std::ranges::binary_search(optional, i)) continue;
-      refuse("{} has {} with the ID {}; --match position goes by the order of the rows instead",
+      refuse("{} has {} with the ID {}; `match = position` goes by the order of the rows instead",
              file.path, entries[i].rows == 0 ? "no row" : "several rows", io::excerpt(wanted[i]));
     }
   });

@@ -144,8 +144,8 @@ bool is_matlab_text(const Source& source, const FileKind& kind) {
 
 void refuse_as_unclear(const std::string& path, std::string_view other) {
   refuse(
-      "{} could hold points or {}; say which with --as points, --as similarity, --as distances or "
-      "--as edges",
+      "{} could hold points or {}; say which with `as = points`, `as = similarity`, `as = "
+      "distances` or `as = edges`",
       path, other);
 }
 

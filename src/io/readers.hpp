@@ -1,6 +1,7 @@
 #pragma once
 
-#include "comm/memory.hpp"
+#include "core/stopwatch.hpp"
+#include "jobs/footprint.hpp"
 #include "rowflock/io.hpp"
 
 // One reader for each format. All are collective, and time themselves on `watch`.
@@ -18,22 +19,17 @@ struct Source {
   /// Whether it is one of several, and so may have no rows.
   bool is_shard = false;
 
-  /// Throws InputError unless the job fits in memory, if this file holds such points.
+  /// Throws InputError unless the job fits in memory, if this file holds such points or such a
+  /// graph.
   void check_fits(double rows, double cols, double bytes_per_value) const {
-    const Footprint& job = options.footprint;
-    // No row has more neighbours or eigenvectors, and no job more centres, than there are rows.
-    const double most = 64 * whole * rows;
-    memory.check(
-        whole > 1 ? "the job on " + path + " and the other files" : "the job on " + path,
-        whole * rows * (cols * (bytes_per_value + job.per_value) + std::min(job.per_row, most)),
-        cols * std::min(job.per_column, most));
+    check_fits(jobs::on_dense_points(options.footprint, whole * rows, cols, bytes_per_value));
   }
-
-  /// Likewise for a graph, which is held once as it was read and once in local numbers.
   void check_graph_fits(double vertices, double entries) const {
-    memory.check(
-        "the job on " + path,
-        vertices * (64 + std::min(options.footprint.per_vertex, 64 * vertices)) + 28 * entries);
+    check_fits(jobs::on_graph(options.footprint, vertices, entries));
+  }
+  void check_fits(jobs::Cost cost) const {
+    memory.check("the job on " + path + (whole > 1 ? " and the other files" : ""), cost.spread,
+                 cost.on_each);
   }
 
   /// Runs collective work whose errors do not name the file, and puts its name in front.

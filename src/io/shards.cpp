@@ -153,7 +153,7 @@ Strings common_names(const Comm& comm, std::span<const std::string> paths, Index
       const Strings& own = parts[i].choice.names;
       if (own.empty() || own == names) continue;
       if (has_columns(parts[i]))
-        refuse("{} and {} name their columns differently; --columns takes them by name",
+        refuse("{} and {} name their columns differently; `columns` takes them by name",
                paths[file], paths[first_file + i]);
       const auto is_there = [&](const std::string& name) {
         return std::ranges::count(own, name) > 0;

@@ -25,23 +25,20 @@ Matrix<double> to_dense(const Graph& sparse, Index cols) {
 ListedMatrix::ListedMatrix(const Source& source, Shape shape) : source_(source), shape_(shape) {
   if (shape.is_graph) {
     if (shape.rows != shape.cols) {
-      refuse("{} is {} × {}, and a similarity matrix is square; for points, pass --as points",
+      refuse("{} is {} × {}, and a similarity matrix is square; for points, pass `as = points`",
              source.path, shape.rows, shape.cols);
     }
     if (!source.options.columns.empty() || !source.options.id_column.empty())
-      refuse("--columns and --id-column do not apply to {}, which is read as a graph", source.path);
+      refuse("`columns` and `id_column` do not apply to {}, which is read as a graph", source.path);
     source.check_graph_fits(shape.rows, shape.entries);
     return;
   }
   source.naming_file([&] { narrow<std::int32_t>(shape.cols, "the number of columns"); });
-  if (!source.options.id_column.empty()) refuse("{} has no IDs for --id-column", source.path);
+  if (!source.options.id_column.empty()) refuse("{} has no IDs for `id_column`", source.path);
   choice_ = choose_columns(source, {}, {shape.cols});
-  const Footprint& job = source.options.footprint;
   if (stays_sparse()) {
-    source.memory.check(
-        "the job on " + source.path,
-        source.whole * ((36 + job.per_row) * shape.rows + 2 * sizeof(Edge) * shape.entries),
-        columns_used() * job.per_column);
+    source.check_fits(jobs::on_sparse_points(source.options.footprint, source.whole * shape.rows,
+                                             columns_used(), source.whole * shape.entries));
   } else {
     source.check_fits(shape.rows, columns_used(), sizeof(double));
   }

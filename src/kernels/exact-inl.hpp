@@ -150,7 +150,7 @@ inline void distance_table(const Matrix<double>& rows, const Matrix<double>& blo
 }
 
 template <class T>
-Digits digits_of(const T* values, Index count) {
+DynamicRange digits_of(const T* values, Index count) {
   // Magnitudes order as their bit patterns do, with NaN above infinity.
   using Bits = hwy::MakeUnsigned<T>;
   constexpr Bits magnitude = ~Bits{0} >> 1U;
@@ -170,7 +170,7 @@ Digits digits_of(const T* values, Index count) {
           std::ldexp(1.0, std::ilogb(std::bit_cast<T>(below_finest + 1)))};
 }
 
-inline Digits digits(PointsView points) {
+inline DynamicRange dynamic_range(PointsView points) {
   return std::visit([&](const auto* x) HWY_ATTR { return digits_of(x, points.rows * points.dim); },
                     points.data);
 }
@@ -237,7 +237,7 @@ inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index f
   out.rounding = std::max(out.rounding, static_cast<float>(std::sqrt(worst)));
 }
 
-/// Cuts `value` into limbs, and moves them from one cluster's sums to another's.
+/// FixedPoint::add() for a vector, which also takes the limbs out of the sums at `from`.
 HWY_INLINE void move_limbs(DoubleVec value, std::span<const double> shifters, Index stride,
                            double* from, double* to) {
   const Doubles dd;

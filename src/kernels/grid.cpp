@@ -11,6 +11,14 @@
 namespace rowflock::kernels {
 namespace {
 
+/// The grid reaches a little beyond nearly all of the sample, unless that is far beyond most of it.
+constexpr double nearly_all = 0.998;
+constexpr double a_little_beyond = 1.25;
+constexpr double most = 0.9;
+constexpr double far_beyond = 16;
+/// A smaller square has lost digits to underflow.
+constexpr double least_square = 1e-290;
+
 /// Above ‖ĉ‖²/2 − x̂·ĉ for any two points, and still within int32 when ‖x̂‖²/2 is added.
 constexpr std::int32_t unused_slot = 1'600'000'000;
 
@@ -47,11 +55,10 @@ Grid Grid::around(PointsView sample) {
   Grid grid{column_medians(sample), 1};
   std::vector<double> squares(sample.rows);
   active().distances_to_point(sample, grid.origin.data(), squares.data());
-  std::erase_if(squares, [](double square) { return square < 1e-290; });
+  std::erase_if(squares, [](double square) { return square < least_square; });
   if (squares.empty()) return grid;
-  const double nearly_all = 1.25 * std::sqrt(quantile(squares, 0.998));
-  const double far_beyond_most = 16 * std::sqrt(quantile(squares, 0.9));
-  grid.scale = radius / std::min(nearly_all, far_beyond_most);
+  grid.scale = radius / std::min(a_little_beyond * std::sqrt(quantile(squares, nearly_all)),
+                                 far_beyond * std::sqrt(quantile(squares, most)));
   return grid;
 }
 

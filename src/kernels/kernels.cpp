@@ -32,7 +32,7 @@ namespace rowflock::kernels::HWY_NAMESPACE {
 
 const Kernels* table() {
   static constexpr Kernels kernels{
-      .digits = digits,
+      .dynamic_range = dynamic_range,
       .quantize = quantize,
       .distances_to_point = distances_to_point,
       .distances_to_own = distances_to_own,

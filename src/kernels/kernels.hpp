@@ -49,8 +49,8 @@ constexpr Index limb_stride(Index dim) {
 /// "Exact" distances are squared, formed from direct differences in double, and summed in one
 /// fixed order, so that they have the same bits everywhere.
 struct Kernels {
-  /// Empty-set digits for no values; an infinite `largest` if one is not finite.
-  Digits (*digits)(PointsView points);
+  /// The default for no values; an infinite `largest` if one is not finite.
+  DynamicRange (*dynamic_range)(PointsView points);
 
   /// Puts `points` on the grid as the rows of `out` from `first` on, and gives their exact
   /// distances to its origin.

@@ -12,16 +12,25 @@ namespace {
 
 using kernels::Neighbor;
 
+/// A point's own scale is the distance to this neighbour (Zelnik-Manor and Perona). A Gaussian that
+/// is sharper by this factor parts shapes that touch.
+constexpr Index scale_neighbor = 7;
+constexpr double sharpness = 4;
+/// Own scales alone would make thin bridges as strong as dense cores, so an edge is also weighed by
+/// the density at its ends: in full from this many times the usual one, and never below a floor.
+constexpr double dense = 4;
+constexpr double least_density = 1e-3;
+
 /// Keeps a far neighbour's edge from underflowing, which would disconnect the graph.
 constexpr double least_weight = 1e-6;
 
-/// Each point's distance to its seventh neighbour, and the geometric mean of those.
+/// Each point's own scale, and the geometric mean of those.
 std::pair<Buffer<double>, double> scales(const Comm& comm, const Matrix<Neighbor>& nearest) {
   Buffer<double> own(nearest.rows);
   Buffer<double> logs;
   logs.reserve(nearest.rows);
   for (Index i = 0; i < nearest.rows; ++i) {
-    own[i] = std::sqrt(nearest(i, std::min<Index>(6, nearest.cols - 1)).square);
+    own[i] = std::sqrt(nearest(i, std::min(scale_neighbor, nearest.cols) - 1).square);
     if (own[i] > 0) logs.push_back(std::log(own[i]));
   }
   const double usual =
@@ -37,9 +46,9 @@ double weigh(Affinity affinity, double square, double scale_a, double scale_b, d
   };
   if (affinity == Affinity::binary) return 1;
   if (affinity == Affinity::gaussian) return gaussian(-square / (usual * usual));
-  // Own scales alone would make thin bridges as strong as dense cores.
-  const double density = std::clamp(usual / (4 * std::max(scale_a, scale_b)), 1e-3, 1.0);
-  return density * gaussian(-4 * square / (scale_a * scale_b));
+  const double density =
+      std::clamp(usual / (dense * std::max(scale_a, scale_b)), least_density, 1.0);
+  return density * gaussian(-sharpness * square / (scale_a * scale_b));
 }
 
 /// What a point's neighbours need to know of it.

@@ -4,9 +4,9 @@
 #include "comm/exchange.hpp"
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
-#include "kmeans/center_groups.hpp"
-#include "kmeans/lloyd.hpp"
-#include "kmeans/seeding.hpp"
+#include "k_means/assignment/center_groups.hpp"
+#include "k_means/seeding/seeding.hpp"
+#include "k_means/solvers/lloyd.hpp"
 #include "neighbors/regions.hpp"
 #include "points/intake.hpp"
 
@@ -16,25 +16,39 @@ namespace {
 using kernels::Grid;
 using kernels::nearest_among;
 
+/// Each point looks into as many cells as a sample needs for this. Half of the sample measures it.
 constexpr double wanted_recall = 0.987;
+constexpr Index sample_queries = 640;
+/// There are √n cells, unless one would then hold too few points for so many lists.
+constexpr Index lists_per_cell = 4;
+/// Rough cells serve as well as good ones.
+constexpr Index training_rows_per_cell = 32;
+constexpr int training_iterations = 6;
+/// So many values stay in cache while the sample is compared with them.
+constexpr Index cached_values = 1 << 19;
 
 /// A resident's tags are the cells that it looks into, its own first.
 class CellRegion final : public Region {
  public:
-  CellRegion(const Cargo& residents, const Grid& grid, const Partition& layout, int rank)
-      : residents_(residents), grid_(grid), layout_(layout), rank_(rank), mine_(layout.of(rank)) {}
+  CellRegion(const PointBatch& residents, Matrix<Neighbor>& nearest, const Grid& grid,
+             Partition layout, int rank)
+      : residents_(residents),
+        grid_(grid),
+        layout_(std::move(layout)),
+        rank_(rank),
+        mine_(layout_.of(rank)),
+        own_search_(residents.named(), grid, nearest) {
+    for (const auto& members : listed_by_cell(residents, iota(nearest.rows), {0, 1}))
+      cells_.emplace_back(residents.named(), own_search_.on_grid(), members);
+  }
 
-  void search(const Cargo& queries, Matrix<Neighbor>& nearest) override {
+  void search_residents(std::span<const Local> listed) override {
+    scan(own_search_, residents_, listed);
+  }
+
+  void search(const PointBatch& queries, Matrix<Neighbor>& nearest) override {
     kernels::NeighborSearch search(queries.named(), grid_, nearest);
-    const auto own_cells = listed_by_cell(queries, {0, 1});
-    // The first queries are the residents themselves.
-    for (Index c = std::ssize(cells_); c < mine_.size(); ++c) {
-      cells_.emplace_back(residents_.named(), search.on_grid(), own_cells[c]);
-    }
-    // Its own cell gives a query the tight limits that make the other cells cheap.
-    for (const auto& lists : {own_cells, listed_by_cell(queries, {1, queries.tags.cols})}) {
-      for (Index c = 0; c < mine_.size(); ++c) search.scan(cells_[c], lists[c]);
-    }
+    scan(search, queries, iota(nearest.rows));
   }
 
   void other_ranks(Index i, double /*square*/, std::vector<int>& ranks) const override {
@@ -45,9 +59,19 @@ class CellRegion final : public Region {
   }
 
  private:
-  std::vector<std::vector<Local>> listed_by_cell(const Cargo& queries, Range tags) const {
+  void scan(kernels::NeighborSearch& search, const PointBatch& queries,
+            std::span<const Local> listed) const {
+    // Its own cell gives a query the tight limits that make the other cells cheap.
+    for (const Range tags : {Range{0, 1}, Range{1, queries.tags.cols}}) {
+      const auto lists = listed_by_cell(queries, listed, tags);
+      for (Index c = 0; c < mine_.size(); ++c) search.scan(cells_[c], lists[c]);
+    }
+  }
+
+  std::vector<std::vector<Local>> listed_by_cell(const PointBatch& queries,
+                                                 std::span<const Local> listed, Range tags) const {
     std::vector<std::vector<Local>> lists(mine_.size());
-    for (Local i = 0; i < queries.tags.rows; ++i) {
+    for (const Local i : listed) {
       for (const Label cell : queries.tags.row(i).subspan(tags.begin, tags.size())) {
         if (mine_.contains(cell)) lists[cell - mine_.begin].push_back(i);
       }
@@ -55,36 +79,26 @@ class CellRegion final : public Region {
     return lists;
   }
 
-  const Cargo& residents_;
+  const PointBatch& residents_;
   const Grid& grid_;
-  const Partition& layout_;
+  Partition layout_;
   int rank_;
   Range mine_;
+  kernels::NeighborSearch own_search_;
   std::vector<kernels::Candidates> cells_;
 };
 
 /// Rough k-means centres, sorted so that close ones tend to share a rank.
 Matrix<double> cell_centers(const Comm& comm, PointsView points, Index count, Random random) {
-  using namespace clustering;
-  const Points sample = take_rows(points, stratified_rows(comm, points.rows, 32 * count, random));
+  using namespace k_means;
+  const Points sample =
+      take_rows(points, stratified_rows(comm, points.rows, training_rows_per_cell * count, random));
   const Dataset data = Dataset::of(comm, sample, Metric::euclidean);
-  const Centers centers = lloyd(data, seed_randomly(data, count, random), {6, 0}).centers;
+  Iterate start{seed_randomly(data, count, random)};
+  const Centers centers = run_to_end(lloyd(data, start, {training_iterations, 0})).centers;
   Buffer<Local> order = iota(count);
   order_by_place(centers, order, 1);
   return take_rows(centers, order);
-}
-
-/// Each point's `count` nearest centres.
-Matrix<Label> nearest_cells(NamedPoints points, const Matrix<double>& centers, const Grid& grid,
-                            Index count) {
-  // Negative names cannot be taken for the points' own.
-  const Buffer<Index> names = kernels::rows_from(-centers.rows, centers.rows);
-  const Matrix<Neighbor> nearest = nearest_among(points, {centers, names}, grid, count);
-  Matrix<Label> cells(nearest.rows, count);
-  std::ranges::transform(nearest.values, cells.values.begin(), [&](const Neighbor& center) {
-    return static_cast<Label>(center.row + centers.rows);
-  });
-  return cells;
 }
 
 /// A sample of the points, with its true neighbours, on every rank.
@@ -94,12 +108,12 @@ struct Truth {
   Matrix<Neighbor> nearest;
 
   Truth(const Comm& comm, NamedPoints all, const Grid& grid, Index count, Random random) {
-    const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, 640, random);
-    points = concatenate_rows(comm, take_rows(all.points, drawn));
+    const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, sample_queries, random);
+    points = concatenate_rows(comm, PointsView(take_rows(all.points, drawn)));
     rows = comm.concatenate(take_rows(all.rows.data(), 1, drawn).values);
     nearest = Matrix<Neighbor>(std::ssize(rows), count, Neighbor{});
     kernels::NeighborSearch search({points, rows}, grid, nearest);
-    const Index piece = ceil_div(1 << 19, all.points.dim);
+    const Index piece = ceil_div(cached_values, all.points.dim);
     for (Index first = 0; first < all.points.rows; first += piece) {
       const Range part{first, std::min(first + piece, all.points.rows)};
       search.scan(kernels::Candidates(
@@ -177,37 +191,105 @@ Partition deal_cells(const Comm& comm, std::span<const Index> sizes, Index n) {
   return Partition(counts);
 }
 
-}  // namespace
+class CellSearch final : public Job<Accuracy> {
+ public:
+  CellSearch(const Comm& comm, NamedPoints points, SearchState& state, Random random)
+      : comm_(comm),
+        points_(points),
+        state_(state),
+        n_(comm.sum(points.points.rows)),
+        count_(state.nearest.cols),
+        grid_(survey(comm, points.points).grid),
+        truth_(comm, points, grid_, count_, random.stream(1)) {
+    if (state.centers.rows > 0) return;
+    const Index n_cells = std::clamp<Index>(std::llround(std::sqrt(n_)), 1,
+                                            std::max<Index>(1, n_ / (lists_per_cell * count_)));
+    state.centers = cell_centers(comm, points.points, n_cells, random.stream(0));
+    state.cells =
+        Matrix<Label>(points.points.rows, cells_needed(comm, points, truth_, state.centers), -1);
+  }
 
-Approximation cell_search(const Comm& comm, NamedPoints points, Index count, Random random) {
-  const Index n = comm.sum(points.points.rows);
-  const Grid grid = survey(comm, points.points).grid;
-  const Index n_cells =
-      std::clamp<Index>(std::llround(std::sqrt(n)), 1, std::max<Index>(1, n / (4 * count)));
-  const Matrix<double> centers = cell_centers(comm, points.points, n_cells, random.stream(0));
-  const Truth truth(comm, points, grid, count, random.stream(1));
+  std::optional<Accuracy> step() override {
+    if (!search_ && comm_.any(choose_more_cells())) return {};
+    if (!search_) search_ = begin_search();
+    if (!search_ || !search_->step()) return {};
+    return Accuracy{measure_recall(comm_, truth_, state_.nearest)};
+  }
 
-  for (Index probes = cells_needed(comm, points, truth, centers);;
-       probes = std::min(2 * probes, n_cells)) {
-    const Matrix<Label> cells = nearest_cells(points, centers, grid, probes);
-    Buffer<Label> own(cells.rows);
-    for (Index i = 0; i < cells.rows; ++i) own[i] = cells(i, 0);
-    const std::vector<Index> sizes = count_by_label(comm, own, static_cast<Label>(n_cells));
+  Status status() const override { return search_ ? search_->status() : Status{}; }
+
+  void update_state() override {
+    if (search_) search_->update_state();
+  }
+
+ private:
+  /// How many points one step can compare with so many others each.
+  Index affordable(double others) const {
+    return 1 + static_cast<Index>(step_comparisons / others /
+                                  static_cast<double>(points_.points.dim + pair_overhead));
+  }
+
+  /// Finds the nearest centres for a run of points that lack them. Returns whether there were any.
+  bool choose_more_cells() {
+    Matrix<Label>& cells = state_.cells;
+    const Index n_cells = state_.centers.rows;
+    while (next_ < cells.rows && cells(next_, 0) >= 0) ++next_;
+    const Index first = next_;
+    const Index last = std::min(cells.rows, first + affordable(static_cast<double>(n_cells)));
+    while (next_ < last && cells(next_, 0) < 0) ++next_;
+    if (next_ == first) return false;
+    // Negative names cannot be taken for the points' own.
+    const Matrix<Neighbor> nearest =
+        nearest_among({slice(points_.points, {first, next_}), points_.rows.subspan(first)},
+                      {state_.centers, kernels::rows_from(-n_cells, n_cells)}, grid_, cells.cols);
+    std::ranges::transform(nearest.values, &cells(first, 0), [&](const Neighbor& center) {
+      return static_cast<Label>(center.row + n_cells);
+    });
+    return true;
+  }
+
+  /// Null if some point's cells hold too few others, and all must choose more.
+  JobPointer<Accuracy> begin_search() {
+    Matrix<Label>& cells = state_.cells;
+    const Index n_cells = state_.centers.rows;
+    Buffer<Label> own = take_columns(cells, {0, 1}).values;
+    const std::vector<Index> sizes = count_by_label(comm_, own, static_cast<Label>(n_cells));
     const auto sees_too_few = [&](Local i) {
       Index seen = 0;
       for (const Label cell : cells.row(i)) seen += sizes[cell];
-      return seen <= count;
+      return seen <= count_;
     };
-    if (comm.any(std::ranges::any_of(iota(cells.rows), sees_too_few))) continue;
-
-    const Homes homes{std::move(own), deal_cells(comm, sizes, n)};
-    Matrix<Neighbor> nearest =
-        search_regions(comm, points, cells, homes, count, [&](const Cargo& residents) {
-          return std::make_unique<CellRegion>(residents, grid, homes.layout, comm.rank());
-        });
-    const double recall = measure_recall(comm, truth, nearest);
-    return {std::move(nearest), recall};
+    if (comm_.any(std::ranges::any_of(iota(cells.rows), sees_too_few))) {
+      cells = Matrix<Label>(cells.rows, std::min(2 * cells.cols, n_cells), -1);
+      next_ = 0;
+      return nullptr;
+    }
+    const Placement placement{std::move(own), deal_cells(comm_, sizes, n_)};
+    return search_regions(comm_, points_, cells, placement,
+                          affordable(ratio(n_ * cells.cols, n_cells)), state_.nearest,
+                          [&](const PointBatch& residents, Matrix<Neighbor>& nearest) {
+                            return std::make_unique<CellRegion>(residents, nearest, grid_,
+                                                                placement.layout, comm_.rank());
+                          });
   }
+
+  const Comm& comm_;
+  NamedPoints points_;
+  SearchState& state_;
+  Index n_;
+  Index count_;
+  Grid grid_;
+  Truth truth_;
+  /// Points before this one have their cells.
+  Index next_ = 0;
+  JobPointer<Accuracy> search_;
+};
+
+}  // namespace
+
+JobPointer<Accuracy> cell_search(const Comm& comm, NamedPoints points, SearchState& state,
+                                 Random random) {
+  return std::make_unique<CellSearch>(comm, points, state, random);
 }
 
 }  // namespace rowflock::neighbors

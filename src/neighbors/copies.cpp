@@ -4,11 +4,17 @@
 #include "core/rows.hpp"
 
 namespace rowflock::neighbors {
+namespace {
+
+/// Copies harm the graph if they fill half of a list, or if this share of the points has one.
+constexpr double crowding_share = 0.25;
+
+}  // namespace
 
 Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest) {
   Buffer<Index> firsts = kernels::rows_from(comm.sum_before(nearest.rows), nearest.rows);
   for (Index i = 0; i < nearest.rows; ++i) {
-    // Ties go to the lowest row.
+    // QuotientGraph go to the lowest row.
     if (nearest(i, 0).square == 0) firsts[i] = std::min(firsts[i], nearest(i, 0).row);
   }
   return firsts;
@@ -21,31 +27,29 @@ bool copies_crowd(const Comm& comm, const Matrix<Neighbor>& nearest) {
     with_copy += nearest(i, 0).square == 0 ? 1 : 0;
     half_full = half_full || nearest(i, nearest.cols / 2).square == 0;
   }
-  return comm.any(half_full) || 4 * comm.sum(with_copy) > comm.sum(nearest.rows);
+  with_copy = comm.sum(with_copy);
+  return comm.any(half_full) || ratio(with_copy, comm.sum(nearest.rows)) > crowding_share;
 }
 
-Matrix<Neighbor> nearest_different(const Comm& comm, PointsView points, const Buffer<Index>& firsts,
-                                   const std::function<Matrix<Neighbor>(PointsView)>& search) {
-  const Partition layout = comm.partition(points.rows);
-  const Index first_row = layout.of(comm.rank()).begin;
+std::vector<Local> originals(const Comm& comm, const Buffer<Index>& firsts) {
+  const Index first_row = comm.sum_before(std::ssize(firsts));
   std::vector<Local> kept;
-  Buffer<Index> kept_rows;
-  for (Local i = 0; i < points.rows; ++i) {
-    if (firsts[i] != first_row + i) continue;
-    kept.push_back(i);
-    kept_rows.push_back(firsts[i]);
+  for (Local i = 0; i < std::ssize(firsts); ++i) {
+    if (firsts[i] == first_row + i) kept.push_back(i);
   }
-  const Partition kept_layout = comm.partition(std::ssize(kept));
-  if (kept_layout.total() < 2)
+  if (comm.sum(std::ssize(kept)) < 2)
     refuse("a graph needs at least 2 different points, and all are the same");
+  return kept;
+}
 
-  const Matrix<Neighbor> found = search(take_rows(points, kept));
-  Buffer<Index> rows(found.values.size());
-  std::ranges::transform(found.values, rows.begin(), &Neighbor::row);
-  rows = fetch(comm, kept_layout, kept_rows.data(), rows);
-
+Matrix<Neighbor> share_with_copies(const Comm& comm, const Buffer<Index>& firsts,
+                                   const Matrix<Neighbor>& found) {
+  const std::vector<Local> kept = originals(comm, firsts);
+  const Buffer<Index> rows =
+      fetch(comm, comm.partition(found.rows), take_rows(firsts.data(), 1, kept).values.data(),
+            rows_of(found).values);
   Buffer<Local> source;
-  const Halo halo(comm, layout, firsts, source);
+  const Halo halo(comm, comm.partition(std::ssize(firsts)), firsts, source);
   Matrix<Neighbor> lists(halo.n_local(), found.cols);
   for (Index e = 0; e < std::ssize(rows); ++e)
     lists(kept[e / found.cols], e % found.cols) = {found.values[e].square, rows[e]};

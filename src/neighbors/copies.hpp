@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "neighbors/search.hpp"
 
 // Exact copies of a point are its nearest neighbours, and can leave no room for any other.
@@ -15,10 +13,13 @@ Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest);
 /// Whether copies fill enough of the lists to harm the graph.
 bool copies_crowd(const Comm& comm, const Matrix<Neighbor>& nearest);
 
-/// Lists that hold the nearest different points, as `search` finds them among first copies. Copies
-/// are linked.
-Matrix<Neighbor> nearest_different(const Comm& comm, PointsView points, const Buffer<Index>& firsts,
-                                   const std::function<Matrix<Neighbor>(PointsView)>& search);
+/// The local points that are no copy of an earlier one. Throws InputError if there is only one such
+/// point on all ranks.
+std::vector<Local> originals(const Comm& comm, const Buffer<Index>& firsts);
+
+/// From the lists `found` among the originals, those of all points, with copies linked.
+Matrix<Neighbor> share_with_copies(const Comm& comm, const Buffer<Index>& firsts,
+                                   const Matrix<Neighbor>& found);
 
 /// A later copy gives the last place of its list to the first.
 void link_copies(const Comm& comm, const Buffer<Index>& firsts, Matrix<Neighbor>& lists);

@@ -35,13 +35,13 @@ void check_row(Index self, const std::vector<Neighbor>& list) {
   double largest = 0;
   for (const auto [distance, column] : list) largest = std::max(largest, distance);
   for (const auto [distance, column] : list) {
-    if (!(distance >= -1e-6 * largest && distance <= 1e140))
+    if (!(distance >= -1e-6 * largest && distance <= largest_value))
       refuse("the entry ({}, {}), counting from 0, is {}, which is no distance", self, column,
              distance);
     if (column == self && distance > diagonal_rounding * largest)
       refuse(
-          "the entry ({0}, {0}), counting from 0, is {1}, and distances have 0 there; see --as "
-          "similarity",
+          "the entry ({0}, {0}), counting from 0, is {1}, and distances have 0 there; see `as = "
+          "similarity`",
           self, distance);
   }
 }
@@ -109,9 +109,7 @@ Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions&
                               [&](Index i, Index j) { return all[j] == j && j != firsts[i]; });
     link_copies(comm, firsts, nearest);
   }
-  Buffer<Index> columns(nearest.values.size());
-  std::ranges::transform(nearest.values, columns.begin(), &Neighbor::row);
-  Graph graph = weigh_neighbors(comm, nearest, columns, false, options.affinity);
+  Graph graph = weigh_neighbors(comm, nearest, rows_of(nearest).values, false, options.affinity);
   if (!is_tidy(comm, graph)) graph = tidied(comm, graph, {.symmetrize = true});
   graph.first_copies = std::move(firsts);
   return graph;

@@ -16,8 +16,8 @@ Matrix<T> send_rows(const Exchange& exchange, const T* values, Index cols,
 }
 
 /// `listed` is in order of destination.
-Cargo ship(const Exchange& exchange, NamedPoints from, const Matrix<Label>& tags,
-           std::span<const Local> listed) {
+PointBatch ship(const Exchange& exchange, NamedPoints from, const Matrix<Label>& tags,
+                std::span<const Local> listed) {
   const auto send_points = [&](const auto* values) -> Points {
     return send_rows(exchange, values, from.points.dim, listed);
   };
@@ -26,81 +26,119 @@ Cargo ship(const Exchange& exchange, NamedPoints from, const Matrix<Label>& tags
           send_rows(exchange, tags.values.data(), tags.cols, listed)};
 }
 
-void ask_other_ranks(const Comm& comm, const Cargo& residents, Region& region,
-                     Matrix<Neighbor>& nearest) {
-  constexpr Index batch_values = Index{8} << 20;
-  const Index batches = ceil_div(
-      comm.max(nearest.rows) * (PointsView(residents.points).dim + 4 * nearest.cols), batch_values);
+void ask_other_ranks(const Comm& comm, const PointBatch& residents, std::span<const Local> askers,
+                     Region& region, Matrix<Neighbor>& nearest) {
+  std::vector<std::vector<Local>> by_rank(comm.size());
   std::vector<int> ranks;
-  for (Index batch = 0; batch < batches; ++batch) {
-    comm.report({"asking other ranks", ratio(batch, batches)});
-    std::vector<std::vector<Local>> by_rank(comm.size());
-    const Range askers = even_share(nearest.rows, batch, batches);
-    for (Index i = askers.begin; i < askers.end; ++i) {
-      ranks.clear();
-      region.other_ranks(i, nearest.row(i).back().square, ranks);
-      for (const int rank : ranks) by_rank[rank].push_back(static_cast<Local>(i));
-    }
-    std::vector<Local> listed;
-    std::vector<Index> counts;
-    for (const std::vector<Local>& list : by_rank) {
-      listed.insert(listed.end(), list.begin(), list.end());
-      counts.push_back(std::ssize(list));
-    }
-    std::vector<Neighbor> to_beat(listed.size());
-    for (std::size_t i = 0; i < listed.size(); ++i) to_beat[i] = nearest.row(listed[i]).back();
+  for (const Local i : askers) {
+    ranks.clear();
+    region.other_ranks(i, nearest.row(i).back().square, ranks);
+    for (const int rank : ranks) by_rank[rank].push_back(i);
+  }
+  std::vector<Local> listed;
+  std::vector<Index> counts;
+  for (const std::vector<Local>& list : by_rank) {
+    listed.insert(listed.end(), list.begin(), list.end());
+    counts.push_back(std::ssize(list));
+  }
+  std::vector<Neighbor> to_beat(listed.size());
+  for (std::size_t i = 0; i < listed.size(); ++i) to_beat[i] = nearest.row(listed[i]).back();
 
-    // An answer starts as copies of the neighbour to beat, which the asker then ignores.
-    const Exchange exchange(comm, counts);
-    std::vector<Neighbor> limits(exchange.n_received());
-    exchange.send(to_beat.data(), limits.data());
-    Matrix<Neighbor> answers(exchange.n_received(), nearest.cols);
-    for (Index i = 0; i < answers.rows; ++i) std::ranges::fill(answers.row(i), limits[i]);
-    region.search(ship(exchange, residents.named(), residents.tags, listed), answers);
+  // An answer starts as copies of the neighbour to beat, which the asker then ignores.
+  const Exchange exchange(comm, counts);
+  std::vector<Neighbor> limits(exchange.n_received());
+  exchange.send(to_beat.data(), limits.data());
+  Matrix<Neighbor> answers(exchange.n_received(), nearest.cols);
+  for (Index i = 0; i < answers.rows; ++i) std::ranges::fill(answers.row(i), limits[i]);
+  region.search(ship(exchange, residents.named(), residents.tags, listed), answers);
 
-    Matrix<Neighbor> replies(exchange.n_sent(), nearest.cols);
-    exchange.reply(answers.values.data(), replies.values.data(), nearest.cols);
-    for (Index i = 0; i < replies.rows; ++i) {
-      for (const Neighbor& neighbor : replies.row(i)) {
-        if (neighbor < to_beat[i]) offer(nearest.row(listed[i]), neighbor);
-      }
+  Matrix<Neighbor> replies(exchange.n_sent(), nearest.cols);
+  exchange.reply(answers.values.data(), replies.values.data(), nearest.cols);
+  for (Index i = 0; i < replies.rows; ++i) {
+    for (const Neighbor& neighbor : replies.row(i)) {
+      if (neighbor < to_beat[i]) offer(nearest.row(listed[i]), neighbor);
     }
   }
 }
 
-}  // namespace
-
-Matrix<Neighbor> search_regions(
-    const Comm& comm, NamedPoints points, const Matrix<Label>& tags, const Homes& homes,
-    Index count, const std::function<std::unique_ptr<Region>(const Cargo&)>& settle) {
-  const Index n = points.points.rows;
-  Buffer<Local> by_cell(n);
+/// Sorts the points by cell, and returns the way to their cells' ranks.
+Exchange route_to_cells(const Comm& comm, const Placement& placement, Buffer<Local>& by_cell) {
   const Buffer<Index> starts = counting_sort(
-      n, homes.layout.total(), [&](Index i) { return homes.cells[i]; },
+      std::ssize(by_cell), placement.layout.total(), [&](Index i) { return placement.cells[i]; },
       [&](Index i, Index position) { by_cell[position] = static_cast<Local>(i); });
   std::vector<Index> counts(comm.size());
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    counts[rank] = starts[homes.layout.of(rank).end] - starts[homes.layout.of(rank).begin];
-  }
-  const Exchange exchange(comm, counts);
+  for (int rank = 0; rank < comm.size(); ++rank)
+    counts[rank] = starts[placement.layout.of(rank).end] - starts[placement.layout.of(rank).begin];
+  return {comm, counts};
+}
 
-  Matrix<Neighbor> found(exchange.n_received(), count, Neighbor{});
-  {
-    const Cargo residents = ship(exchange, points, tags, by_cell);
-    std::unique_ptr<Region> region;
-    comm.report({"finding neighbours"});
-    comm.agree([&] {
-      region = settle(residents);
-      region->search(residents, found);
-    });
-    ask_other_ranks(comm, residents, *region, found);
+bool is_empty(std::span<const Neighbor> list) {
+  return list[0].row == Neighbor().row;
+}
+
+class RegionSearch final : public Job<Accuracy> {
+ public:
+  RegionSearch(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
+               const Placement& placement, Index batch, Matrix<Neighbor>& nearest,
+               const MakeRegion& make_region)
+      : comm_(comm),
+        nearest_(nearest),
+        by_cell_(points.points.rows),
+        exchange_(route_to_cells(comm, placement, by_cell_)),
+        residents_(ship(exchange_, points, tags, by_cell_)),
+        found_(comm.any(!std::ranges::all_of(by_cell_,
+                                             [&](Local i) { return is_empty(nearest.row(i)); }))
+                   ? send_rows(exchange_, nearest.values.data(), nearest.cols, by_cell_)
+                   : Matrix<Neighbor>(exchange_.n_received(), nearest.cols, Neighbor{})),
+        pending_(iota(found_.rows)) {
+    std::erase_if(pending_, [&](Local i) { return !is_empty(found_.row(i)); });
+    // Each list may be sent to several ranks.
+    batch = std::min(batch, ceil_div(step_values, points.points.dim + 4 * nearest.cols));
+    batches_ = std::max<Index>(1, ceil_div(comm.max(std::ssize(pending_)), batch));
+    comm.agree([&] { region_ = make_region(residents_, found_); });
   }
-  Matrix<Neighbor> replies(n, count);
-  exchange.reply(found.values.data(), replies.values.data(), count);
-  found.values.resize(n * count);
-  found.rows = n;
-  for (Index i = 0; i < n; ++i) std::ranges::copy(replies.row(i), &found(by_cell[i], 0));
-  return found;
+
+  std::optional<Accuracy> step() override {
+    const Range part = even_share(std::ssize(pending_), done_, batches_);
+    const auto listed = std::span(pending_).subspan(part.begin, part.size());
+    comm_.agree([&] { region_->search_residents(listed); });
+    ask_other_ranks(comm_, residents_, listed, *region_, found_);
+    if (++done_ < batches_) return {};
+    region_.reset();
+    residents_ = {};
+    update_state();
+    return Accuracy{};
+  }
+
+  Status status() const override { return {.fraction = ratio(done_, batches_)}; }
+
+  void update_state() override {
+    Matrix<Neighbor> replies(nearest_.rows, nearest_.cols);
+    exchange_.reply(found_.values.data(), replies.values.data(), replies.cols);
+    for (Index i = 0; i < replies.rows; ++i)
+      std::ranges::copy(replies.row(i), &nearest_(by_cell_[i], 0));
+  }
+
+ private:
+  const Comm& comm_;
+  Matrix<Neighbor>& nearest_;
+  Buffer<Local> by_cell_;
+  Exchange exchange_;
+  PointBatch residents_;
+  /// The residents' lists, and the residents for which they were empty at first.
+  Matrix<Neighbor> found_;
+  Buffer<Local> pending_;
+  std::unique_ptr<Region> region_;
+  Index batches_;
+  Index done_ = 0;
+};
+
+}  // namespace
+
+JobPointer<Accuracy> search_regions(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
+                                    const Placement& placement, Index batch,
+                                    Matrix<Neighbor>& nearest, const MakeRegion& make_region) {
+  return std::make_unique<RegionSearch>(comm, points, tags, placement, batch, nearest, make_region);
 }
 
 }  // namespace rowflock::neighbors

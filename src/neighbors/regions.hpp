@@ -8,7 +8,7 @@
 namespace rowflock::neighbors {
 
 /// Points on their way between ranks.
-struct Cargo {
+struct PointBatch {
   Points points;
   Buffer<Index> rows;
   /// Whatever else the search needs to know of each; may have no columns.
@@ -22,24 +22,30 @@ class Region {
  public:
   virtual ~Region() = default;
 
-  /// Improves `nearest` with this region's points.
-  virtual void search(const Cargo& queries, Matrix<Neighbor>& nearest) = 0;
+  /// Improves the lists of these residents, in the matrix that the region was made with.
+  virtual void search_residents(std::span<const Local> listed) = 0;
+
+  /// Improves `nearest` for other ranks' points.
+  virtual void search(const PointBatch& queries, Matrix<Neighbor>& nearest) = 0;
 
   /// Lists the other ranks that may have points within `square` of resident `i`.
   virtual void other_ranks(Index i, double square, std::vector<int>& ranks) const = 0;
 };
 
-struct Homes {
+struct Placement {
   /// Each local point's cell. Points of one cell from one rank arrive next to each other.
   Buffer<Label> cells;
   /// How the cells are dealt to the ranks.
   Partition layout;
 };
 
-/// Moves each point to its home, searches there and then on the ranks that its region names, and
-/// brings the answers back. Collective.
-Matrix<Neighbor> search_regions(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
-                                const Homes& homes, Index count,
-                                const std::function<std::unique_ptr<Region>(const Cargo&)>& settle);
+using MakeRegion =
+    std::function<std::unique_ptr<Region>(const PointBatch& residents, Matrix<Neighbor>& nearest)>;
+
+/// Moves each point to the rank of its cell. Each step searches for up to `batch` points whose
+/// lists are still empty: there, and then on the ranks that the region names.
+JobPointer<Accuracy> search_regions(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
+                                    const Placement& placement, Index batch,
+                                    Matrix<Neighbor>& nearest, const MakeRegion& make_region);
 
 }  // namespace rowflock::neighbors

@@ -11,6 +11,17 @@
 namespace rowflock::neighbors {
 namespace {
 
+/// Many boxes to a rank put its points in an order that the tree's memory accesses like.
+constexpr Index points_per_box = 128;
+constexpr int most_boxes = 8192;
+/// A sample of this size gives the ranks equal shares to within a few percent.
+constexpr Index sample_per_box = 4;
+constexpr Index sample_per_rank = 1024;
+/// A leaf of this size is quicker to scan than to split.
+constexpr std::size_t leaf_size = 16;
+/// About a second of queries, with the most columns.
+constexpr Index step_queries = 100'000;
+
 /// Space cut into boxes that hold equally many of a sample. Boxes are numbered so that those with
 /// close numbers are close.
 class Boxes {
@@ -88,10 +99,10 @@ struct Cloud {
   }
 };
 
-/// Leaves out all but the first `copies` of equal points. Ties go to the lowest row, so the others
-/// are nobody's neighbours, and they would make the search quadratic.
-Cloud without_surplus_copies(const Cargo& cargo, Index copies) {
-  const Matrix<double> points = to_doubles(cargo.points);
+/// Leaves out all but the first `copies` of equal points. QuotientGraph go to the lowest row, so
+/// the others are nobody's neighbours, and they would make the search quadratic.
+Cloud without_surplus_copies(const PointBatch& batch, Index copies) {
+  const Matrix<double> points = to_doubles(batch.points);
   IndexMap distinct;
   std::vector<Index> seen;
   std::vector<Local> kept;
@@ -103,7 +114,7 @@ Cloud without_surplus_copies(const Cargo& cargo, Index copies) {
     if (number == std::ssize(seen)) seen.push_back(0);
     if (seen[number]++ < copies) kept.push_back(i);
   }
-  return {take_rows(points, kept), take_rows(cargo.rows.data(), 1, kept).values};
+  return {take_rows(points, kept), take_rows(batch.rows.data(), 1, kept).values};
 }
 
 /// A query's list, as nanoflann fills it.
@@ -128,38 +139,46 @@ struct Results {
 template <int Dim>
 class TreeRegion final : public Region {
  public:
-  TreeRegion(const Cargo& residents, Index count, const Boxes& boxes, const Partition& layout,
+  TreeRegion(const PointBatch& residents, Matrix<Neighbor>& nearest, Boxes boxes, Partition layout,
              int rank)
-      : residents_(residents.points),
-        boxes_(boxes),
-        layout_(layout),
+      : residents_(residents),
+        nearest_(nearest),
+        boxes_(std::move(boxes)),
+        layout_(std::move(layout)),
         rank_(rank),
-        cloud_(without_surplus_copies(residents, count + 1)),
-        tree_(static_cast<int>(residents_.dim), cloud_,
-              nanoflann::KDTreeSingleIndexAdaptorParams(16)) {}
+        cloud_(without_surplus_copies(residents, nearest.cols + 1)),
+        tree_(static_cast<int>(cloud_.points.cols), cloud_,
+              nanoflann::KDTreeSingleIndexAdaptorParams(leaf_size)) {}
 
-  void search(const Cargo& queries, Matrix<Neighbor>& nearest) override {
-    const PointsView points = queries.points;
-    std::array<double, tree_dim_limit> point{};
-    for (Index i = 0; !cloud_.rows.empty() && i < points.rows; ++i) {
-      copy_row(points, i, point);
-      Results results{nearest.row(i), cloud_.rows.data(), queries.rows[i]};
-      tree_.findNeighbors(results, point.data(), {});
-    }
+  void search_residents(std::span<const Local> listed) override {
+    for (const Local i : listed) search_one(residents_, i, nearest_);
+  }
+
+  void search(const PointBatch& queries, Matrix<Neighbor>& nearest) override {
+    for (Index i = 0; !cloud_.rows.empty() && i < nearest.rows; ++i)
+      search_one(queries, i, nearest);
   }
 
   void other_ranks(Index i, double square, std::vector<int>& ranks) const override {
     std::array<double, tree_dim_limit> point{};
-    copy_row(residents_, i, point);
+    copy_row(PointsView(residents_.points), i, point);
     boxes_.reach(point, square, layout_, {0, layout_.total()}, [&](int rank) {
       if (rank != rank_ && (ranks.empty() || ranks.back() != rank)) ranks.push_back(rank);
     });
   }
 
  private:
-  PointsView residents_;
-  const Boxes& boxes_;
-  const Partition& layout_;
+  void search_one(const PointBatch& queries, Index i, Matrix<Neighbor>& nearest) const {
+    std::array<double, tree_dim_limit> point{};
+    copy_row(PointsView(queries.points), i, point);
+    Results results{nearest.row(i), cloud_.rows.data(), queries.rows[i]};
+    tree_.findNeighbors(results, point.data(), {});
+  }
+
+  const PointBatch& residents_;
+  Matrix<Neighbor>& nearest_;
+  Boxes boxes_;
+  Partition layout_;
   int rank_;
   Cloud cloud_;
   nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, Dim>
@@ -168,30 +187,34 @@ class TreeRegion final : public Region {
 
 }  // namespace
 
-Matrix<Neighbor> tree_search(const Comm& comm, NamedPoints named, Index count) {
+JobPointer<Accuracy> tree_search(const Comm& comm, NamedPoints named, SearchState& state) {
   const PointsView points = named.points;
-  // Many boxes to a rank put its points in an order that the tree's memory accesses like.
-  const Index per_rank = std::clamp<Index>(comm.sum(points.rows) / comm.size() / 128, 1,
-                                           std::max(1, 8192 / comm.size()));
+  const Index per_rank = std::clamp<Index>(comm.sum(points.rows) / comm.size() / points_per_box, 1,
+                                           std::max(1, most_boxes / comm.size()));
   const Index n_boxes = per_rank * comm.size();
-  const std::vector<Local> drawn =
-      stratified_rows(comm, points.rows, 4 * n_boxes + 1024 * Index{comm.size()}, Random(0));
+  const std::vector<Local> drawn = stratified_rows(
+      comm, points.rows, sample_per_box * n_boxes + sample_per_rank * comm.size(), Random(0));
   const Boxes boxes(concatenate_rows(comm, to_doubles(take_rows(points, drawn))), n_boxes);
 
-  Homes homes{Buffer<Label>(points.rows), Partition::even(n_boxes, comm.size())};
+  Placement placement{Buffer<Label>(points.rows), Partition::even(n_boxes, comm.size())};
   std::array<double, tree_dim_limit> point{};
   for (Index i = 0; i < points.rows; ++i) {
     copy_row(points, i, point);
-    homes.cells[i] = boxes.box_of(point);
+    placement.cells[i] = boxes.box_of(point);
   }
-  const auto settle = [&](const Cargo& residents) -> std::unique_ptr<Region> {
+  const auto make_region = [&](const PointBatch& residents,
+                               Matrix<Neighbor>& nearest) -> std::unique_ptr<Region> {
     if (points.dim == 2)
-      return std::make_unique<TreeRegion<2>>(residents, count, boxes, homes.layout, comm.rank());
+      return std::make_unique<TreeRegion<2>>(residents, nearest, boxes, placement.layout,
+                                             comm.rank());
     if (points.dim == 3)
-      return std::make_unique<TreeRegion<3>>(residents, count, boxes, homes.layout, comm.rank());
-    return std::make_unique<TreeRegion<-1>>(residents, count, boxes, homes.layout, comm.rank());
+      return std::make_unique<TreeRegion<3>>(residents, nearest, boxes, placement.layout,
+                                             comm.rank());
+    return std::make_unique<TreeRegion<-1>>(residents, nearest, boxes, placement.layout,
+                                            comm.rank());
   };
-  return search_regions(comm, named, {points.rows, 0}, homes, count, settle);
+  return search_regions(comm, named, {points.rows, 0}, placement, step_queries, state.nearest,
+                        make_region);
 }
 
 }  // namespace rowflock::neighbors

@@ -11,8 +11,12 @@
 namespace rowflock {
 namespace {
 
+/// A survey shows the spread well enough from these rows, and every rank holds its values.
+constexpr Index survey_rows = 1024;
+constexpr Index fewest_survey_rows = 16;
+constexpr Index survey_values = Index{1} << 17;
+
 // Squared distances between such values, summed over any input, stay within a double.
-constexpr double largest_value = 1e140;
 constexpr double smallest_scale = 1e-140;
 
 void refuse_first_bad_value(DataView points, Index first_row) {
@@ -60,8 +64,8 @@ Partition check_shape(const Comm& comm, DataView points) {
   return layout;
 }
 
-Digits check_values(const Comm& comm, DataView points, Digits mine) {
-  const Digits all = combine(comm, mine);
+DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine) {
+  const DynamicRange all = combine(comm, mine);
   if (all.largest > largest_value) {
     const Index first_row = comm.sum_before(points.rows());
     comm.agree([&] { refuse_first_bad_value(points, first_row); });
@@ -74,7 +78,7 @@ Digits check_values(const Comm& comm, DataView points, Digits mine) {
 
 Partition check_points(const Comm& comm, PointsView points) {
   Partition layout = check_shape(comm, points);
-  check_values(comm, points, kernels::active().digits(points));
+  check_values(comm, points, kernels::active().dynamic_range(points));
   return layout;
 }
 
@@ -92,13 +96,15 @@ std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, 
 }
 
 Survey survey(const Comm& comm, DataView points) {
-  const Index count = std::clamp<Index>((Index{1} << 17) / points.dim(), 16, 1024);
+  const Index count =
+      std::clamp<Index>(survey_values / points.dim(), fewest_survey_rows, survey_rows);
   const std::vector<Local> rows = stratified_rows(comm, points.rows(), count, Random(0));
   Matrix<double> sample(std::ssize(rows), points.dim());
   for (Index i = 0; i < sample.rows; ++i) copy_row(points, rows[i], sample.row(i));
   sample = concatenate_rows(comm, sample);
-  if (const Digits digits = kernels::active().digits(sample); digits.largest > largest_value) {
-    check_values(comm, points, digits);
+  if (const DynamicRange range = kernels::active().dynamic_range(sample);
+      range.largest > largest_value) {
+    check_values(comm, points, range);
   }
   const Index nonzeros = std::ssize(sample.values) - std::ranges::count(sample.values, 0.0);
   return {kernels::Grid::around(sample),
@@ -110,8 +116,8 @@ Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
   comm.agree([&] {
     if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end()) {
       refuse(
-          "row {} (counting from 0) is zero, and has no direction for the cosine metric; --missing "
-          "drop leaves such rows out",
+          "row {} (counting from 0) is zero, and has no direction for the cosine metric; `missing "
+          "= drop` leaves such rows out",
           first_row + (zero - squares.begin()));
     }
   });

@@ -9,12 +9,15 @@
 
 namespace rowflock {
 
+/// Squares of numbers up to this can be summed over any rows and columns.
+constexpr double largest_value = 1e140;
+
 /// Checks that the ranks agree on the columns and their type, and that there are rows.
 Partition check_shape(const Comm& comm, DataView points);
 
 /// Throws InputError, naming the first such value, unless all can be squared and summed. `mine`
-/// holds the digits of this rank's values; the result holds everyone's.
-Digits check_values(const Comm& comm, DataView points, Digits mine);
+/// holds the range of this rank's values; the result holds everyone's.
+DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine);
 
 /// Both checks, for callers that do not look at the values anyway.
 Partition check_points(const Comm& comm, PointsView points);

@@ -10,6 +10,13 @@
 namespace rowflock {
 namespace {
 
+/// A few operations round by this part of a float, and of a double.
+constexpr double float_rounding = 0x1p-20;
+constexpr double double_rounding = 0x1p-43;
+/// What cancellation leaves of 0 is a few units in the last place of ordinary floats.
+constexpr double cancelled_size = 0x1p-18;
+constexpr int cancelled_bits = 8;
+
 /// Calls `visit(column, value)` for the stored values of one row. No column comes twice.
 template <class Visit>
 void for_each_value(DataView points, Index row, Visit visit) {
@@ -33,14 +40,13 @@ std::vector<double> column_sums(const Comm& comm, DataView points, Index total_r
   Matrix<double> limbs(format.limbs(), points.dim(), 0.0);
   std::vector<double> rest(points.dim());
   for (Index i = 0; i < points.rows(); ++i) {
-    for_each_value(points, i, [&](Index j, double value) { rest[j] = term(j, value); });
-    for (int limb = 0; limb < format.limbs(); ++limb) {
-      const double shifter = format.shifters()[limb];
-      for_each_value(points, i, [&, sums = &limbs(limb, 0)](Index j, double /*value*/) {
-        const double piece = (rest[j] + shifter) - shifter;
-        sums[j] += piece;
-        rest[j] -= piece;
+    if (std::holds_alternative<SparseView>(points.view)) {
+      for_each_value(points, i, [&](Index j, double value) {
+        format.add(term(j, value), &limbs(0, j), limbs.cols);
       });
+    } else {
+      for_each_value(points, i, [&](Index j, double value) { rest[j] = term(j, value); });
+      format.add_each(rest, limbs.values.data());
     }
   }
   comm.allreduce(limbs.values);
@@ -69,16 +75,18 @@ bool was_float(double value) {
 /// Whether a column's extremes differ by no more than a few operations would round.
 bool differ_by_rounding(double low, double high, bool stored_as_float) {
   const double size = std::max(std::abs(low), std::abs(high));
-  // What cancellation leaves of 0 is a few units in the last place of ordinary numbers.
-  if (size < 0x1p-18 && has_few_bits(low, 8) && has_few_bits(high, 8)) return true;
-  if (high - low > size * 0x1p-20) return false;
+  if (size < cancelled_size && has_few_bits(low, cancelled_bits) &&
+      has_few_bits(high, cancelled_bits))
+    return true;
+  if (high - low > size * float_rounding) return false;
   // Counts and dates are exact, down to half days.
   const bool counts = 2 * low == std::floor(2 * low) && 2 * high == std::floor(2 * high) &&
                       (size < 0x1p24 || !stored_as_float);
   // Seven digits, as people type them, always survive a float.
   const auto is_short = [](double value) { return prints_as(value, fmt::format("{:.6e}", value)); };
   const bool typed = !stored_as_float && is_short(low) && is_short(high);
-  return (was_float(low) && was_float(high) && !counts && !typed) || high - low <= size * 0x1p-43;
+  return (was_float(low) && was_float(high) && !counts && !typed) ||
+         high - low <= size * double_rounding;
 }
 
 void check_columns(const Scaling& scaling, Index dim) {
@@ -104,7 +112,7 @@ Scaling standardization(MPI_Comm caller, DataView points) {
   const PointsView stored = sparse != nullptr
                                 ? PointsView(sparse->values.data(), std::ssize(sparse->values), 1)
                                 : std::get<PointsView>(points.view);
-  check_values(comm, points, kernels::active().digits(stored));
+  check_values(comm, points, kernels::active().dynamic_range(stored));
 
   const Index dim = points.dim();
   std::vector<double> lows(dim, std::numeric_limits<double>::infinity());

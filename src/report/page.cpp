@@ -5,6 +5,7 @@
 
 #include "core/partition.hpp"
 #include "report/chart.hpp"
+#include "report/summary_keys.hpp"
 
 namespace rowflock {
 namespace {
@@ -46,13 +47,13 @@ std::string text_of(const Json& value) {
 
 std::string facts(const Json& summary) {
   const std::initializer_list<std::array<const char*, 2>> names = {
-      {"n", "rows"},
-      {"dropped", "left out"},
-      {"d", "columns"},
+      {key::n, "rows"},
+      {key::dropped, "left out"},
+      {key::d, "columns"},
       {"edges", "edges"},
       {"components", "components"},
       {"recall", "recall"},
-      {"k", "clusters"},
+      {key::k, "clusters"},
       {"inertia", "inertia"},
       {"iterations", "iterations"},
       {"converged", "converged"},
@@ -64,14 +65,14 @@ std::string facts(const Json& summary) {
       {"nmi", "NMI"},
       {"silhouette", "silhouette"},
       {"davies_bouldin", "Davies-Bouldin"},
-      {"ranks", "ranks"}};
+      {key::ranks, "ranks"}};
   std::string html = "<dl>";
-  for (const auto [key, name] : names) {
-    if (summary.contains(key))
-      html += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, text_of(summary[key]));
+  for (const auto [entry, name] : names) {
+    if (summary.contains(entry))
+      html += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, text_of(summary[entry]));
   }
   html += "</dl>\n";
-  for (const Json& note : summary.value("notes", Json::array()))
+  for (const Json& note : summary.value(key::notes, Json::array()))
     html += "<p>Note: " + text_of(note) + "</p>\n";
   return html;
 }
@@ -167,20 +168,20 @@ std::string times(const Json& seconds) {
 
 std::string report_page(const std::string& summary_text, const Scatter& scatter) {
   const Json summary = Json::parse(summary_text);
-  const Json& options = summary.at("options");
+  const Json& options = summary.at(key::options);
   const std::string title =
-      fmt::format("rowflock {}: {}", text_of(summary.at("command")),
+      fmt::format("rowflock {}: {}", text_of(summary.at(key::command)),
                   text_of(options.value("input", options.value("labels", Json("")))));
   std::string plots;
   if (!scatter.dots.empty()) plots += clusters(scatter);
-  if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at("sizes"));
-  if (summary.contains("sizes")) plots += sizes(summary["sizes"]);
-  if (summary.contains("loss_curve")) plots += loss(summary["loss_curve"]);
-  if (summary.contains("trials")) plots += trials(summary["trials"], summary.at("k"));
-  if (summary.contains("eigenvalues"))
-    plots += eigenvalues(summary["eigenvalues"], summary.value("next_eigenvalues", Json::array()),
-                         summary.at("k"));
-  plots += times(summary.at("seconds"));
+  if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at(key::sizes));
+  if (summary.contains(key::sizes)) plots += sizes(summary[key::sizes]);
+  if (summary.contains(key::loss_curve)) plots += loss(summary[key::loss_curve]);
+  if (summary.contains(key::trials)) plots += trials(summary[key::trials], summary.at(key::k));
+  if (summary.contains(key::eigenvalues))
+    plots += eigenvalues(summary[key::eigenvalues],
+                         summary.value(key::next_eigenvalues, Json::array()), summary.at(key::k));
+  plots += times(summary.at(key::seconds));
   return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}<main>\n{}</main>\n", head, title, title,
                      facts(summary), plots);
 }

@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "report/summary_keys.hpp"
 #include "storage/lease.hpp"
 #include "storage/shared_write.hpp"
+#include "storage/staged_files.hpp"
 
 namespace rowflock {
 namespace {
@@ -30,9 +32,9 @@ std::vector<std::string> result_names() {
 std::vector<std::string> earlier_files(const fs::path& folder) {
   std::vector<std::string> names{summary_name};
   const auto summary = nlohmann::json::parse(std::ifstream(folder / summary_name), nullptr, false);
-  if (!summary.contains("files")) return names;
+  if (!summary.contains(key::files)) return names;
   const std::vector<std::string> known = result_names();
-  for (const auto& listed : summary["files"]) {
+  for (const auto& listed : summary[key::files]) {
     const std::string name = listed.is_string() ? listed.get<std::string>() : "";
     const bool is_partition =
         name.ends_with(".graph.part.2") && name.find('/') == std::string::npos;
@@ -60,7 +62,7 @@ std::unique_ptr<Lease> lease_folder(const fs::path& path) {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  refuse("{} is in use by another job; choose another -o", path.string());
+  refuse("{} is in use by another job; choose another `path`", path.string());
 }
 
 }  // namespace
@@ -89,13 +91,15 @@ RunFolder::Folder::~Folder() {
 }
 
 RunFolder::RunFolder(MPI_Comm caller, const std::string& wanted, bool overwrite, bool resume)
-    : comm_(caller), folder_(caller, wanted), files_(caller, folder_.path) {
+    : comm_(caller),
+      folder_(caller, wanted),
+      files_(std::make_unique<StagedFiles>(caller, folder_.path)) {
   const Comm comm(caller);
   comm.agree([&] {
     if (!comm.is_root()) return;
     resumes_ = fs::exists(checkpoint());
     if (resumes_ && !resume && !overwrite)
-      refuse("{} holds a checkpoint; pass --resume to go on from it, or --overwrite",
+      refuse("{} holds a checkpoint; pass `resume` to go on from it, or `overwrite`",
              path().string());
     resumes_ = resumes_ && resume;
     if (resume && !resumes_ && fs::exists(path() / summary_name)) {
@@ -112,6 +116,16 @@ RunFolder::RunFolder(MPI_Comm caller, const std::string& wanted, bool overwrite,
   refuse_to_replace(caller, results);
 }
 
+RunFolder::~RunFolder() = default;
+
+std::string RunFolder::add(const std::string& name) {
+  return files_->add(name);
+}
+
+const std::vector<std::string>& RunFolder::names() const {
+  return files_->names();
+}
+
 void RunFolder::check_held() const {
   Comm(comm_).agree([&] {
     if (folder_.lease) rowflock::check_held(*folder_.lease, path());
@@ -121,13 +135,13 @@ void RunFolder::check_held() const {
 void RunFolder::finish(const std::string& summary) {
   check_held();
   const Comm comm(comm_);
-  write_in_rank_order(comm, files_.add(summary_name), summary, {});
+  write_in_rank_order(comm, add(summary_name), summary, {});
   std::vector<std::string> outdated;
   comm.agree([&] {
     if (comm.is_root()) outdated = earlier_files(path());
   });
   outdated.push_back(checkpoint().filename());
-  files_.publish(outdated);
+  files_->publish(outdated);
 }
 
 }  // namespace rowflock

@@ -1,4 +1,5 @@
 #include "comm/sums.hpp"
+#include "report/summary_keys.hpp"
 #include "report/whole_run.hpp"
 #include "rowflock/run_folder.hpp"
 
@@ -7,19 +8,19 @@ namespace {
 
 Preparation preparation_of(const RunFiles& run) {
   const nlohmann::json& summary = run.summary;
-  const nlohmann::json& options = summary.at("options");
+  const nlohmann::json& options = summary.at(key::options);
   Preparation found;
   // predict takes both from the run before it, not from its options.
-  if (summary.value("metric", options.value("metric", "")) == "cosine")
+  if (summary.value(key::metric, options.value("metric", "")) == "cosine")
     found.metric = Metric::cosine;
-  if (options.value("missing", "") == "drop" || summary.contains("dropped"))
+  if (options.value("missing", "") == "drop" || summary.contains(key::dropped))
     found.reading.missing = Missing::drop;
-  found.columns = summary.value("columns", found.columns);
-  if (!summary.contains("d") && options.value("columns", nlohmann::json()).is_string())
+  found.columns = summary.value(key::columns, found.columns);
+  if (!summary.contains(key::d) && options.value("columns", nlohmann::json()).is_string())
     found.edge_columns = split_columns(options["columns"]);
   ColumnChoice& choice = found.reading.like.emplace(ColumnChoice{.names = found.columns});
-  if (summary.contains("chosen")) {
-    const auto& chosen = summary["chosen"];
+  if (summary.contains(key::chosen)) {
+    const auto& chosen = summary[key::chosen];
     choice.width = chosen.at("width");
     chosen.at("features").get_to(choice.features);
     if (chosen.contains("id")) choice.id = chosen["id"].get<Index>();
@@ -29,9 +30,9 @@ Preparation preparation_of(const RunFiles& run) {
   if (!std::ranges::all_of(choice.features, is_column) || (choice.id && !is_column(*choice.id)))
     refuse("{}/summary.json is damaged: it chooses columns that are not there",
            run.folder.string());
-  if (summary.contains("standardization"))
-    found.scaling = {summary["standardization"].at("offsets"),
-                     summary["standardization"].at("scales")};
+  if (summary.contains(key::standardization))
+    found.scaling = {summary[key::standardization].at("offsets"),
+                     summary[key::standardization].at("scales")};
   return found;
 }
 
@@ -46,7 +47,7 @@ std::string name_of_centers(const RunFiles& run) {
 
 SavedRun model_of(const Comm& comm, const RunFiles& files) {
   const std::string name = name_of_centers(files);
-  SavedRun run{preparation_of(files), {}, {}, files.summary.at("k")};
+  SavedRun run{preparation_of(files), {}, {}, files.summary.at(key::k)};
   run.centers =
       read_replicated(comm.raw(), files.path_of(comm, name),
                       {.header = true, .decimal = '.', .delimiter = ',', .comments = false});

@@ -4,8 +4,10 @@
 #include <sstream>
 #include <thread>
 
+#include "report/summary_keys.hpp"
 #include "rowflock/run_folder.hpp"
 #include "storage/checksum.hpp"
+#include "storage/staged_files.hpp"
 
 namespace rowflock {
 namespace {
@@ -29,8 +31,8 @@ void read_as(const fs::path& folder, const std::string& summary,
              const std::function<void(const RunFiles&)>& read) {
   try {
     const RunFiles run{folder, nlohmann::json::parse(summary)};
-    if (!run.summary.contains("format_version")) return;  // another program's
-    if (run.summary.at("format_version") > run_format_version)
+    if (!run.summary.contains(key::format_version)) return;  // another program's
+    if (run.summary.at(key::format_version) > run_format_version)
       refuse("{} was written by a newer rowflock", folder.string());
     read(run);
   } catch (const nlohmann::json::exception& error) {
@@ -41,7 +43,7 @@ void read_as(const fs::path& folder, const std::string& summary,
 }  // namespace
 
 bool RunFiles::has(const std::string& name) const {
-  const nlohmann::json& files = summary.at("files");
+  const nlohmann::json& files = summary.at(key::files);
   return std::find(files.begin(), files.end(), name) != files.end();
 }
 

@@ -7,8 +7,8 @@
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "graph/local_graph.hpp"
-#include "kmeans/cluster_sums.hpp"
-#include "kmeans/silhouette.hpp"
+#include "k_means/assignment/cluster_sums.hpp"
+#include "k_means/silhouette.hpp"
 
 namespace rowflock {
 namespace {
@@ -78,7 +78,7 @@ Grouping group_by(const Comm& comm, Index n_rows, Key key) {
   return {sum_all(comm, pairs), sum_all(comm, entropies)};
 }
 
-double davies_bouldin(const Comm& comm, const clustering::Fit& fit) {
+double davies_bouldin(const Comm& comm, const k_means::Fit& fit) {
   const auto k = static_cast<Label>(fit.centers.rows);
   Buffer<double> distances = fit.costs;
   for (double& distance : distances) distance = std::sqrt(distance);
@@ -124,7 +124,7 @@ Agreement compare_labels(MPI_Comm caller, std::span<const Index> labels,
 
 PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index> labels,
                          const PointScoreOptions& options) {
-  using namespace clustering;
+  using namespace k_means;
   const Comm comm(caller);
   check_count(comm, labels, points.rows());
   if (const std::vector<Local> kept = labelled_rows(comm, labels);

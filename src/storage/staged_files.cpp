@@ -1,4 +1,4 @@
-#include "rowflock/staged_files.hpp"
+#include "storage/staged_files.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -186,7 +186,8 @@ void refuse_to_replace(MPI_Comm caller, const std::vector<fs::path>& files) {
     std::error_code ignored;
     for (const fs::path& file : files) {
       if (comm.is_root() && fs::exists(file, ignored)) {
-        refuse("{} exists; pass --overwrite to replace it, or choose another -o", file.string());
+        refuse("{} exists; pass `overwrite` to replace it, or choose another `path`",
+               file.string());
       }
     }
   });

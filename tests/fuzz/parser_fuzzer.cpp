@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "jobs/arrays.hpp"
 #include "rowflock/rowflock.hpp"
-#include "storage/archive.hpp"
 
 namespace {
 
@@ -47,13 +47,11 @@ void read(const std::string& path, unsigned choice) {
     match_labels(MPI_COMM_SELF, file, std::vector<std::string>{"b", "a"}, 2);
   } else if (extension == "checkpoint") {
     const Comm comm(MPI_COMM_SELF);
-    Archive archive = Archive::open(comm, path);
-    std::string text;
-    Buffer<double> values;
-    while (!archive.exhausted()) {
-      archive.shared(text);
-      if (choice % 2 == 1) archive.spread_if_any(values, 3);
-    }
+    jobs::Archive archive = jobs::Archive::open(comm, path);
+    neighbors::State search;
+    spectral_clustering::State clustering;
+    list_arrays(archive, search);
+    list_arrays(archive, clustering);
   } else {
     read_input(MPI_COMM_SELF, path, options_from(choice));
   }

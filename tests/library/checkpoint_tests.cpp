@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -13,7 +15,7 @@ struct Leg {
   Checkpoints* checkpoints;
 };
 
-/// Stops the job at every safe point, and resumes it: in turns on all ranks and on the first alone.
+/// Stops the job after every step, and resumes it: in turns on all ranks and on the first alone.
 /// Returns how often it stopped. The last leg runs on either.
 int run_in_legs(Index n, const std::function<void(const Leg&)>& job) {
   const Scratch scratch;
@@ -48,17 +50,17 @@ void check_same(const Leg& leg, const KMeansResult& resumed, const KMeansResult&
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(every_solver_resumes_from_every_safe_point_to_the_same_bits) {
-  const Matrix<double> small = blobs(600, 3, 5, 1.5);
+BOOST_AUTO_TEST_CASE(every_solver_resumes_from_every_step_to_the_same_bits) {
+  const Matrix<double> small = blobs(200, 3, 5, 1.5);
   const Matrix<double> large = blobs(20'000, 2, 4, 30);
   const std::initializer_list<std::pair<const Matrix<double>*, KMeansOptions>> cases = {
-      {&small, {.n_clusters = 7, .n_init = 2, .tol = 0}},
+      {&small, {.n_clusters = 4, .n_init = 2, .tol = 0}},
       {&large, {.n_clusters = 5}},
-      {&small, {.n_clusters = 7, .metric = Metric::cosine, .init = Seeding::random, .max_iter = 6}},
-      {&small, {.n_clusters = 4, .solver = Solver::gradient_descent, .max_iter = 25}},
+      {&small, {.n_clusters = 7, .metric = Metric::cosine, .init = Seeding::random, .max_iter = 3}},
+      {&small, {.n_clusters = 4, .solver = Solver::gradient_descent, .max_iter = 8}},
       {&small, {.n_clusters = 6, .solver = Solver::minibatch}},
-      {&small, {.n_clusters = 7, .min_size = 85, .max_size = 87}},
-      {&small, {.n_clusters = 7, .max_size = 86, .tol = 0, .refine = false}}};
+      {&small, {.n_clusters = 4, .min_size = 49, .max_size = 51, .max_iter = 4}},
+      {&small, {.n_clusters = 7, .max_size = 29, .tol = 0, .refine = false}}};
   for (const auto& entry : cases) {
     const Matrix<double>& all = *entry.first;
     KMeansOptions options = entry.second;
@@ -69,33 +71,83 @@ BOOST_AUTO_TEST_CASE(every_solver_resumes_from_every_safe_point_to_the_same_bits
     });
     BOOST_CHECK_GT(stops, 5);
   }
-  const KMeansChoice straight = choose_k(MPI_COMM_SELF, small, {.n_clusters = 2}, 4);
+  const KMeansChoice straight =
+      choose_k(MPI_COMM_SELF, small, {.n_clusters = 2, .refine = false}, 4);
   run_in_legs(small.rows, [&](const Leg& leg) {
-    const auto resumed = choose_k(leg.comm, slice(small, leg.rows),
-                                  {.n_clusters = 2, .checkpoints = leg.checkpoints}, 4);
+    const auto resumed =
+        choose_k(leg.comm, slice(small, leg.rows),
+                 {.n_clusters = 2, .refine = false, .checkpoints = leg.checkpoints}, 4);
     check_same(leg, resumed.best, straight.best);
     BOOST_CHECK_EQUAL(resumed.trials.size(), 3);
   });
 }
 
+BOOST_AUTO_TEST_CASE(every_search_stops_half_way_and_resumes_to_the_same_graph) {
+  // A step sends a bounded number of values, which wide rows soon reach.
+  const std::initializer_list<std::pair<Matrix<double>, NeighborOptions>> cases = {
+      {blobs(230'000, 2, 3, 2), {.n_neighbors = 2}},
+      {blobs(450, 40'000, 9, 2), {.search = Search::approximate}},
+      {blobs(150, 120'000, 3, 2), {.search = Search::exact}},
+      {take_rows(blobs(20, 9, 3, 2), Buffer<Local>{0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 6}), {}}};
+  for (const auto& entry : cases) {
+    const Matrix<double>& all = entry.first;
+    const NeighborGraph straight = neighbor_graph(MPI_COMM_WORLD, share(all), entry.second);
+    const Buffer<Index> neighbors = gathered(straight.neighbors.values);
+    const Buffer<double> weights = gathered(straight.graph.weights);
+    const int stops = run_in_legs(all.rows, [&](const Leg& leg) {
+      const NeighborGraph& found =
+          neighbor_graph(leg.comm, slice(all, leg.rows), entry.second, *leg.checkpoints);
+      BOOST_CHECK(Comm(leg.comm).concatenate(found.neighbors.values) == neighbors);
+      BOOST_CHECK(Comm(leg.comm).concatenate(found.graph.weights) == weights);
+      BOOST_CHECK(found.recall == straight.recall);
+    });
+    // More ranks need fewer steps.
+    BOOST_CHECK_GT(stops, Comm(MPI_COMM_WORLD).size() == 1 ? 1 : 0);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_spectral_job_searches_once_and_keeps_its_eigenvectors) {
-  const Matrix<double> all = make_moons(MPI_COMM_SELF, {.n = 9000, .noise = 0.09}).points;
+  Matrix<double> all = make_moons(MPI_COMM_SELF, {.n = 3000, .noise = 0.09}).points;
+  // A far group makes the job go on to the core.
+  for (Index i = 0; i < 12; ++i) all(200 * i, 0) += 100;
   const SpectralResult straight =
-      spectral(MPI_COMM_SELF, neighbor_graph(MPI_COMM_SELF, all).graph, {.n_clusters = 3});
-  const int stops = run_in_legs(all.rows, [&](const Leg& leg) {
-    const NeighborOptions defaults;
-    const NeighborGraph& found =
-        neighbor_graph(leg.comm, slice(all, leg.rows), defaults, *leg.checkpoints);
-    BOOST_CHECK(found.seconds.empty());
-    const SpectralResult resumed =
-        spectral(leg.comm, found.graph, {.n_clusters = 3, .checkpoints = leg.checkpoints});
-    BOOST_CHECK_CLOSE(resumed.spectrum.eigenvalues[2], straight.spectrum.eigenvalues[2], 1e-4);
-    BOOST_CHECK_GT(adjusted_rand(Comm(leg.comm).concatenate(resumed.labels), straight.labels),
-                   0.999);
-  });
-  // Going back to random vectors would never end, and losing the last step would take far longer.
-  BOOST_CHECK_GT(stops, 5);
-  BOOST_CHECK_LT(stops, straight.spectrum.start_applications);
+      spectral(MPI_COMM_SELF, neighbor_graph(MPI_COMM_SELF, all).graph, {.n_clusters = 2});
+  for (const bool moves : {true, false}) {
+    const int stops = run_in_legs(all.rows, [&](const Leg& leg) {
+      NeighborGraph& found = neighbor_graph(leg.comm, slice(all, leg.rows), {}, *leg.checkpoints);
+      BOOST_CHECK(found.seconds.back().name != "neighbors");
+      Graph graph = moves ? std::move(found.graph) : found.graph;
+      const SpectralResult resumed =
+          spectral(leg.comm, std::move(graph), {.n_clusters = 2, .checkpoints = leg.checkpoints});
+      BOOST_CHECK_CLOSE(resumed.spectrum.eigenvalues[1], straight.spectrum.eigenvalues[1], 1e-4);
+      BOOST_CHECK_GT(adjusted_rand(Comm(leg.comm).concatenate(resumed.labels), straight.labels),
+                     0.999);
+      BOOST_CHECK_EQUAL(resumed.strays, 12);
+    });
+    // Going back to random vectors would never end, and losing the last step would take far longer.
+    BOOST_CHECK_GT(stops, 10);
+    BOOST_CHECK_LT(stops, 2 * straight.spectrum.start_applications);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_bisection_resumes_in_each_eigensolver_and_in_the_cut) {
+  // Numbered at random, so that the order that each leg works in is its own.
+  std::vector<Edge> edges;
+  add_grid(edges, 0, 60, 17);
+  edges[0].weight = 1e13;
+  const Buffer<Local> number = Random(0).permutation(1020);
+  for (Edge& e : edges) e = {number[e.from], number[e.to], e.weight};
+  for (const bool plain : {false, true}) {
+    const int stops = run_in_legs(1020, [&](const Leg& leg) {
+      const BisectResult result =
+          bisect(leg.comm, graph_from_edges(leg.comm, 1020, {edges.begin(), edges.end()}),
+                 {.balance = 0, .eigen = {.plain = plain}, .checkpoints = leg.checkpoints});
+      BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 60),
+                        1e-2);
+      BOOST_CHECK_EQUAL(result.cut_weight, 17);
+    });
+    BOOST_CHECK_GT(stops, plain ? 2 : 8);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {
@@ -108,8 +160,9 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {
     kmeans(MPI_COMM_WORLD, share(all), options);
   };
   run({.n_clusters = 3, .n_init = 2});
-  check_refused([&] { run({.n_clusters = 4, .n_init = 2}); }, {"is for -k 3", "has -k 4"});
-  check_refused([&] { run({.n_clusters = 3, .n_init = 2, .seed = 1}); }, {"--seed 1"});
+  check_refused([&] { run({.n_clusters = 4, .n_init = 2}); },
+                {"is for `n_clusters = 3`", "has `n_clusters = 4`"});
+  check_refused([&] { run({.n_clusters = 3, .n_init = 2, .seed = 1}); }, {"`seed = 1`"});
   all(39, 1) = -all(39, 1);
   check_refused([&] { run({.n_clusters = 3, .n_init = 2}); }, {"data of 40 × 2 points"});
   all(39, 1) = -all(39, 1);
@@ -123,21 +176,6 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {
     scratch.write("c", flipped);
     check_refused([&] { run({.n_clusters = 3, .n_init = 2}); }, {"checkpoint"});
   }
-}
-
-BOOST_AUTO_TEST_CASE(a_bounded_fit_can_stop_while_it_tries_starts) {
-  const Scratch scratch;
-  const Matrix<double> all = blobs(600, 3, 5, 1.5);
-  Index starts_heard_of = 0;
-  const ProgressListener listener(MPI_COMM_WORLD, [&](const Progress& progress) {
-    starts_heard_of += progress.phase == "trying starts" ? 1 : 0;
-  });
-  Checkpoints checkpoints(MPI_COMM_WORLD, {.file = scratch.path("c"),
-                                           .stop_requested = [&] { return starts_heard_of > 0; }});
-  BOOST_CHECK_THROW(kmeans(MPI_COMM_WORLD, share(all),
-                           {.n_clusters = 7, .max_size = 86, .checkpoints = &checkpoints}),
-                    Interrupted);
-  BOOST_CHECK_EQUAL(starts_heard_of, 1);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(columns_are_found_by_their_header) {
 
 BOOST_AUTO_TEST_CASE(several_numbers_beside_the_vertices_need_choosing) {
   const std::string text = "source,target,calls,minutes\n1,2,7,2\n2,3,8,0.5\n";
-  check_refused([&] { read_edges(text); }, {"--columns", "calls, minutes"});
+  check_refused([&] { read_edges(text); }, {"`columns`", "calls, minutes"});
   check_path(text, {"1", "2", "3"}, {.columns = {"source", "target", "minutes"}});
   check_path(text, {"1", "2", "3"}, {.columns = {"1", "2"}}, false);
 }
@@ -68,12 +68,12 @@ BOOST_AUTO_TEST_CASE(vertices_may_have_names) {
   check_path("from,to\nA;1,B;2\nB;2,C;3\n", {"A;1", "B;2", "C;3"}, {}, false);
   check_path("007 07 2\n07 7 0.5\n", {"007", "07", "7"});
   check_path("1 2 2\n2 x 0.5\n", {"1", "2", "x"}, {.vertex_names = true});
-  check_refused([] { read_edges("1 2\n2 3\n3 x\n"); }, {"line 3, column 2", "--vertex-names"});
+  check_refused([] { read_edges("1 2\n2 3\n3 x\n"); }, {"line 3, column 2", "`vertex_names`"});
 }
 
 BOOST_AUTO_TEST_CASE(a_first_pair_of_names_that_recurs_nowhere_needs_saying) {
   const std::string text = "boss,worker\na,b\nb,c\n";
-  check_refused([&] { read_edges(text); }, {"'boss'", "--header yes|no"});
+  check_refused([&] { read_edges(text); }, {"'boss'", "`header = true|false`"});
   check_path(text, {"a", "b", "c"}, {.header = true}, false);
 }
 

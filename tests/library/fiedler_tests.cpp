@@ -52,6 +52,16 @@ BOOST_AUTO_TEST_CASE(a_heavy_pair_pins_the_normalized_vector_and_stays_with_the_
   }
 }
 
+BOOST_AUTO_TEST_CASE(light_leaves_stay_with_their_neighbours) {
+  std::vector<Edge> edges{{0, 20, 1}};
+  for (const Index first : {0, 20}) add_clique(edges, first, 20);
+  for (Index v = 0; v < 40; ++v) edges.push_back({v, 40 + v, 1e-9});
+  const BisectResult result =
+      bisect(MPI_COMM_WORLD, graph_of(80, edges), {.laplacian = Laplacian::symmetric});
+  const Buffer<Label> labels = gathered(result.labels);
+  for (Index v = 0; v < 80; ++v) BOOST_CHECK_EQUAL(labels[v], v % 40 / 20);
+}
+
 BOOST_AUTO_TEST_CASE(light_links_give_the_right_vector_until_they_round_away) {
   for (const double light : {1e-8, 1e-13, 1e-20}) {
     std::vector<Edge> edges;

@@ -126,18 +126,17 @@ BOOST_AUTO_TEST_CASE(renumbering_keeps_the_graph_among_the_kept_vertices) {
   const Matrix<double> w = random_sparse_graph(90, 300, Random(0));
   const Buffer<Local> shuffled = Random(1).permutation(90);
   Buffer<Index> numbers;
-  for (Index v = share(90).begin; v < share(90).end; ++v) numbers.push_back(shuffled[v] - 10);
+  for (Index v = share(90).begin; v < share(90).end; ++v)
+    numbers.push_back(std::max(shuffled[v] - 10, -1));
   const Renumbering renumbering(comm, numbers);
-  const LocalGraph moved = renumbering.apply(LocalGraph::checked(comm, share_of_graph(w)));
-  Graph rows{moved.offsets, {}, moved.weights, {}};
-  for (const Local target : moved.targets) rows.neighbors.push_back(moved.halo.global(target));
-  const Matrix<double> result = gathered(rows);
+  const Matrix<double> result =
+      gathered(renumbering.apply(LocalGraph::checked(comm, share_of_graph(w))).global());
   for (Index e = 0; e < std::ssize(w.values); ++e) {
     const Index from = shuffled[e / 90] - 10;
     const Index to = shuffled[e % 90] - 10;
     if (from >= 0 && to >= 0) BOOST_CHECK_EQUAL(result(from, to), w.values[e]);
   }
-  const Buffer<Index> back = renumbering.backward(renumbering.forward(numbers), 1, Index{-1});
+  const Buffer<Index> back = renumbering.backward(renumbering.forward(numbers), Index{-1});
   for (std::size_t v = 0; v < back.size(); ++v)
     BOOST_CHECK_EQUAL(back[v], std::max<Index>(numbers[v], -1));
 }
@@ -172,10 +171,63 @@ BOOST_AUTO_TEST_CASE(distances_give_the_graph_that_their_points_give) {
                           std::initializer_list<std::string> parts) {
     check_refused([&] { distance_graph(MPI_COMM_WORLD, share(distances)); }, parts);
   };
-  refuses(matrix(2, {0, 1, 1, 1}), {"(1, 1)", "--as similarity"});
+  refuses(matrix(2, {0, 1, 1, 1}), {"(1, 1)", "`as = similarity`"});
   refuses(matrix(2, {0, -1, -1, 0}), {"(0, 1)", "no distance"});
   refuses(matrix(3, {0, 1, 2, 0, 0, 2, 0, 0, 0}), {"only the upper triangle"});
   refuses(matrix(3, {0, 1, 2, 1, 0, 2}), {"2 × 3"});
+}
+
+BOOST_AUTO_TEST_CASE(weights_follow_the_formulas_of_the_manual) {
+  Matrix<double> points = blobs(70, 3, 3, 3);
+  points(69, 0) += 500;
+  std::vector<std::vector<double>> sorted(points.rows);
+  const auto distance = [&](Index i, Index j) {
+    return std::sqrt(plain_distance(points.row(i), points.row(j)));
+  };
+  double usual = 1;
+  for (Index i = 0; i < points.rows; ++i) {
+    for (Index j = 0; j < points.rows; ++j) sorted[i].push_back(distance(i, j));
+    std::ranges::sort(sorted[i]);
+    usual *= std::pow(sorted[i][7], 1.0 / 70);
+  }
+  for (const Affinity affinity : {Affinity::local, Affinity::gaussian, Affinity::binary}) {
+    const Matrix<double> w =
+        gathered(neighbor_graph(MPI_COMM_WORLD, share(points), {.affinity = affinity}).graph);
+    for (Index i = 0; i < w.rows; ++i) {
+      for (Index j = 0; j < w.rows; ++j) {
+        const double d = distance(i, j);
+        const double own = sorted[i][7];
+        const double other = sorted[j][7];
+        const std::array formulas{std::clamp(usual / std::max(own, other) / 4, 1e-3, 1.0) *
+                                      std::max(std::exp(-4 * d * d / own / other), 1e-6),
+                                  std::max(std::exp(-d * d / usual / usual), 1e-6), 1.0};
+        const bool is_edge = i != j && d <= std::max(sorted[i][10], sorted[j][10]);
+        BOOST_CHECK_CLOSE(w(i, j), is_edge ? formulas[static_cast<int>(affinity)] : 0, 1e-3);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_view_of_the_callers_rows_stands_for_a_graph) {
+  // Every rank holds the whole of a path of 40, whose rows descend, and views its share.
+  std::vector<std::int32_t> offsets{0};
+  std::vector<std::int32_t> columns;
+  std::vector<float> weights;
+  for (std::int32_t v = 0; v < 40; ++v) {
+    for (const std::int32_t u : {v + 1, v - 1}) {
+      if (u < 0 || u == 40) continue;
+      columns.push_back(u);
+      weights.push_back(u + v == 19 ? 0.001F : 1);
+    }
+    offsets.push_back(static_cast<std::int32_t>(columns.size()));
+  }
+  const std::span<const std::int32_t> mine =
+      std::span(offsets).subspan(share(40).begin, share(40).size() + 1);
+  BOOST_CHECK_EQUAL(bisect(MPI_COMM_WORLD, GraphView{mine, columns, weights}).sizes[0], 10);
+  BOOST_CHECK_EQUAL(spectral(MPI_COMM_WORLD, GraphView{mine, columns}, {.n_clusters = 2}).sizes[0],
+                    20);
+  columns.pop_back();
+  check_refused([&] { bisect(MPI_COMM_WORLD, GraphView{mine, columns}); }, {"do not fit"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

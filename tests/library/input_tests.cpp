@@ -248,12 +248,13 @@ BOOST_AUTO_TEST_CASE(a_listener_hears_lloyds_loss_fall_to_the_inertia) {
   for (const Metric metric : {Metric::euclidean, Metric::cosine}) {
     std::vector<double> losses;
     const ProgressListener listener(MPI_COMM_WORLD, [&](const Progress& progress) {
-      if (progress.phase == "iterating") losses.push_back(progress.value);
+      if (progress.measure == "loss") losses.push_back(progress.value);
     });
     const auto fit = kmeans(MPI_COMM_WORLD, share(all),
                             {.n_clusters = 6, .metric = metric, .tol = 0, .refine = false});
     BOOST_CHECK_EQUAL(losses.size(), fit.iterations);
-    BOOST_CHECK(std::ranges::is_sorted(losses, std::greater()));
+    BOOST_CHECK(std::is_sorted(losses.begin(), losses.end() - 1, std::greater()));
+    BOOST_CHECK_CLOSE(losses.at(losses.size() - 2), fit.inertia, 1e-8);
     BOOST_CHECK_CLOSE(losses.at(losses.size() - 1), fit.inertia, 1e-8);
   }
 }

@@ -81,14 +81,14 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "1.5,2\n3,4\n5,six\n", {"line 3, column 2", "'six'"});
   check_file_refused("t.csv", "1.5,two\n3,4\n5,6\n", {"line 1, column 2", "'two'"});
   check_file_refused("t.csv", "1.5,2\n3,4\nnan,6\n", {"line 3, column 1", "NaN"});
-  check_file_refused("t.tsv", "1,234\t5\n2,000\t6\n", {"thousands", "--decimal"});
+  check_file_refused("t.tsv", "1,234\t5\n2,000\t6\n", {"thousands", "`decimal"});
   check_file_refused("t.csv", "id,x\na,1.5\nb,2\nTotal,3.5\n", {"totals"});
   check_file_refused("t.csv", "x,note\n1.5,\"two\n3,b\n4,c\n", {"line 2", "quote"});
   check_file_refused("t.csv", "id,x,y\na,NA,NA\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
   check_file_refused("t.csv", "id,x,y\na\nb,1.5,2\nc,3,4\n", {"line 2, column 2"});
   check_file_refused("t.csv", "x,y\n1.5,2\n#DIV/0!,3\n3,4\n", {"line 3, column 1"});
   check_file_refused("t.tsv", "x\ty\n1.5\t2\n\t\n3\t4\n", {"line 3, column 1"});
-  check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"--header yes|no"});
+  check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"`header = true|false`"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});
   check_file_refused("t.parquet", "PAR1\x15\4", {"Parquet", "CSV"});
@@ -131,8 +131,8 @@ BOOST_AUTO_TEST_CASE(numbers_round_as_strtod_rounds_them) {
 }
 
 BOOST_AUTO_TEST_CASE(a_table_that_could_be_a_graph_needs_saying) {
-  check_file_refused("t.txt", "1 2\n2 3\n1 3\n", {"--as points", "edge list"});
-  check_file_refused("t.txt", "1 .5\n.5 1\n", {"--as similarity"});
+  check_file_refused("t.txt", "1 2\n2 3\n1 3\n", {"`as = points`", "edge list"});
+  check_file_refused("t.txt", "1 .5\n.5 1\n", {"`as = similarity`"});
   BOOST_CHECK(
       (w_of("t.txt", "1 .5\n.5 1\n", {.as = Content::similarity}) == Buffer<double>{0, .5, .5, 0}));
 }
@@ -186,7 +186,7 @@ BOOST_AUTO_TEST_CASE(damaged_graphs_name_the_cause) {
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
   check_file_refused("w.mtx", banner + "3 3 5\n1 2 1\n2 1 1\n3 3 1\n", {"5 entries", "holds 3"});
   check_file_refused("w.mtx", banner + "3 3 2\n1 2 1\n3 1 -1\n", {"line 4", "(3, 1)", "negative"});
-  check_file_refused("w.mtx", banner + "3 3 1\n1 2 1\n", {"(1, 2)", "--symmetrize"});
+  check_file_refused("w.mtx", banner + "3 3 1\n1 2 1\n", {"(1, 2)", "`symmetrize`"});
   check_file_refused("w.mtx", banner + "3 3 1\n1 4 1\n", {"line 3", "is 4"});
   check_file_refused("w.mtx", banner + "1000000000000000 1000000000000000 1\n1 2 1\n", {"GB"});
   check_file_refused("w.graph", "3 2\n2 3\n\n1\n", {"(1, 2)", "missing"});

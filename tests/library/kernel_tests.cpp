@@ -108,10 +108,10 @@ BOOST_AUTO_TEST_CASE(exact_distances_have_the_same_bits_everywhere) {
 
 BOOST_AUTO_TEST_CASE(digits_span_the_values) {
   on_each_instruction_set([] {
-    const Digits digits = active().digits(to_floats(matrix(1, {0, 3, -40.125, 64, 7})));
-    BOOST_CHECK_EQUAL(digits.largest, 64);
-    BOOST_CHECK_EQUAL(digits.finest, 0.125);
-    BOOST_CHECK(std::isinf(active().digits(matrix(1, {1, std::nan(""), 2})).largest));
+    const DynamicRange range = active().dynamic_range(to_floats(matrix(1, {0, 3, -40.125, 64, 7})));
+    BOOST_CHECK_EQUAL(range.largest, 64);
+    BOOST_CHECK_EQUAL(range.finest, 0.125);
+    BOOST_CHECK(std::isinf(active().dynamic_range(matrix(1, {1, std::nan(""), 2})).largest));
   });
 }
 

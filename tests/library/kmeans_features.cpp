@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "kmeans/relaxed_loss.hpp"
-#include "kmeans/transport.hpp"
+#include "k_means/assignment/transport.hpp"
+#include "k_means/solvers/relaxed_loss.hpp"
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -38,9 +38,8 @@ BOOST_AUTO_TEST_CASE(gradients_match_finite_differences) {
   const Comm comm(MPI_COMM_WORLD);
   const Matrix<double> points = blobs(12, 3, 2, 2);
   const std::vector<double> weights{1, 2, 3, 1, 0.5, 1, 1, 2, 1, 1, 4, 1};
-  const auto data =
-      clustering::Dataset::of(comm, share(points), Metric::euclidean, share_of(weights));
-  clustering::RelaxedLoss loss(data, 3);
+  const auto data = k_means::Dataset::of(comm, share(points), Metric::euclidean, share_of(weights));
+  k_means::RelaxedLoss loss(data, 3);
   Matrix<double> centers = blobs(3, 3, 1, 1, 5);
   const Range mine = share(12);
   Matrix<float> z(mine.size(), 3);
@@ -196,7 +195,7 @@ BOOST_AUTO_TEST_CASE(sparse_and_dense_forms_give_the_same_labels) {
 BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
   for (Index trial = 0; trial < 60; ++trial) {
     const Random random(trial);
-    const clustering::SizeBounds bounds{random.below(-1, 3), 3 + random.below(-2, 3)};
+    const k_means::SizeBounds bounds{random.below(-1, 3), 3 + random.below(-2, 3)};
     Matrix<double> costs(8, 3);
     std::vector<double> prices{0, random.normal(50), random.normal(51)};
     std::vector<Label> labels(8, 0);
@@ -206,7 +205,7 @@ BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
       labels[i] = std::ranges::min(iota(3), {}, [&](Label c) { return costs(i, c) + prices[c]; });
       ++sizes[labels[i]];
     }
-    clustering::transport(costs, Matrix<double>(3, 3, INFINITY), labels, sizes, prices, bounds);
+    k_means::transport(costs, Matrix<double>(3, 3, INFINITY), labels, sizes, prices, bounds);
 
     const auto cost_of = [&](const std::vector<Label>& places) {
       double total = 0;
@@ -248,9 +247,9 @@ BOOST_AUTO_TEST_CASE(size_bounds_hold_exactly) {
   const auto fit = [&](const KMeansOptions& options) {
     kmeans(MPI_COMM_WORLD, share(points), options);
   };
-  check_refused([&] { fit({.min_size = 3}); }, {"--min-size 3 is impossible"});
-  check_refused([&] { fit({.max_size = 2}); }, {"--max-size 2 is impossible"});
-  check_refused([&] { fit({.solver = Solver::minibatch, .max_size = 9}); }, {"--solver als"});
+  check_refused([&] { fit({.min_size = 3}); }, {"`min_size` 3 is impossible"});
+  check_refused([&] { fit({.max_size = 2}); }, {"`max_size` 2 is impossible"});
+  check_refused([&] { fit({.solver = Solver::minibatch, .max_size = 9}); }, {"`solver = als`"});
 }
 
 BOOST_AUTO_TEST_CASE(scores_equal_their_definitions) {
@@ -297,6 +296,25 @@ BOOST_AUTO_TEST_CASE(cosine_prediction_ignores_the_length_of_centres) {
         predict(MPI_COMM_WORLD, share(points), matrix(2, {1, 0, 0, 0}), Metric::cosine);
       },
       {"centre 1", "zero"});
+}
+
+BOOST_AUTO_TEST_CASE(refinement_reaches_the_optimum_where_lloyd_is_stuck) {
+  // Twelve tight pairs on a line. The start has two centres in one pair, and one for the last two.
+  Matrix<double> points(24, 2, 0.0);
+  for (Index i = 0; i < 24; ++i)
+    points(i, 0) = 100 * std::floor(ratio(i, 2)) + static_cast<double>(i % 2);
+  KMeansOptions options{
+      .n_clusters = 12,
+      .initial_centers = take_rows(points, Buffer<Local>{0, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20}),
+      .refine = false};
+  BOOST_CHECK_EQUAL(kmeans(MPI_COMM_WORLD, share(points), options).inertia, 11 * 0.5 + 4 * 50 * 50);
+  options.refine = true;
+  const KMeansResult refined = kmeans(MPI_COMM_WORLD, share(points), options);
+  BOOST_CHECK_EQUAL(refined.inertia, 12 * 0.5);
+  std::vector<double> places;
+  for (Index c = 0; c < 12; ++c) places.push_back(refined.centers(c, 0));
+  std::ranges::sort(places);
+  for (Index c = 0; c < 12; ++c) BOOST_CHECK_EQUAL(places[c], 100.0 * c + 0.5);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kmeans/dense_rows.hpp"
+#include "k_means/rows/dense_rows.hpp"
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -57,11 +57,11 @@ BOOST_AUTO_TEST_CASE(pruned_assignment_equals_brute_force_as_centres_wander) {
     const Index k = 1 + random.below(1, dim > 5 ? 150 : 600);
     const Matrix<double> points = awkward_points(trial % 5, 1200, dim, trial);
     Matrix<double> centers = first_rows(points, k);
-    const clustering::DenseRows rows(comm, share(points));
+    const k_means::DenseRows rows(comm, share(points));
     const auto assigner = rows.assigner(centers);
     Buffer<Label> followed(rows.size(), -1);
     for (Index step = 0; step < 5; ++step) {
-      assigner->reassign(centers, [&](std::span<const clustering::Move> moves) {
+      assigner->reassign(centers, [&](std::span<const k_means::Move> moves) {
         for (const auto& move : moves)
           BOOST_CHECK_EQUAL(std::exchange(followed[move.row], move.to), move.from);
       });

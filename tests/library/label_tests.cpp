@@ -55,7 +55,7 @@ BOOST_AUTO_TEST_CASE(ids_are_found_whatever_they_hold) {
 
 BOOST_AUTO_TEST_CASE(ids_that_are_missing_or_repeated_are_named) {
   const std::string lacks_last = "id,label\nr1,6\nr0,5\n";
-  check_refused([&] { labels_for(3, lacks_last); }, {"no row", "'r2'", "--match position"});
+  check_refused([&] { labels_for(3, lacks_last); }, {"no row", "'r2'", "`match = position`"});
   BOOST_CHECK((labels_for(3, lacks_last, true) == Buffer<Index>{5, 6, unlabelled}));
   check_refused([] { labels_for(2, "id,label\nr1,6\nr0,5\nr1,7\n"); }, {"several rows", "'r1'"});
 }

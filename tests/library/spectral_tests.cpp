@@ -160,6 +160,21 @@ BOOST_AUTO_TEST_CASE(eigenvalues_equal_those_of_dense_lapack) {
     for (Label j = 0; j < k; ++j) {
       BOOST_CHECK_SMALL(result.spectrum.eigenvalues[j] - expected[j], 1e-5 * expected[j] + 1e-12);
     }
+    // Each column solves (D − W)v = λv, Dv·λ or its symmetric form, by the dense W.
+    const Matrix<double> vectors = gathered(result.embedding);
+    std::vector<double> degrees(n, tau);
+    for (Index e = 0; e < n * n; ++e) degrees[e / n] += w.values[e];
+    const auto entry = [&](Index v, Label j) {
+      return vectors(v, j) / (laplacian == Laplacian::symmetric ? std::sqrt(degrees[v]) : 1);
+    };
+    for (Label j = 0; j < k; ++j) {
+      for (Index v = 0; v < n; ++v) {
+        double image = degrees[v] * entry(v, j);
+        for (Index u = 0; u < n; ++u) image -= w(v, u) * entry(u, j);
+        const double mass = laplacian == Laplacian::unnormalized ? 1 : degrees[v];
+        BOOST_CHECK_SMALL(image / mass - expected[j] * entry(v, j), 1e-3 * expected[j] + 1e-10);
+      }
+    }
   }
 }
 
@@ -194,7 +209,10 @@ BOOST_AUTO_TEST_CASE(dangling_paths_are_not_taken_for_clusters) {
   const SpectralResult result = cluster(undirected(205, edges), 2);
   const Buffer<Label> labels = gathered(result.labels);
   for (Index v = 0; v < 100; ++v) BOOST_CHECK_EQUAL(labels[v], v / 50);
-  BOOST_CHECK_EQUAL(cluster(path(100), 2).strays, 0);
+  for (Index v = 100; v < 205; ++v) BOOST_CHECK_EQUAL(labels[v], v < 160 ? 0 : 1);
+  const SpectralResult only_path = cluster(path(100), 2);
+  BOOST_CHECK_EQUAL(only_path.strays, 0);
+  BOOST_CHECK_LE(std::abs(only_path.sizes[0] - 50), 1);
 }
 
 BOOST_AUTO_TEST_CASE(well_separated_data_get_the_same_labels_on_any_ranks) {
@@ -230,6 +248,8 @@ BOOST_AUTO_TEST_CASE(a_disconnected_graph_is_split_between_components) {
     BOOST_CHECK_EQUAL(result.cut_weight, 0);
     BOOST_CHECK_EQUAL(result.sizes[0], 9);
     BOOST_CHECK_EQUAL(result.graph.components, 4);
+    const Buffer<Label> labels = gathered(result.labels);
+    for (Index v = 0; v < 18; ++v) BOOST_CHECK_EQUAL(labels[v], v >= 5 && v < 14 ? 1 : 0);
   }
 }
 
@@ -239,7 +259,11 @@ BOOST_AUTO_TEST_CASE(components_stay_whole_while_there_are_enough) {
   for (const Label k : {2, 4, 5}) {
     const SpectralResult result = cluster(undirected(10, edges), k);
     BOOST_CHECK((result.graph.component_sizes == std::vector<Index>{3, 3, 3, 1}));
-    BOOST_CHECK_GT(std::ranges::min(result.sizes), 0);
+    std::vector<Index> sizes = result.sizes;
+    std::ranges::sort(sizes);
+    BOOST_CHECK(std::ssize(sizes) == k && sizes[0] > 0);
+    BOOST_CHECK(
+        (k == 5 || sizes == (k == 2 ? std::vector<Index>{4, 6} : std::vector<Index>{1, 3, 3, 3})));
     const Buffer<Label> labels = gathered(result.labels);
     for (const Edge& e : edges) BOOST_CHECK(k == 5 || labels[e.from] == labels[e.to]);
   }
@@ -257,8 +281,11 @@ BOOST_AUTO_TEST_CASE(strays_use_up_no_cluster) {
 }
 
 BOOST_AUTO_TEST_CASE(the_scale_of_the_points_changes_nothing) {
-  const Matrix<double> points = blobs(300, 2, 2, 2.5, 4);
+  const Matrix<double> points = blobs(300, 4, 2, 3, 4);
   const Buffer<Label> labels = cluster_points(points, 2);
+  Buffer<Label> truth = iota<Label>(300);
+  for (Label& label : truth) label %= 2;
+  BOOST_CHECK_GT(adjusted_rand(labels, truth), 0.9);
   for (const double scale : {1e6, 1e-6}) {
     Matrix<double> scaled = points;
     for (double& value : scaled.values) value *= scale;
@@ -271,7 +298,7 @@ BOOST_AUTO_TEST_CASE(duplicates_share_a_label) {
   Buffer<Local> copies = iota(600);
   for (Local& row : copies) row %= 12;
   const Buffer<Label> labels = cluster_points(take_rows(distinct, copies), 2);
-  for (Index i = 0; i < 600; ++i) BOOST_CHECK_EQUAL(labels[i], labels[i % 12]);
+  for (Index i = 0; i < 600; ++i) BOOST_CHECK_EQUAL(labels[i], i % 2);
 }
 
 BOOST_AUTO_TEST_CASE(copies_of_points_do_not_break_up_the_graph) {
@@ -315,7 +342,7 @@ BOOST_AUTO_TEST_CASE(a_missed_tolerance_is_an_error) {
 BOOST_AUTO_TEST_CASE(the_hosts_signal_handlers_and_mpi_are_left_alone) {
   const auto own = +[](int /*signal*/) {};
   const auto before = std::signal(SIGTERM, own);
-  bisect(MPI_COMM_WORLD, share_of_graph(path(20)));
+  BOOST_CHECK_EQUAL(bisect(MPI_COMM_WORLD, share_of_graph(path(20))).sizes[0], 10);
   BOOST_CHECK(std::signal(SIGTERM, before) == own);
   int finalized = 1;
   MPI_Finalized(&finalized);

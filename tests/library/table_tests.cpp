@@ -46,14 +46,14 @@ BOOST_AUTO_TEST_CASE(numbers_as_column_names_are_not_a_row) {
 
 BOOST_AUTO_TEST_CASE(a_first_row_that_could_be_either_needs_saying) {
   const std::string text = "2019,2020\n1.5,2\n3,4\n";
-  check_table_refused(text, {"line 1", "--header yes|no"});
+  check_table_refused(text, {"line 1", "`header = true|false`"});
   check_values(text, {1.5, 2, 3, 4}, {.header = true});
   check_values(text, {2019, 2020, 1.5, 2, 3, 4}, {.header = false});
 }
 
 BOOST_AUTO_TEST_CASE(numeric_names_in_no_even_order_need_saying) {
   for (const char* names : {"dose,0.1,0.5,5", "zip,94110,10001,60601", "Q1,2020,2019,2021"})
-    check_table_refused(names + ("\n" + rows_of_three("C", 60)), {"line 1", "--header"});
+    check_table_refused(names + ("\n" + rows_of_three("C", 60)), {"line 1", "`header"});
 }
 
 BOOST_AUTO_TEST_CASE(a_sentence_behind_a_hash_names_no_columns) {
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(no_row_of_a_table_without_a_header_vanishes) {
     try {
       check_values(text, expected);
     } catch (const InputError& error) {
-      BOOST_CHECK_MESSAGE(std::string(error.what()).find("--header") != std::string::npos, text);
+      BOOST_CHECK_MESSAGE(std::string(error.what()).find("`header") != std::string::npos, text);
     }
   }
 }
@@ -101,7 +101,7 @@ BOOST_AUTO_TEST_CASE(an_id_may_start_with_a_hash) {
                                 {.id_column = "1", .missing = Missing::drop});
   BOOST_CHECK((ids_of(gaps.ids) == Names{"A", "#1 Pizza", "B"}));
   const std::string unclear = "shop,x,y\nA,1.5,2\n# B,9,9\nC,3,4\n";
-  check_table_refused(unclear, {"line 3", "--comments yes|no"});
+  check_table_refused(unclear, {"line 3", "`comments = true|false`"});
   check_values(unclear, {1.5, 2, 9, 9, 3, 4}, {.comments = false});
 }
 
@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(blanks_inside_cells_are_not_separators) {
   check_values("x,y,site\n1.5,2,Route 66\n3,4,Route 1\n", {1.5, 2, 3, 4});
   check_values("x;y\n1 500,5;2\n3;4 000\n", {1500.5, 2, 3, 4000});
   const std::string unclear = "1.5\t2 7\n3\t4 8\n";
-  check_table_refused(unclear, {"--delimiter tab"});
+  check_table_refused(unclear, {"`delimiter = tab`"});
   check_values(unclear, {1.5, 2, 7, 3, 4, 8}, {.delimiter = ' '});
 }
 
@@ -148,7 +148,7 @@ BOOST_AUTO_TEST_CASE(numbers_as_spreadsheets_show_them) {
        })
     check_values(text, clean);
   const std::string unclear = "a;b\n1.234;5\n2.000;6\n";
-  check_table_refused(unclear, {"line 2, column 1", "--decimal"});
+  check_table_refused(unclear, {"line 2, column 1", "`decimal"});
   check_values(unclear, {1234, 5, 2000, 6}, {.decimal = ','});
   check_values(unclear, {1.234, 5, 2, 6}, {.decimal = '.'});
   check_table_refused("a,b\n1.5,2\n3,\"12,34.5\"\n4,5\n", {"line 3, column 2"});

@@ -173,6 +173,28 @@ BOOST_AUTO_TEST_CASE(every_cluster_has_landmarks) {
   BOOST_CHECK_EQUAL(std::ranges::count(kept, 2), 10);
 }
 
+BOOST_AUTO_TEST_CASE(a_heavy_pair_follows_most_of_its_edges) {
+  std::vector<Edge> edges{{3, 119, 1}, {0, 60, 1}};
+  for (const Index first : {0, 60}) add_clique(edges, first, 60);
+  edges.push_back({3, 7, 1e5});
+  const Buffer<Label> labels =
+      gathered(spectral(MPI_COMM_WORLD, graph_of(120, edges), {.n_clusters = 2}).labels);
+  for (Index v = 0; v < 120; ++v) BOOST_CHECK_EQUAL(labels[v], v / 60);
+}
+
+BOOST_AUTO_TEST_CASE(far_groups_take_no_cluster_from_thin_shapes) {
+  const LabelledPoints moons = make_moons(MPI_COMM_SELF, {.n = 3000, .noise = 0.09});
+  for (const Index count : {4, 12, 20}) {
+    Matrix<double> points = moons.points;
+    for (Index i = 0; i < count; ++i) points(150 * i, 0) += 100;
+    const Graph graph = neighbor_graph(MPI_COMM_WORLD, share(points)).graph;
+    BOOST_CHECK_GT(
+        adjusted_rand(gathered(spectral(MPI_COMM_WORLD, graph, {.n_clusters = 2}).labels),
+                      moons.labels),
+        0.95);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

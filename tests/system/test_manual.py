@@ -34,6 +34,14 @@ def test_code() -> None:
     shell(f"mpicxx sample.cpp {flags} -lrowflock && mpirun -np 2 ./a.out | grep 'inertia 2;'")
 
 
+def test_every_array_of_a_checkpoint_is_documented() -> None:
+    source = (ROOT / "src/jobs/arrays.cpp").read_text()
+    page = (ROOT / "docs/checkpoints.md").read_text()
+    names = re.findall(r'"(\w+/(?:\w+/)*)?(\w*)",', source)
+    assert len(names) > 70
+    assert all(f"`{part}`" in page for name in names for part in name if part)
+
+
 def test_links_and_named_tests_exist() -> None:
     tests = "".join(path.read_text() for path in (ROOT / "tests/library").glob("*.cpp"))
     for page in PAGES:

@@ -28,7 +28,7 @@ void refuse_gaps(const Source& source, const Matrix<T>& points, Index first_row,
                    points.values.begin();
   if (at == std::ssize(points.values)) return;
   refuse(
-      "{}: row {}, column {} (counting from 0) holds a fill value or NaN; --missing drop leaves "
+      "{}: row {}, column {} (counting from 0) holds a fill value or NaN; `missing = drop` leaves "
       "such rows out",
       source.path, first_row + at / points.cols,
       features.empty() ? at % points.cols : features[at % points.cols]);

@@ -11,7 +11,7 @@ namespace {
 
 [[noreturn]] void refuse_columns(const Source& source, const ColumnNames& names,
                                  std::string_view what) {
-  refuse("{} does not say {}; name the source, the target and any weight with --columns, from {}",
+  refuse("{} does not say {}; name the source, the target and any weight with `columns`, from {}",
          source.path, what, fmt::join(names, ", "));
 }
 
@@ -19,7 +19,7 @@ void take_chosen_columns(const Source& source, const ColumnNames& names, std::si
                          EdgeLayout& layout) {
   const auto chosen = choose_columns(source, names, {static_cast<Index>(width)}).features;
   if (chosen.size() < 2 || chosen.size() > 3)
-    refuse("for an edge list, --columns takes the source, the target and perhaps the weight");
+    refuse("for an edge list, `columns` takes the source, the target and perhaps the weight");
   layout.ends = {static_cast<std::size_t>(chosen[0]), static_cast<std::size_t>(chosen[1])};
   layout.weight = chosen.size() == 3 ? std::optional<std::size_t>(chosen[2]) : std::nullopt;
 }
@@ -56,7 +56,7 @@ void take_named_columns(const Source& source, const ColumnNames& names, const Re
   }
   if (unused.empty() && ends) return;
   layout.notes.push_back(
-      fmt::format("edges run from {} to {}, {}{}{}; see --columns",
+      fmt::format("edges run from {} to {}, {}{}{}; see `columns`",
                   excerpt(names[layout.ends.source]), excerpt(names[layout.ends.target]),
                   layout.weight ? "weighted by " + excerpt(names[*layout.weight]) : "unweighted",
                   unused.empty() ? "" : "; not using ", fmt::join(unused, ", ")));

@@ -74,7 +74,7 @@ class EdgeParser {
       reject("an edge is {}, but the line has {} fields{}",
              layout_.width ? fmt::format("{} fields here", *layout_.width)
                            : "two vertices and perhaps a weight",
-             cells_.size(), layout_.width ? "" : "; see --columns");
+             cells_.size(), layout_.width ? "" : "; see `columns`");
     }
     Edge edge{vertex(layout_.ends.source), vertex(layout_.ends.target), 1};
     if (layout_.weight && *layout_.weight < cells_.size()) {
@@ -137,7 +137,7 @@ class EdgeParser {
     if (const std::optional<Index> id = to_integer(cell); id >= 0) return *id;
     throw LineError(
         fmt::format(
-            "{} is not a vertex ID, an integer from 0 to 2⁶³ − 1; --vertex-names takes any text",
+            "{} is not a vertex ID, an integer from 0 to 2⁶³ − 1; `vertex_names` takes any text",
             excerpt(cell)),
         static_cast<Index>(j) + 1);
   }
@@ -164,7 +164,7 @@ void check_first_row(const Source& source, const EdgeLayout& layout, const Strin
   const Index mentions = source.comm.sum(Index{std::ranges::count_if(
       edges, [&](const Edge& edge) { return is_doubtful(edge.from) || is_doubtful(edge.to); })});
   if (layout.has_header ? mentions == 0 : mentions > 1) return;
-  refuse("{}: {} and {} may be a header or an edge; pass --header yes|no", source.path,
+  refuse("{}: {} and {} may be a header or an edge; pass `header = true|false`", source.path,
          excerpt(layout.doubtful_names[0]), excerpt(layout.doubtful_names[1]));
 }
 
@@ -244,7 +244,7 @@ Input read_edge_list(const Source& source) {
   input.notes = layout.notes;
   if (comm.any(parser.found.has_marked_edges))
     input.notes.emplace_back(
-        "lines that start with # or % and fit the list are read as edges; see --comments");
+        "lines that start with # or % and fit the list are read as edges; see `comments`");
   if (layout.has_vertex_names) {
     Strings names;
     comm.agree([&] { names = std::exchange(parser.found.names, {}).names(); });

@@ -28,14 +28,24 @@ bool looks_like_distances(const Comm& comm, const Graph& matrix, double largest_
   rows = concatenate_rows(comm, rows);
   const double slack = 1e-3 * std::ranges::max(rows.values);
   if (std::sqrt(comm.max(largest_diagonal)) > slack) return false;
+  // Rows with a small entry between them are alike if it is a distance, and unlike otherwise.
+  double entries = 0;
+  double differences = 0;
+  double products = 0;
   for (Index a = 0; a < rows.rows; ++a) {
     for (Index b = 0; b < rows.rows; ++b) {
-      for (Index j = 0; j < n; ++j) {
-        if (rows(a, j) > rows(a, numbers[b]) + rows(b, j) + slack) return false;
+      const double entry = rows(a, numbers[b]);
+      double difference = 0;
+      for (Index j = 0; a != b && j < n; ++j) {
+        if (rows(a, j) > entry + rows(b, j) + slack) return false;
+        if (j != numbers[a] && j != numbers[b]) difference += std::abs(rows(a, j) - rows(b, j));
       }
+      entries += entry;
+      differences += difference;
+      products += entry * difference;
     }
   }
-  return true;
+  return products * static_cast<double>(rows.rows * (rows.rows - 1)) > entries * differences;
 }
 
 }  // namespace
@@ -51,8 +61,8 @@ Graph accept_similarity(const Source& source, Graph graph, Index base) {
 void note_distances(const Comm& comm, double largest_diagonal, Input& input) {
   if (looks_like_distances(comm, std::get<Graph>(input.data), largest_diagonal))
     input.notes.emplace_back(
-        "the matrix has a zero diagonal and obeys the triangle inequality; if it holds "
-        "distances, pass --as distances");
+        "the matrix has a zero diagonal and obeys the triangle inequality; if it holds distances, "
+        "pass `as = distances`");
 }
 
 }  // namespace rowflock::io

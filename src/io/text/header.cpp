@@ -154,7 +154,7 @@ void refuse_lone_name(const TextFile& file, const Record& above, const Record& r
     return;
   refuse(
       "{} has one name above what may be two columns, or one with decimal commas; name both, or "
-      "pass --decimal ,",
+      "pass `decimal = ,`",
       file.path());
 }
 

@@ -6,11 +6,10 @@ namespace rowflock::io {
 namespace {
 
 LineError two_readings(std::string_view cell, Index column) {
-  return LineError(
-      fmt::format("{} may hold a decimal mark or a thousands separator; say which mark "
-                  "is the decimal one with --decimal . or --decimal ,",
-                  excerpt(cell)),
-      column);
+  return LineError(fmt::format("{} may hold a decimal mark or a thousands separator; say which "
+                               "mark is the decimal one with `decimal = .` or `decimal = ,`",
+                               excerpt(cell)),
+                   column);
 }
 
 char other_mark(char mark) {

@@ -18,8 +18,9 @@ void RowParser::parse(std::string_view record) {
   try {
     parse_any(record);
   } catch (const LineError& error) {
-    throw LineError(fmt::format("{}; if the line is a comment, pass --comments yes", error.what()),
-                    error.column);
+    throw LineError(
+        fmt::format("{}; if the line is a comment, pass `comments = true`", error.what()),
+        error.column);
   }
 }
 
@@ -67,7 +68,7 @@ bool RowParser::is_comment(std::string_view record) {
   const Marked kind =
       options_.comments ? Marked::comment : classify_marked(line, layout_.roles, layout_.delimiter);
   if (kind == Marked::ambiguous)
-    reject("{} may be a comment or a row; pass --comments yes|no", excerpt(record));
+    reject("{} may be a comment or a row; pass `comments = true|false`", excerpt(record));
   // The rows that such a quote takes in would be lost with the comment.
   if (kind != Marked::row && record.find_first_of("\r\n") != std::string_view::npos)
     throw LineError(open_quote);
@@ -94,7 +95,7 @@ void RowParser::parse_any(std::string_view record) {
     if (roles[j] == Role::id) rows.ids.push_back(cell_text(cells_[j]));
     if (roles[j] == Role::empty && kind_of(cells_[j]) == CellKind::number) {
       throw LineError(
-          "a number stands in a column that starts with empty cells; choose with --columns",
+          "a number stands in a column that starts with empty cells; choose with `columns`",
           column);
     }
   }
@@ -108,13 +109,13 @@ double RowParser::number(std::string_view cell, Index column) const {
   if (is_gap && options_.missing == Missing::drop) return NAN;
   if (cell.empty() || (value && std::isnan(*value))) {
     const std::vector<std::string>& names = layout_.heading.names;
-    throw LineError(fmt::format("{}{}; --missing drop leaves such rows out",
+    throw LineError(fmt::format("{}{}; `missing = drop` leaves such rows out",
                                 value ? "the value is NaN" : "the cell is empty",
                                 names.empty() ? "" : " in " + excerpt(names[column - 1])),
                     column);
   }
-  const char* const mark = layout_.style.decimal == ',' ? " with a decimal comma; see --decimal"
-                                                        : " with a decimal point; see --decimal";
+  const char* const mark = layout_.style.decimal == ',' ? " with a decimal comma; see `decimal`"
+                                                        : " with a decimal point; see `decimal`";
   throw LineError(fmt::format("{} is not a {}number{}", excerpt(cell), value ? "finite " : "",
                               value || is_gap ? "" : mark),
                   column);

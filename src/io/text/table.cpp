@@ -53,7 +53,7 @@ void describe_lines(const Comm& comm, const Heading& heading, const RowParser::R
                     Input& input) {
   if (heading.numeric_row != FirstRow::data) {
     input.notes.push_back(fmt::format(
-        "the first row, {}, …, is taken as a header; see --header",
+        "the first row, {}, …, is taken as a header; see `header`",
         fmt::join(std::span(heading.names).first(std::min<std::size_t>(2, heading.names.size())),
                   ", ")));
   }
@@ -61,7 +61,7 @@ void describe_lines(const Comm& comm, const Heading& heading, const RowParser::R
     input.notes.push_back(fmt::format("line {} is not read as data", heading.passed_over));
   if (comm.any(rows.marked_rows > 0))
     input.notes.emplace_back(
-        "lines that start with # and fit the table are read as rows; see --comments");
+        "lines that start with # and fit the table are read as rows; see `comments`");
   if (comm.any(rows.disabled_rows > 0))
     input.notes.emplace_back(
         "lines that start with # are left out as comments, although some look like rows");
@@ -77,7 +77,8 @@ void describe_lines(const Comm& comm, const Heading& heading, const RowParser::R
     cause = excerpt(cells[j]) + " is not a number, so the row may be a header or damaged data";
     column = static_cast<Index>(j) + 1;
   }
-  file.refuse_at(layout.heading.header_line, LineError(cause + "; pass --header yes|no", column));
+  file.refuse_at(layout.heading.header_line,
+                 LineError(cause + "; pass `header = true|false`", column));
 }
 
 RowParser::Rows parse_rows(const Source& source, TextFile& file, const TableLayout& layout) {

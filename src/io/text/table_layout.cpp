@@ -57,7 +57,7 @@ TableLayout without_rows(const Source& source, const TextFile& file, const Table
   }
   if (!sample.is_whole_file() || (!source.is_shard && records.size() > 1)) {
     refuse("{} has no rows of numbers among its first lines{}", source.path,
-           source.options.as ? "" : "; if it lists edges, pass --as edges");
+           source.options.as ? "" : "; if it lists edges, pass `as = edges`");
   }
   TableLayout layout;
   if (!records.empty() && !records.back().marked_as_comment && !records.back().is_bare())
@@ -79,7 +79,7 @@ TableLayout lay_out(const Source& source, const TextFile& file, const TableSampl
   if (ambiguous_line) {
     file.refuse_at(*ambiguous_line,
                    LineError("the blanks may part cells, as the tabs do, or belong to them; pass "
-                             "--delimiter tab or --delimiter blanks"));
+                             "`delimiter = tab` or `delimiter = blanks`"));
   }
   const Records records = sample.records(delimiter);
   const Roles types = column_types(typical_records(records, options.comments), width);

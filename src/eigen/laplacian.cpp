@@ -1,0 +1,36 @@
+#include "eigen/laplacian.hpp"
+
+#include <utility>
+
+namespace rowflock::eigen {
+
+LaplacianRows::LaplacianRows(const LocalGraph& graph, Buffer<double> surplus)
+    : graph_(graph),
+      surplus_(std::move(surplus)),
+      diagonal_(graph.rows()),
+      inverse_diagonal_(graph.rows()),
+      uppers_(graph.rows()) {
+  for (Index v = 0; v < graph.rows(); ++v) {
+    double degree = 0;
+    Index upper = graph.offsets[v];
+    graph.for_each_edge(v, [&](Local target, double weight) {
+      degree += weight;
+      upper += target < v ? 1 : 0;
+    });
+    uppers_[v] = upper;
+    diagonal_[v] = degree + surplus_[v];
+    inverse_diagonal_[v] = diagonal_[v] > 0 ? 1 / diagonal_[v] : 0;
+  }
+}
+
+void LaplacianRows::sweep(kernels::Sweep kind, Index width, const double* b, double* x,
+                          double* out) const {
+  if (kind != kernels::Sweep::forward_from_zero) graph_.halo.update(x, width);
+  kernels::active().sweep(
+      kind,
+      {graph_.rows(), graph_.offsets.data(), uppers_.data(), graph_.targets.data(),
+       graph_.weights.data(), diagonal_.data(), inverse_diagonal_.data()},
+      width, b, x, out);
+}
+
+}  // namespace rowflock::eigen

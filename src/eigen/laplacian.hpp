@@ -1,0 +1,32 @@
+#pragma once
+
+#include "graph/local_graph.hpp"
+#include "kernels/kernels.hpp"
+
+namespace rowflock::eigen {
+
+/// B = diag(row sums of W + surplus) − W, with products and smoothing for blocks of vectors.
+/// A block is row-major, with a kernels::sweep_width() of columns.
+class LaplacianRows {
+ public:
+  /// The graph must outlive this. For any sweep but a product, its rows must be sorted.
+  LaplacianRows(const LocalGraph& graph, Buffer<double> surplus);
+
+  const LocalGraph& graph() const { return graph_; }
+  const Buffer<double>& surplus() const { return surplus_; }
+  const Buffer<double>& diagonal() const { return diagonal_; }
+
+  const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
+
+  /// Runs a sweep. `x` has room for the ghosts, which are fetched if it needs them. Collective.
+  void sweep(kernels::Sweep kind, Index width, const double* b, double* x, double* out) const;
+
+ private:
+  const LocalGraph& graph_;
+  Buffer<double> surplus_;
+  Buffer<double> diagonal_;
+  Buffer<double> inverse_diagonal_;
+  Buffer<Index> uppers_;
+};
+
+}  // namespace rowflock::eigen

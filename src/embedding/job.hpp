@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "eigen/problem.hpp"
+#include "graph/components.hpp"
+#include "graph/hierarchy.hpp"
+#include "rowflock/spectral.hpp"
+
+namespace rowflock::embedding {
+
+struct Request {
+  /// Puts each own vertex into one of `n_pieces` unions of whole components, which give as many
+  /// eigenvectors of eigenvalue 0. If more are wanted, each piece must be one component.
+  Buffer<Label> pieces;
+  Label n_pieces;
+  /// Eigenvectors wanted, those of eigenvalue 0 included.
+  Index count;
+  /// Further ones that are of use even if they are rough.
+  Index spares;
+  Laplacian laplacian;
+  double regularization;
+  EigenOptions eigen;
+  std::uint64_t seed;
+};
+
+struct Embedding {
+  /// Unit vectors as columns, each with its first clearly non-zero entry positive: the wanted
+  /// eigenvectors, and then any spares.
+  Matrix<double> vectors;
+  Spectrum spectrum;
+};
+
+enum class Stage : std::int32_t { lobpcg, krylov_schur };
+
+/// Rows are in the graph's given order.
+struct State {
+  Stage stage = Stage::lobpcg;
+  eigen::Iterate iterate;
+  /// The spare vectors from LOBPCG, and what is known of the spectrum and the work so far.
+  Embedding partial;
+  /// See WeightCap; 0 before the first is chosen.
+  double weight_cap = 0;
+  double least_weight_cap = 0;
+};
+
+/// The Laplacian's first eigenvectors: LOBPCG comes near them, Krylov-Schur finishes them, and
+/// their residuals are checked afresh. The request and the result are in the graph's given order.
+JobPointer<Embedding> embed(Hierarchy& hierarchy, Request request, State& state);
+
+/// The part of a degree below which a weight is lost to the eigensolver. For D − W that is only
+/// what a sum rounds away, since heavy edges can be capped.
+constexpr double weight_rounding(Laplacian laplacian) {
+  return laplacian == Laplacian::unnormalized ? 0x1p-53 : 1e-12;
+}
+
+/// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
+void standardize_columns(const Comm& comm, Matrix<double>& vectors);
+
+/// The rows without the factor √degree that those of the symmetric Laplacian have.
+Matrix<double> without_degrees(Matrix<double> vectors, std::span<const double> degrees,
+                               Laplacian laplacian);
+
+GraphFacts facts_of(const LocalGraph& graph, const Components& components);
+
+}  // namespace rowflock::embedding

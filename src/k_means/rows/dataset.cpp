@@ -1,0 +1,126 @@
+#include "k_means/rows/dataset.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "comm/sums.hpp"
+#include "k_means/rows/dense_rows.hpp"
+#include "k_means/rows/sparse_rows.hpp"
+
+namespace rowflock::k_means {
+namespace {
+
+void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
+  if (!comm.any(!weights.empty())) return;
+  const Index first = comm.sum_before(n_rows);
+  comm.agree([&] {
+    if (std::ssize(weights) != n_rows)
+      refuse("a rank has {} weights for {} rows", weights.size(), n_rows);
+    for (Index i = 0; i < n_rows; ++i) {
+      // The limits keep weighted sums within a double, and every weight within the exact sums.
+      if (weights[i] == 0 || (weights[i] >= 1e-18 && weights[i] <= 1e18)) continue;
+      refuse("row {} (counting from 0) has the {}weight {}; a weight is 0, or from 1e-18 to 1e18",
+             first + i, weights[i] < 0 ? "negative " : "", weights[i]);
+    }
+  });
+  if (sum_all(comm, weights) == 0) refuse("all weights are 0");
+}
+
+}  // namespace
+
+Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
+                    std::span<const double> weights) {
+  check_shape(comm, points);
+  check_weights(comm, weights, points.rows());
+  std::unique_ptr<Rows> rows;
+  if (const auto* dense = std::get_if<PointsView>(&points.view)) {
+    rows = std::make_unique<DenseRows>(comm, *dense, metric);
+  } else {
+    rows = std::make_unique<SparseRows>(comm, std::get<SparseView>(points.view), metric);
+  }
+  return {comm, std::move(rows), {weights.begin(), weights.end()}, metric == Metric::cosine};
+}
+
+Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {
+  // Samples favour costly rows, which in sorted data lie on few ranks.
+  const Partition even = evened(*comm_, std::ssize(rows));
+  if (comm_->any(!weights.empty())) weights = repartition(*comm_, std::move(weights), 1, even);
+  return {*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_};
+}
+
+Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights,
+                 bool spherical)
+    : comm_(&comm),
+      rows_(std::move(rows)),
+      weights_(std::move(weights)),
+      spherical_(spherical),
+      layout_(comm.partition(rows_->size())) {
+  if (comm.any(!weights_.empty())) {
+    const PointsView column(weights_.data(), std::ssize(weights_), 1);
+    weight_range_ = combine(comm, kernels::active().dynamic_range(column));
+    total_weight_ = sum_all(comm, weights_);
+    Buffer<double> costs = weights_;
+    for (std::size_t i = 0; i < costs.size(); ++i) costs[i] *= rows_->squares_from_origin()[i];
+    cost_about_origin_ = sum_all(comm, costs);
+  } else {
+    total_weight_ = static_cast<double>(total_rows());
+    cost_about_origin_ = sum_all(comm, rows_->squares_from_origin());
+  }
+}
+
+bool Dataset::project(std::span<double> point) const {
+  if (!spherical_) return true;
+  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
+  if (length == 0) return false;
+  for (double& value : point) value /= length;
+  return true;
+}
+
+Buffer<double> Dataset::costs(const Centers& centers, std::span<const Label> labels) const {
+  Buffer<double> squares = rows_->distances(centers, labels);
+  for (std::size_t row = 0; row < weights_.size(); ++row) squares[row] *= weights_[row];
+  return squares;
+}
+
+std::vector<double> Dataset::masses(std::span<const Label> labels, Label k) const {
+  if (comm_->any(is_weighted())) return sum_by_label(*comm_, weights_, labels, k);
+  const std::vector<Index> counts = count_by_label(*comm_, labels, k);
+  return {counts.begin(), counts.end()};
+}
+
+Centers Dataset::rows_at(std::span<const Index> rows) const {
+  Centers found(std::ssize(rows), rows_->dim(), 0.0);
+  for (Index i = 0; i < found.rows; ++i) {
+    if (mine().contains(rows[i])) rows_->copy_row(rows[i] - mine().begin, found.row(i));
+  }
+  comm_->allreduce(found.values);
+  // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
+  for (double& value : found.values) value += 0.0;
+  return found;
+}
+
+void Dataset::take_over(Fit& fit) const {
+  move_rows(*comm_, fit.labels, layout_);
+  move_rows(*comm_, fit.costs, layout_);
+  take_over(fit.memberships);
+}
+
+Fit evaluate(const Dataset& data, Fit fit) {
+  fit.costs = data.costs(fit.centers, fit.labels);
+  fit.inertia = sum_all(data.comm(), fit.costs);
+  return fit;
+}
+
+Fit assign_nearest(const Dataset& data, Centers centers) {
+  Fit fit;
+  data.comm().agree([&] {
+    const std::unique_ptr<Assigner> assigner = data.rows().assigner(centers);
+    assigner->reassign(centers, [](std::span<const Move> /*moves*/) {});
+    fit.labels = assigner->release_labels();
+  });
+  fit.masses = data.masses(fit.labels, static_cast<Label>(centers.rows));
+  fit.centers = std::move(centers);
+  return evaluate(data, std::move(fit));
+}
+
+}  // namespace rowflock::k_means

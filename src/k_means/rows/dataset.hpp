@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+
+#include "comm/exchange.hpp"
+#include "k_means/rows/rows.hpp"
+
+namespace rowflock::k_means {
+
+/// Centres, with what they make of a dataset.
+struct Fit {
+  Centers centers{};
+  /// For each local row.
+  Buffer<Label> labels{};
+  Buffer<double> costs{};
+  /// The total weight of each cluster. One is zero only if there are too few distinct rows.
+  std::vector<double> masses{};
+  double inertia = 0;
+  int iterations = 0;
+  bool converged = false;
+  std::vector<double> loss_curve{};
+  /// Under size bounds.
+  std::vector<double> prices{};
+  /// Of gradient descent.
+  Matrix<float> memberships{};
+};
+
+/// Weighted rows spread over the ranks: X itself, or a sample that stands in for it.
+class Dataset {
+ public:
+  /// Collective. Without weights, each row weighs 1. With `spherical`, rows have unit length, and
+  /// centres are kept so.
+  Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights, bool spherical);
+
+  /// The caller's points. Collective; throws InputError if they or the weights are bad.
+  static Dataset of(const Comm& comm, DataView points, Metric metric,
+                    std::span<const double> weights = {});
+
+  /// A copy of some rows of each rank, with the given weights or none, spread evenly. Collective.
+  Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
+
+  const Comm& comm() const { return *comm_; }
+  const Rows& rows() const { return *rows_; }
+  bool spherical() const { return spherical_; }
+  /// This rank's rows, in global numbers.
+  Range mine() const { return layout_.of(comm_->rank()); }
+  Index total_rows() const { return layout_.total(); }
+
+  double weight(Index row) const { return weights_.empty() ? 1 : weights_[row]; }
+  bool is_weighted() const { return !weights_.empty(); }
+  /// Of all ranks' weights.
+  DynamicRange weight_range() const { return weight_range_; }
+
+  double total_weight() const { return total_weight_; }
+  /// The inertia of one centre at rows().origin().
+  double cost_about_origin() const { return cost_about_origin_; }
+
+  /// Makes a point fit to be a centre. Returns false for a zero that should have unit length.
+  bool project(std::span<double> point) const;
+
+  /// Each local row's share of the inertia: its weight times its squared distance.
+  Buffer<double> costs(const Centers& centers, std::span<const Label> labels) const;
+
+  /// The total weight of each cluster. Collective.
+  std::vector<double> masses(std::span<const Label> labels, Label k) const;
+
+  /// The rows with these global numbers, on every rank. Collective.
+  Centers rows_at(std::span<const Index> rows) const;
+
+  /// Moves the rows of a state, if it has any, to the ranks that hold them here. Collective.
+  void take_over(Fit& fit) const;
+  void take_over(Matrix<float>& rows) const { move_rows(*comm_, rows, layout_); }
+
+ private:
+  const Comm* comm_;
+  std::unique_ptr<Rows> rows_;
+  Buffer<double> weights_;
+  bool spherical_;
+  Partition layout_;
+  DynamicRange weight_range_{1, 1};
+  double total_weight_;
+  double cost_about_origin_;
+};
+
+/// Fills in the costs and the inertia, from the centres and labels. Collective.
+Fit evaluate(const Dataset& data, Fit fit);
+
+/// The fit that gives each row its nearest centre. Collective.
+Fit assign_nearest(const Dataset& data, Centers centers);
+
+}  // namespace rowflock::k_means

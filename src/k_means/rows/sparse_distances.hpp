@@ -1,0 +1,48 @@
+#pragma once
+
+#include "k_means/rows/rows.hpp"
+
+namespace rowflock::k_means {
+
+/// The squared distances from sparse rows to centres that decide labels.
+class SparseDistances {
+ public:
+  /// Up to this many columns, distances have the bits that the dense form of a row would give.
+  /// Beyond it they are summed over the row's entries alone, in double.
+  static constexpr Index dense_limit = 4096;
+
+  SparseDistances(SparseView points, const Centers& centers);
+
+  double operator()(Index row, Index center) const;
+  /// ‖c‖².
+  double square_of(Index center) const { return squares_[center]; }
+
+ private:
+  SparseView points_;
+  const Centers& centers_;
+  std::vector<double> squares_;
+  mutable std::vector<double> dense_row_;
+};
+
+/// Fast estimates of the same, for a row and all centres at once.
+class SparseScreen {
+ public:
+  SparseScreen(SparseView points, DynamicRange range, const Centers& centers);
+
+  /// Fills estimates(), and returns the most by which one can be wrong.
+  double estimate(Index row);
+  std::span<const double> estimates() const { return estimates_; }
+  const SparseDistances& exact() const { return exact_; }
+
+ private:
+  SparseView points_;
+  SparseDistances exact_;
+  double longest_center_ = 0;
+  /// Brings all values within float range.
+  double scale_;
+  Matrix<float> by_column_;
+  std::vector<float> dots_;
+  std::vector<double> estimates_;
+};
+
+}  // namespace rowflock::k_means

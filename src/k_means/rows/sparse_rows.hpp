@@ -1,0 +1,44 @@
+#pragma once
+
+#include "k_means/rows/rows.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock::k_means {
+
+/// Sparse rows. Distances are screened as ‖x‖² − 2x·c + ‖c‖² in float32, with an error bound.
+class SparseRows final : public Rows {
+ public:
+  /// Borrows `points`, or for `cosine` scales a copy of the values. Collective; throws InputError
+  /// if they are malformed or a value is bad.
+  SparseRows(const Comm& comm, SparseView points, Metric metric);
+  /// Owns `points`, which are among `parent`'s rows on some rank.
+  SparseRows(SparsePoints points, const SparseRows& parent);
+
+  Index size() const override { return points_.rows(); }
+  Index dim() const override { return points_.dim; }
+  DynamicRange dynamic_range() const override { return range_; }
+  Index row_bytes() const override { return survey_.row_bytes; }
+  std::span<const double> origin() const override { return survey_.grid.origin; }
+  std::span<const double> squares_from_origin() const override { return squares_; }
+  void copy_row(Index row, std::span<double> out) const override;
+  Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
+  void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
+  std::vector<CloserCenter> closer(const Centers& candidates,
+                                   std::span<const double> squares) const override;
+  void accumulate(const double* weights, double unit, std::span<const Move> moves,
+                  const FixedPoint& format, Matrix<double>& sums) const override;
+  std::unique_ptr<Assigner> assigner(const Centers& start) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
+                               const Partition* target) const override;
+
+ private:
+  Buffer<double> distances_to(std::span<const double> point) const;
+
+  SparsePoints owned_;
+  SparseView points_;
+  Survey survey_;
+  DynamicRange range_;
+  Buffer<double> squares_;
+};
+
+}  // namespace rowflock::k_means

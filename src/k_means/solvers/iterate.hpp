@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "k_means/rows/dataset.hpp"
+
+namespace rowflock::k_means {
+
+struct Stop {
+  int max_iter;
+  /// The least ‖ΔC‖² to go on with, as a fraction of the columns' mean variance.
+  double tol;
+};
+
+/// Where a solver stands between two steps. Labels and sums follow exactly from the centres.
+struct Iterate {
+  Centers centers;
+  /// Lloyd's method under size bounds, and gradient descent: what each cluster charges a row.
+  std::vector<double> prices{};
+  int iterations = 0;
+  std::vector<double> loss_curve{};
+  /// Lloyd's method: the tolerance, in the units of ‖ΔC‖².
+  double least_shift = 0;
+  /// Mini-batches: the weight that each centre has had lately.
+  std::vector<double> recent_masses{};
+  /// Gradient descent: the last step of C, the relaxed Zᵀ, and whether the tolerance is met.
+  Centers velocity{};
+  Matrix<float> memberships{};
+  bool converged = false;
+};
+
+/// Where a search stands that runs a solver again and again, and keeps the best fit.
+struct Trials {
+  Index count = 0;
+  Fit best;
+  /// Split and merge: how many centres the next trial moves.
+  Index depth = 0;
+};
+
+}  // namespace rowflock::k_means

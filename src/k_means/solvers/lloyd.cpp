@@ -1,0 +1,137 @@
+#include "k_means/solvers/lloyd.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "k_means/assignment/cluster_sums.hpp"
+#include "k_means/assignment/sized_assigner.hpp"
+
+namespace rowflock::k_means {
+namespace {
+
+/// Up to `count` rows of positive cost, dearest first. Their costs differ, so that copies of one
+/// row are not all chosen.
+std::vector<Index> dearest_rows(const Dataset& data, std::span<const double> costs,
+                                std::size_t count) {
+  struct Entry {
+    double cost;
+    Index row;
+  };
+  std::map<double, Index> dearest;
+  const auto consider = [&](Entry entry) {
+    if (entry.cost <= (dearest.size() < count ? 0 : dearest.begin()->first)) return;
+    dearest.emplace(entry.cost, entry.row);
+    if (dearest.size() > count) dearest.erase(dearest.begin());
+  };
+  for (Index i = 0; i < std::ssize(costs); ++i) consider({costs[i], data.mine().begin + i});
+  std::vector<Entry> mine;
+  mine.reserve(dearest.size());
+  for (const auto& [cost, row] : dearest) mine.push_back({cost, row});
+  dearest.clear();
+  for (const Entry entry : data.comm().concatenate(mine)) consider(entry);
+
+  std::vector<Index> rows;
+  for (auto entry = dearest.rbegin(); entry != dearest.rend(); ++entry)
+    rows.push_back(entry->second);
+  return rows;
+}
+
+/// Puts the centres of empty clusters on the rows that cost most. Returns whether any moved.
+bool relocate_empty(const Dataset& data, const ClusterSums& sums, std::span<const Label> labels,
+                    Centers& centers) {
+  std::vector<Index> empty;
+  for (Index cluster = 0; cluster < centers.rows; ++cluster) {
+    if (sums.mass(cluster) <= 0) empty.push_back(cluster);
+  }
+  if (empty.empty()) return false;
+  const Centers places =
+      data.rows_at(dearest_rows(data, data.costs(centers, labels), empty.size()));
+  for (Index i = 0; i < places.rows; ++i) std::ranges::copy(places.row(i), &centers(empty[i], 0));
+  return places.rows > 0;
+}
+
+class Lloyd final : public Job<Fit> {
+ public:
+  Lloyd(const Dataset& data, Iterate& iterate, Stop stop, std::optional<SizeBounds> bounds)
+      : data_(data), state_(iterate), stop_(stop), is_bounded_(bounds.has_value()) {
+    data.comm().agree([&] {
+      state_.prices.resize(bounds ? state_.centers.rows : 0, 0.0);
+      assigner_ = bounds ? sized_assigner(data, *bounds, state_.prices)
+                         : data.rows().assigner(state_.centers);
+      sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
+    });
+  }
+
+  /// One round: the Z step, then the C step.
+  std::optional<Fit> step() override {
+    const bool moved = assign();
+    if (state_.iterations == 0) {
+      state_.least_shift = stop_.tol * sums_->mean_variance();
+      // With too few distinct rows, each already sits on a centre.
+      const bool is_exact = std::ranges::min(sums_->masses()) <= 0;
+      if (is_exact || stop_.max_iter == 0) return finish(is_exact);
+    }
+    const bool has_settled = sums_->update(state_.centers) <= state_.least_shift;
+    if (const auto loss = sums_->loss()) state_.loss_curve.push_back(*loss);
+    if (++state_.iterations < stop_.max_iter && !has_settled) return {};
+    const bool moved_again = moved && assign();
+    return finish(has_settled || !moved_again);
+  }
+
+ private:
+  /// The Z step. Returns whether any row moved.
+  bool assign() {
+    const auto pass = [&] {
+      assigner_->reassign(state_.centers,
+                          [&](std::span<const Move> moves) { sums_->apply(moves); });
+      return sums_->allreduce();
+    };
+    const bool moved = pass();
+    while (relocate_empty(data_, *sums_, assigner_->labels(), state_.centers) && pass()) {
+    }
+    return moved;
+  }
+
+  Fit finish(bool converged) {
+    // Under bounds no label is promised its nearest centre, so the centres can have the last word.
+    if (is_bounded_ && state_.iterations > 0) sums_->update(state_.centers);
+    Buffer<Label> labels = assigner_->release_labels();
+    assigner_.reset();
+    return evaluate(data_, {.centers = std::move(state_.centers),
+                            .labels = std::move(labels),
+                            .masses = sums_->masses(),
+                            .iterations = state_.iterations,
+                            .converged = converged,
+                            .loss_curve = std::move(state_.loss_curve),
+                            .prices = std::move(state_.prices)});
+  }
+
+  const Dataset& data_;
+  Iterate& state_;
+  Stop stop_;
+  bool is_bounded_;
+  std::unique_ptr<Assigner> assigner_;
+  std::unique_ptr<ClusterSums> sums_;
+};
+
+}  // namespace
+
+JobPointer<Fit> lloyd(const Dataset& data, Iterate& iterate, Stop stop,
+                      std::optional<SizeBounds> bounds) {
+  return std::make_unique<Lloyd>(data, iterate, stop, bounds);
+}
+
+Fit conclude(const Dataset& data, Iterate last) {
+  Fit fit = assign_nearest(data, std::move(last.centers));
+  if (std::ranges::min(fit.masses) <= 0) {
+    Iterate relocating{std::move(fit.centers)};
+    fit = run_to_end(lloyd(data, relocating, {0, 0}));
+  }
+  fit.iterations = last.iterations;
+  fit.converged = last.converged;
+  fit.loss_curve = std::move(last.loss_curve);
+  fit.memberships = std::move(last.memberships);
+  return fit;
+}
+
+}  // namespace rowflock::k_means

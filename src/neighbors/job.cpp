@@ -1,0 +1,128 @@
+#include "neighbors/job.hpp"
+
+#include "comm/exchange.hpp"
+#include "core/rows.hpp"
+#include "neighbors/affinity.hpp"
+#include "neighbors/copies.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock::neighbors {
+namespace {
+
+/// An exhaustive search that compares no more coordinates than this is as quick as any.
+constexpr double quick_comparisons = 1e11;
+
+class Connect final : public Job<NeighborGraph> {
+ public:
+  Connect(const Comm& comm, PointsView points, const NeighborOptions& options, State& state)
+      : comm_(comm),
+        points_(points),
+        options_(options),
+        state_(state),
+        layout_(check_points(comm, points)) {
+    if (options.metric == Metric::cosine && state.stage < Stage::weigh)
+      points_ = directions_ = unit_rows(comm, points);
+    move_rows(comm, state.found.neighbors, layout_);
+    move_rows(comm, state.found.graph.first_copies, layout_);
+    if (state.stage == Stage::weigh) move_rows(comm, state.search.nearest, layout_);
+    if (state.stage != Stage::done) return;
+    Graph& graph = state.found.graph;
+    const Buffer<Index> lengths = repartition(comm, row_lengths(graph.offsets), 1, layout_);
+    graph.offsets = row_offsets(lengths);
+    graph.neighbors = repartition(comm, std::move(graph.neighbors), lengths);
+    graph.weights = repartition(comm, std::move(graph.weights), lengths);
+  }
+
+  std::optional<NeighborGraph> step() override {
+    if (state_.stage < Stage::weigh) {
+      if (const auto accuracy = step_part(search_, [&] { return begin_search(); }))
+        end_search(*accuracy);
+      return {};
+    }
+    if (state_.stage == Stage::weigh) weigh();
+    return std::move(state_.found);
+  }
+
+  Status status() const override {
+    if (state_.stage >= Stage::weigh) return {Task::weighing_edges};
+    return {Task::finding_neighbors, search_ ? search_->status().fraction : -1};
+  }
+
+  void update_state() override {
+    if (search_) search_->update_state();
+  }
+
+ private:
+  JobPointer<Accuracy> begin_search() {
+    PointsView points = points_;
+    if (state_.stage == Stage::search_originals)
+      points = originals_ = take_rows(points_, originals(comm_, state_.found.graph.first_copies));
+    const Partition layout = comm_.partition(points.rows);
+    const Index n = layout.total();
+    rows_ = kernels::rows_from(layout.of(comm_.rank()).begin, points.rows);
+    SearchState& state = state_.search;
+    move_rows(comm_, state.nearest, layout);
+    move_rows(comm_, state.cells, layout);
+    if (state.nearest.cols == 0)
+      state.nearest = Matrix<Neighbor>(points.rows, count_neighbors(options_, n), Neighbor{});
+
+    const bool suits_tree = points.dim <= tree_dim_limit;
+    const bool exact_is_quick =
+        suits_tree || static_cast<double>(n) * n * (points.dim + pair_overhead) < quick_comparisons;
+    if (options_.search == Search::exact ||
+        (options_.search == Search::automatic && exact_is_quick))
+      return (suits_tree ? tree_search : exhaustive_search)(comm_, {points, rows_}, state);
+    return cell_search(comm_, {points, rows_}, state, Random(options_.seed));
+  }
+
+  void end_search(Accuracy accuracy) {
+    NeighborGraph& found = state_.found;
+    Matrix<Neighbor> nearest = std::exchange(state_.search, {}).nearest;
+    if (state_.stage == Stage::search_originals) {
+      nearest = share_with_copies(comm_, found.graph.first_copies, nearest);
+    } else {
+      found.neighbors = rows_of(nearest);
+      found.recall = accuracy.recall;
+      found.graph.first_copies = first_copies(comm_, nearest);
+      state_.skips_copies = copies_crowd(comm_, nearest);
+      if (state_.skips_copies) {
+        state_.stage = Stage::search_originals;
+        return;
+      }
+    }
+    state_.search.nearest = std::move(nearest);
+    state_.stage = Stage::weigh;
+  }
+
+  void weigh() {
+    NeighborGraph& found = state_.found;
+    const Matrix<Neighbor> nearest = std::move(state_.search.nearest);
+    Buffer<Index> firsts = std::move(found.graph.first_copies);
+    found.graph = state_.skips_copies ? weigh_neighbors(comm_, nearest, rows_of(nearest).values,
+                                                        false, options_.affinity)
+                                      : weigh_neighbors(comm_, nearest, found.neighbors.values,
+                                                        !found.recall, options_.affinity);
+    if (comm_.any(firsts != kernels::rows_from(layout_.of(comm_.rank()).begin, nearest.rows)))
+      found.graph.first_copies = std::move(firsts);
+  }
+
+  const Comm& comm_;
+  PointsView points_;
+  const NeighborOptions& options_;
+  State& state_;
+  Partition layout_;
+  Points directions_;
+  Points originals_;
+  /// The global rows of the points that are being searched.
+  Buffer<Index> rows_;
+  JobPointer<Accuracy> search_;
+};
+
+}  // namespace
+
+JobPointer<NeighborGraph> connect(const Comm& comm, PointsView points,
+                                  const NeighborOptions& options, State& state) {
+  return std::make_unique<Connect>(comm, points, options, state);
+}
+
+}  // namespace rowflock::neighbors

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "neighbors/search.hpp"
+#include "rowflock/graph.hpp"
+
+namespace rowflock::neighbors {
+
+enum class Stage : std::int32_t {
+  search,
+  /// If copies of points crowd the lists, the search is repeated without them.
+  search_originals,
+  weigh,
+  done,
+};
+
+struct State {
+  Stage stage = Stage::search;
+  SearchState search{};
+  /// Whether the lists of `search` are those of the repeated search.
+  bool skips_copies = false;
+  /// As much of the result as there is.
+  NeighborGraph found;
+};
+
+/// Finds each point's nearest neighbours, and weighs the edges to them. Throws InputError if a
+/// value is not finite or there is only one point.
+JobPointer<NeighborGraph> connect(const Comm& comm, PointsView points,
+                                  const NeighborOptions& options, State& state);
+
+}  // namespace rowflock::neighbors
