@@ -9,7 +9,7 @@ namespace rowflock {
 /// What a step can be busy with.
 enum class Task {
   seeding,
-  relocating_centers,
+  refining_centers,
   iterating,
   trying_starts,
   bounding_sizes,
@@ -22,7 +22,7 @@ enum class Task {
   lobpcg,
   krylov_schur,
   assigning,
-  finding_strays,
+  finding_periphery,
   splitting,
   refining_cut,
 };

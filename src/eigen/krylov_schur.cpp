@@ -266,8 +266,10 @@ class KrylovSchur final : public Job<Solution> {
 
   std::optional<Solution> step() override {
     std::optional<Solution> solution = runs_.step();
-    if (!solution || runs_.seeks_smallest()) return solution;
-    // A small residual does not show where such a solver has ended.
+    if (runs_.seeks_smallest()) return solution;
+    // A small residual does not show where such a solver has ended, so the step lasts until its
+    // pairs are checked.
+    while (!solution) solution = runs_.step();
     const Solution reference = run_to_end<Solution>(
         std::make_unique<Runs>(problem_, matrix_.get(), starts_, random_, false));
     for (Index j = 0; j < problem_.count; ++j) {

@@ -78,6 +78,7 @@ class Lobpcg final : public Job<Eigenpairs> {
     for (Index v = 0; v < given.rows; ++v)
       std::ranges::copy(given.row(v).last(taken), &basis_(v, 0));
     if (taken > 0) refresh();
+    if (taken > 0 && state.steps == 0) drop_vanished_columns();
     if (state.steps == 0) add_random_vectors(random);
   }
 
@@ -114,6 +115,18 @@ class Lobpcg final : public Job<Eigenpairs> {
       return state_.residuals[j] <= tolerance_margin * problem_.tolerance(state_.values[j]);
     });
     return active;
+  }
+
+  /// A given unit vector that lay in the null space has left only rounding error, which would pass
+  /// for an eigenvector.
+  void drop_vanished_columns() {
+    std::vector<double> squares(basis_.cols, 0.0);
+    for (Index e = 0; e < std::ssize(basis_.values); ++e)
+      squares[e % basis_.cols] += std::pow(basis_.values[e], 2);
+    comm_.allreduce(squares);
+    for (Index e = 0; e < std::ssize(basis_.values); ++e) {
+      if (squares[e % basis_.cols] < dependent) basis_.values[e] = images_.values[e] = 0;
+    }
   }
 
   void add_random_vectors(Random random) {

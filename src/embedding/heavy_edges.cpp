@@ -77,7 +77,7 @@ bool WeightCap::revise(const Buffer<double>& vector, double eigenvalue) {
   return true;
 }
 
-Matrix<double> WeightCap::levelled(Matrix<double> vectors) const {
+Matrix<double> WeightCap::equalized(Matrix<double> vectors) const {
   const Components rigid =
       find_components(graph_.with_edges([&](Index /*vertex*/, Local /*target*/, double weight) {
         return weight > cap_;

@@ -23,7 +23,7 @@ class WeightCap {
   bool revise(const Buffer<double>& vector, double eigenvalue);
 
   /// Gives vertices that capped edges hold together one value, as the true weights would.
-  Matrix<double> levelled(Matrix<double> vectors) const;
+  Matrix<double> equalized(Matrix<double> vectors) const;
 
  private:
   /// The part of vᵀLv that lies in edges above `weight`.

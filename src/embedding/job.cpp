@@ -21,8 +21,8 @@ constexpr double clear_entry = 1e-3;
 /// Component sizes that a result lists.
 constexpr std::size_t listed = 100;
 
-eigen::Problem pose(const eigen::LaplacianRows& matrix, std::span<const Label> pieces,
-                    const Request& request) {
+eigen::Problem make_problem(const eigen::LaplacianRows& matrix, std::span<const Label> pieces,
+                            const Request& request) {
   const LocalGraph& graph = matrix.graph();
   const Comm& comm = graph.comm();
   Buffer<double> scales(graph.halo.n_local(), 1.0);
@@ -74,7 +74,7 @@ class Solve final : public Job<Embedding> {
   std::optional<Embedding> step() override {
     switch (status().task) {
       case Task::ordering:
-        pose_problem();
+        set_up_problem();
         if (request_.count <= problem_->n_pieces) return verified(problem_->null_space());
         prepare_start();
         return {};
@@ -118,14 +118,14 @@ class Solve final : public Job<Embedding> {
   }
 
  private:
-  void pose_problem() {
+  void set_up_problem() {
     LocalGraph& graph = hierarchy_.graph();
     const bool may_solve = request_.count > request_.n_pieces;
     has_locality_ = may_solve && !request_.eigen.plain && hierarchy_.reorder();
     graph.sort_rows();
     matrix_.emplace(graph, Buffer<double>(graph.rows(), request_.regularization));
     pieces_ = hierarchy_.to_ordered(request_.pieces);
-    problem_.emplace(pose(*matrix_, pieces_, request_));
+    problem_.emplace(make_problem(*matrix_, pieces_, request_));
   }
 
   void prepare_start() {
@@ -222,7 +222,7 @@ class Embed final : public Job<Embedding> {
     }
     if (cap.applies())
       found->vectors =
-          hierarchy_.to_given(cap.levelled(hierarchy_.to_ordered(std::move(found->vectors))));
+          hierarchy_.to_given(cap.equalized(hierarchy_.to_ordered(std::move(found->vectors))));
     return found;
   }
 

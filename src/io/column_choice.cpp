@@ -87,10 +87,10 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
 }  // namespace
 
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
-                            const ColumnChoice& usual) {
+                            const ColumnChoice& by_default) {
   const ReadOptions& options = source.options;
-  const Columns columns(source.path, names, usual.width);
-  ColumnChoice choice = usual;
+  const Columns columns(source.path, names, by_default.width);
+  ColumnChoice choice = by_default;
   if (options.like && !options.like->id_name.empty() && columns.named(options.like->id_name))
     choice.id = columns.named(options.like->id_name);
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
@@ -99,7 +99,7 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
     if (place.size() > 1) refuse("`id_column` takes one column, not {}", options.id_column);
     choice.id = place.begin;
     if (choice.features.empty()) {
-      choice.features.resize(usual.width);
+      choice.features.resize(by_default.width);
       std::iota(choice.features.begin(), choice.features.end(), 0);
     }
     std::erase(choice.features, place.begin);
@@ -107,7 +107,7 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   }
   if (!options.columns.empty()) {
     choice.features.clear();
-    std::vector<bool> taken(usual.width, false);
+    std::vector<bool> taken(by_default.width, false);
     for (const std::string& word : options.columns) {
       const Range places = columns.find("`columns`", word);
       for (Index j = places.begin; j < places.end; ++j) {
@@ -124,7 +124,7 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   choice.names = columns.names_of(choice.features);
   if (choice.id && !names.empty()) choice.id_name = names[*choice.id];
   const bool chosen = !options.columns.empty() || !options.id_column.empty();
-  if (!chosen && choice.features == usual.features && choice.id == usual.id)
+  if (!chosen && choice.features == by_default.features && choice.id == by_default.id)
     choice.features.clear();
   return choice;
 }

@@ -4,9 +4,9 @@
 
 namespace rowflock::io {
 
-/// The columns to read, of a file with these `names` (or none) that itself suggests `usual`; there,
-/// no features stand for all columns. Throws InputError. Not collective.
+/// The columns to read, of a file with these `names` (or none) that itself suggests `by_default`;
+/// there, no features stand for all columns. Throws InputError. Not collective.
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
-                            const ColumnChoice& usual);
+                            const ColumnChoice& by_default);
 
 }  // namespace rowflock::io

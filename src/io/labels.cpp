@@ -89,14 +89,14 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
     rows = rows_at(layout.delimiter = no_delimiter);
   const Record& top = rows[0];
   if (top.cells.size() > 1) layout.id_column = 0;
-  if (top.kinds.back() == CellKind::number && !top.cells[0].empty() && !names_ids(top.cells[0]))
+  if (top.kinds.back() == CellKind::number && !top.cells[0].empty() && !is_id_name(top.cells[0]))
     return layout;
 
-  const auto is_id_name = [&](std::string_view name) {
-    return names_ids(name.substr(name.starts_with('#') ? 1 : 0)) ||
+  const auto marks_ids = [&](std::string_view name) {
+    return is_id_name(name.substr(name.starts_with('#') ? 1 : 0)) ||
            (!id_name.empty() && name == id_name);
   };
-  const auto named_ids = std::ranges::find_if(top.cells, is_id_name);
+  const auto named_ids = std::ranges::find_if(top.cells, marks_ids);
   const bool recurs = std::any_of(rows.begin() + 1, rows.end(), [&](const Record& row) {
     return row.cells.back() == top.cells.back();
   });

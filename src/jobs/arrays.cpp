@@ -78,13 +78,13 @@ void list_arrays(Archive& archive, k_means::State& state) {
   archive.shared("kmeans/iterate/prices", start.iterate.prices);
   archive.shared("kmeans/iterate/iterations", start.iterate.iterations);
   archive.shared("kmeans/iterate/loss_curve", start.iterate.loss_curve);
-  archive.shared("kmeans/iterate/least_shift", start.iterate.least_shift);
+  archive.shared("kmeans/iterate/least_shift", start.iterate.shift_tolerance);
   archive.shared("kmeans/iterate/recent_masses", start.iterate.recent_masses);
   archive.shared("kmeans/iterate/velocity", start.iterate.velocity);
   archive.spread("kmeans/iterate/memberships", start.iterate.memberships);
   archive.shared("kmeans/iterate/converged", start.iterate.converged);
   archive.shared("kmeans/trials/count", start.trials.count);
-  archive.shared("kmeans/trials/depth", start.trials.depth);
+  archive.shared("kmeans/trials/depth", start.trials.centers_to_move);
   list_fit(archive, "kmeans/trials/best/", start.trials.best);
   list_fit(archive, "kmeans/fit/", start.fit);
   archive.shared("kmeans/starts", state.starts);

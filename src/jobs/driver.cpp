@@ -16,7 +16,7 @@ Description describe(Task task) {
   switch (task) {
     case Task::seeding:
       return {"seed", "seeding"};
-    case Task::relocating_centers:
+    case Task::refining_centers:
       return {"refine", "refining", "loss"};
     case Task::iterating:
       return {"iterate", "iterating", "loss"};
@@ -42,7 +42,7 @@ Description describe(Task task) {
       return {"krylov_schur", "Krylov-Schur"};
     case Task::assigning:
       return {"assign", "assigning"};
-    case Task::finding_strays:
+    case Task::finding_periphery:
       return {"periphery", "finding strays"};
     case Task::splitting:
       return {"split", "splitting", {}, false};

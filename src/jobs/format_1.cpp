@@ -61,11 +61,11 @@ class Migration {
       fit("kmeans/best/");
     } else if (part == "seeds" || part == "start") {
       matrix("kmeans/seeds");
-      go_on(part == "seeds" ? Stage::relocate_seeds : Stage::try_descents, "kmeans/seeds");
+      go_on(part == "seeds" ? Stage::refine_seeds : Stage::try_descents, "kmeans/seeds");
       if (part == "seeds") fit("kmeans/fit/");
     } else if (part == "plain fit" || part == "unbounded fit") {
       fit("kmeans/fit/");
-      go_on(part == "plain fit" ? Stage::relocate_fit : Stage::try_bounded_starts,
+      go_on(part == "plain fit" ? Stage::refine_fit : Stage::try_bounded_starts,
             "kmeans/fit/centers");
     } else if (part == "refinement") {
       number<Index>("kmeans/trials/depth");

@@ -17,8 +17,8 @@ NeighborGraph search(Driver& driver, const Identity& identity, PointsView points
   return found;
 }
 
-/// Runs the job that `start(hierarchy, rest, state)` makes. W moves into the hierarchy, and `rest`
-/// is what else the graph holds.
+/// Runs the job that `start(hierarchy, vertex_data, state)` makes. W moves into the hierarchy, and
+/// `vertex_data` is what else the graph holds.
 template <class State, class Options, class Start>
 auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start start) {
   Driver driver(caller, options.checkpoints);
@@ -27,7 +27,7 @@ auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start st
   Checkpointer* const checkpointer = driver.checkpointer();
   const bool is_moved_from_search = checkpointer != nullptr && checkpointer->search &&
                                     checkpointer->search->state.found.graph.offsets.empty();
-  const Graph rest{{}, {}, {}, graph.vertex_weights, graph.first_copies};
+  const Graph vertex_data{{}, {}, {}, graph.vertex_weights, graph.first_copies};
   comm.agree([&] { check_structure(graph); });
   const Identity identity = identify(
       checkpointer == nullptr || is_moved_from_search ? "" : fingerprint(comm, graph), options);
@@ -36,12 +36,12 @@ auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start st
   if (is_moved_from_search) {
     driver.saved_graph = [&] {
       Graph copy = hierarchy.given_graph().global();
-      copy.first_copies = rest.first_copies;
+      copy.first_copies = vertex_data.first_copies;
       return copy;
     };
   }
   State state;
-  auto result = driver.run(identity, state, [&] { return start(hierarchy, rest, state); });
+  auto result = driver.run(identity, state, [&] { return start(hierarchy, vertex_data, state); });
   result.seconds = driver.seconds();
   return result;
 }
@@ -66,15 +66,17 @@ NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOp
 
 BisectResult bisect(MPI_Comm comm, Graph graph, const BisectOptions& options) {
   return run_on_graph<bisection::State>(
-      comm, std::move(graph), options, [&](Hierarchy& hierarchy, const Graph& rest, auto& state) {
-        return bisection::split_in_two(hierarchy, rest.vertex_weights, options, state);
+      comm, std::move(graph), options,
+      [&](Hierarchy& hierarchy, const Graph& vertex_data, auto& state) {
+        return bisection::split_in_two(hierarchy, vertex_data.vertex_weights, options, state);
       });
 }
 
 SpectralResult spectral(MPI_Comm comm, Graph graph, const SpectralOptions& options) {
   return run_on_graph<spectral_clustering::State>(
-      comm, std::move(graph), options, [&](Hierarchy& hierarchy, const Graph& rest, auto& state) {
-        return spectral_clustering::cluster(hierarchy, rest.first_copies, options, state);
+      comm, std::move(graph), options,
+      [&](Hierarchy& hierarchy, const Graph& vertex_data, auto& state) {
+        return spectral_clustering::cluster(hierarchy, vertex_data.first_copies, options, state);
       });
 }
 

@@ -13,15 +13,24 @@ namespace {
 
 /// Split and merge works on a sample of so many rows for each centre. Mini-batches are for speed,
 /// and settle the centres themselves, so before them it is brief.
-constexpr Index relocation_rows = 2048;
-constexpr Index brief_relocation_rows = 32;
-constexpr int brief_relocation_iterations = 2;
+constexpr Index refinement_rows = 2048;
+constexpr Index brief_refinement_rows = 32;
+constexpr int brief_refinement_iterations = 2;
 /// Rows that give the silhouette to about two digits, and still show every cluster.
 constexpr Index silhouette_rows = 5000;
 constexpr Index silhouette_rows_per_cluster = 8;
 
 /// Each use of random numbers has its own stream.
-enum Stream : Index { random_seeds, good_seeds, solving, relocating, bounding };
+enum Stream : Index { random_seeds, plus_plus_seeds, solving, refining, bounding };
+
+Task task_of(Stage stage) {
+  if (stage == Stage::seed) return Task::seeding;
+  if (stage == Stage::refine_seeds || stage == Stage::refine_fit) return Task::refining_centers;
+  if (stage == Stage::try_descents) return Task::trying_starts;
+  if (stage == Stage::try_bounded_starts || stage == Stage::solve_bounded)
+    return Task::bounding_sizes;
+  return Task::iterating;
+}
 
 Stage following(Stage stage) {
   return Stage{static_cast<int>(stage) + 1};
@@ -38,13 +47,13 @@ class OneStart final : public Job<Fit> {
         stop_{options.max_iter, options.tol},
         bounds_(checked_bounds(data, options)),
         random_(random) {
-    data.take_over(state.fit);
+    data.redistribute(state.fit);
     go_on_from(state.stage);
   }
 
   std::optional<Fit> step() override {
     if (state_.stage == Stage::done) return std::move(state_.fit);
-    if (state_.stage == Stage::seed && !seeds_well()) {
+    if (state_.stage == Stage::seed && !seeds_by_plus_plus()) {
       end_stage({plain_seeds()});
     } else if (auto result = step_part(stage_, [&] { return begin_stage(); })) {
       end_stage(*std::move(result));
@@ -54,12 +63,7 @@ class OneStart final : public Job<Fit> {
 
   Status status() const override {
     Status status = stage_ ? stage_->status() : Status{};
-    status.task =
-        std::array{
-            Task::seeding,        Task::relocating_centers, Task::trying_starts,
-            Task::iterating,      Task::relocating_centers, Task::iterating,
-            Task::bounding_sizes, Task::bounding_sizes,     Task::iterating}[static_cast<int>(
-            state_.stage)];
+    status.task = task_of(state_.stage);
     const Iterate& iterate = state_.iterate;
     if (status.task == Task::iterating && !iterate.loss_curve.empty()) {
       status.measure = iterate.loss_curve.back();
@@ -71,7 +75,7 @@ class OneStart final : public Job<Fit> {
   }
 
  private:
-  bool seeds_well() const {
+  bool seeds_by_plus_plus() const {
     return options_.solver != Solver::gradient_descent &&
            options_.init == Seeding::kmeans_plus_plus && !options_.initial_centers;
   }
@@ -79,13 +83,13 @@ class OneStart final : public Job<Fit> {
   bool takes(Stage stage) const {
     const bool refines = options_.refine && k_ > 1 && options_.max_iter > 0;
     switch (stage) {
-      case Stage::relocate_seeds:
-        return refines && (seeds_well() || options_.solver == Solver::minibatch);
+      case Stage::refine_seeds:
+        return refines && (seeds_by_plus_plus() || options_.solver == Solver::minibatch);
       case Stage::try_descents:
         return options_.solver == Solver::gradient_descent && !options_.initial_centers;
-      case Stage::relocate_fit:
+      case Stage::refine_fit:
       case Stage::solve_again:
-        return refines && options_.solver == Solver::als && !seeds_well();
+        return refines && options_.solver == Solver::als && !seeds_by_plus_plus();
       case Stage::try_bounded_starts:
         return breaks_bounds() && refines && !options_.initial_centers;
       case Stage::solve_bounded:
@@ -99,14 +103,15 @@ class OneStart final : public Job<Fit> {
     Iterate& iterate = state_.iterate;
     switch (state_.stage) {
       case Stage::seed:
-        return seed_plus_plus(data_, k_, state_.seeding, state_.fit, random_.stream(good_seeds));
-      case Stage::relocate_seeds:
-      case Stage::relocate_fit: {
+        return seed_plus_plus(data_, k_, state_.seeding, state_.fit,
+                              random_.stream(plus_plus_seeds));
+      case Stage::refine_seeds:
+      case Stage::refine_fit: {
         const bool is_brief = options_.solver == Solver::minibatch;
-        const Stop briefly{std::min(stop_.max_iter, brief_relocation_iterations), stop_.tol};
+        const Stop briefly{std::min(stop_.max_iter, brief_refinement_iterations), stop_.tol};
         return split_and_merge(data_, k_, iterate, state_.trials, state_.fit,
-                               is_brief ? brief_relocation_rows : relocation_rows,
-                               is_brief ? briefly : stop_, random_.stream(relocating));
+                               is_brief ? brief_refinement_rows : refinement_rows,
+                               is_brief ? briefly : stop_, random_.stream(refining));
       }
       case Stage::try_descents:
         return try_descents(data_, k_, iterate, state_.trials, temperature(), stop_,
@@ -196,8 +201,8 @@ class AllStarts final : public Job<Fit> {
       : data_(data), options_(std::move(options)), state_(state), most_k_(most_k) {
     check_options(data, options_, most_k);
     options_.n_clusters += static_cast<Label>(state.scores.size());
-    data.take_over(state.best);
-    data.take_over(state.chosen);
+    data.redistribute(state.best);
+    data.redistribute(state.chosen);
     begin_start();
   }
 

@@ -11,12 +11,12 @@ namespace rowflock::k_means {
 enum class Stage : std::int32_t {
   seed,
   /// Split and merge, where the seeds are ours.
-  relocate_seeds,
+  refine_seeds,
   try_descents,
   solve,
   /// The user's own start may be better than a sample can improve on, so it is solved first. Then
   /// come split and merge and a second solve, and the better fit is kept.
-  relocate_fit,
+  refine_fit,
   solve_again,
   /// These follow if the fit breaks the size bounds.
   try_bounded_starts,

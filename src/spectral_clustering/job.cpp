@@ -53,14 +53,14 @@ Label widest_gap(std::span<const double> eigenvalues, Label least) {
 }
 
 /// Puts the vector that each of the first rare groups has once it is cut off before the core's.
-void add_rare_vectors(const LocalGraph& graph, const Buffer<Label>& places, Label n_rare,
+void add_rare_vectors(const LocalGraph& graph, const Buffer<Label>& group_of, Label n_rare,
                       Laplacian laplacian, SpectralResult& result) {
   const Buffer<double> degrees = graph.degrees();
   Matrix<double> all(graph.rows(), n_rare + result.embedding.cols, 0.0);
   for (Index v = 0; v < graph.rows(); ++v) {
     std::ranges::copy(result.embedding.row(v), &all(v, n_rare));
-    if (places[v] >= 0)
-      all(v, places[v]) = laplacian == Laplacian::symmetric ? std::sqrt(degrees[v]) : 1;
+    if (group_of[v] >= 0)
+      all(v, group_of[v]) = laplacian == Laplacian::symmetric ? std::sqrt(degrees[v]) : 1;
   }
   embedding::standardize_columns(graph.comm(), all);
   result.embedding = std::move(all);
@@ -114,7 +114,7 @@ class Cluster final : public Job<SpectralResult> {
     } else if (state_.stage == Stage::assign) {
       return assign();
     } else {
-      return find_strays();
+      return check_periphery();
     }
     return {};
   }
@@ -122,7 +122,7 @@ class Cluster final : public Job<SpectralResult> {
   Status status() const override {
     if (components_.count == 0) return {Task::finding_components};
     if (state_.stage == Stage::embed) return embed_ ? embed_->status() : Status{Task::ordering};
-    return {state_.stage == Stage::assign ? Task::assigning : Task::finding_strays};
+    return {state_.stage == Stage::assign ? Task::assigning : Task::finding_periphery};
   }
 
   void update_state() override {
@@ -183,14 +183,13 @@ class Cluster final : public Job<SpectralResult> {
     if (!core_ || core_->rare.groups.empty()) return;
     // Where k is free, separate groups need displace nothing, but they spare the core a false
     // split.
-    const std::vector<RareGroup> rivals =
-        options_.n_clusters ? core_->rare.groups
-                            : std::vector<RareGroup>(k, {INFINITY, core_->rare.groups[0].is_roomy});
+    const std::vector<RareGroup> candidates =
+        options_.n_clusters ? core_->rare.groups : std::vector<RareGroup>(k, {INFINITY, false});
     if (components_.count < k) {
       const LocalGraph& graph = current().graph();
       k -= count_displaced_splits(graph, embedding.vectors, options_.laplacian,
                                   merge_fine_groups(graph, embedding, k, options_).labels(), k,
-                                  rivals);
+                                  candidates);
     }
     state_.n_rare = std::min(static_cast<Label>(core_->rare.groups.size()), most_ - k);
   }
@@ -210,17 +209,14 @@ class Cluster final : public Job<SpectralResult> {
     state_.k_means = {};
     if (!has_concentrated_vector(graph, state_.embedding.vectors))
       return finish(result_of(state_.labels));
-    state_.stage = Stage::find_strays;
+    state_.stage = Stage::check_periphery;
     return {};
   }
 
-  std::optional<SpectralResult> find_strays() {
-    // A caller who names the operator gets the eigenvectors of each component as it is.
-    const bool keeps_components =
-        options_.regularization || options_.laplacian == Laplacian::unnormalized;
-    VertexSet periphery = find_periphery(whole_.graph(), state_.labels, keeps_components);
+  std::optional<SpectralResult> check_periphery() {
+    VertexSet periphery = find_periphery(whole_.graph(), state_.labels, options_);
     SpectralResult result = result_of(state_.labels);
-    if (!takes_a_place(comm_, periphery, result.embedding, result.labels) ||
+    if (!holds_vector_or_cluster(comm_, periphery, result.embedding, result.labels) ||
         comm_.sum(Index{std::ranges::count(periphery, 0)}) <= 2 * state_.embedding.vectors.cols)
       return finish(std::move(result));
     state_ = {};
@@ -243,14 +239,14 @@ class Cluster final : public Job<SpectralResult> {
     const LocalGraph& graph = whole_.graph();
     SpectralResult result = result_of(core_->from_whole.backward(core_labels, -1));
     result.embedding = core_->from_whole.backward(result.embedding);
-    Buffer<Label>& places = core_->rare.places;
+    Buffer<Label>& group_of = core_->rare.group_of;
     for (Index v = 0; v < graph.rows(); ++v) {
-      if (places[v] >= state_.n_rare) places[v] = -1;
-      if (places[v] >= 0) result.labels[v] = state_.k + places[v];
+      if (group_of[v] >= state_.n_rare) group_of[v] = -1;
+      if (group_of[v] >= 0) result.labels[v] = state_.k + group_of[v];
     }
     result.strays = comm_.sum(Index{std::ranges::count(result.labels, -1)});
     spread_labels(graph, result.labels, state_.k + state_.n_rare);
-    add_rare_vectors(graph, places, state_.n_rare, options_.laplacian, result);
+    add_rare_vectors(graph, group_of, state_.n_rare, options_.laplacian, result);
     return result;
   }
 

@@ -7,7 +7,7 @@
 namespace rowflock::spectral_clustering {
 
 /// The first two stages are taken for the whole graph, and may be again for its core.
-enum class Stage : std::int32_t { embed, assign, find_strays };
+enum class Stage : std::int32_t { embed, assign, check_periphery };
 
 struct State {
   Stage stage = Stage::embed;

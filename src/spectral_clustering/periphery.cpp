@@ -99,7 +99,10 @@ bool has_concentrated_vector(const LocalGraph& graph, const Matrix<double>& vect
 }
 
 VertexSet find_periphery(const LocalGraph& graph, const Buffer<Label>& clusters,
-                         bool only_components) {
+                         const SpectralOptions& options) {
+  // A caller who names the operator gets the eigenvectors of each component as it is.
+  const bool only_components =
+      options.regularization || options.laplacian == Laplacian::unnormalized;
   const Buffer<double> edges = edge_counts(graph);
   // Paths may hold most of the vertices, and still say nothing of what is usual.
   Buffer<double> branches(graph.rows());
@@ -135,6 +138,8 @@ VertexSet find_periphery(const LocalGraph& graph, const Buffer<Label>& clusters,
          part.confinement > confined_if_cut_off * part.vertices))
       periphery[v] = 1;
   }
+  // Where k is free, a small cluster takes no place from any other.
+  if (!options.n_clusters && !only_components) return periphery;
   // The longest walk that matters fills the connected part of its cluster.
   const Buffer<Totals> filled =
       cut_along(graph, only_components ? Buffer<Label>(graph.rows(), 0) : clusters, {}).totals;
@@ -142,13 +147,14 @@ VertexSet find_periphery(const LocalGraph& graph, const Buffer<Label>& clusters,
   std::ranges::transform(filled, reach.begin(), &Totals::edges);
   compare(reach);
   for (Index v = 0; v < graph.rows(); ++v) {
-    if (periphery[v] == 0 && confinement[v] > confined) periphery[v] = only_components ? 1 : roomy;
+    if (periphery[v] == 0 && confinement[v] > confined)
+      periphery[v] = only_components ? 1 : only_small;
   }
   return periphery;
 }
 
-bool takes_a_place(const Comm& comm, const VertexSet& set, const Matrix<double>& vectors,
-                   const Buffer<Label>& labels) {
+bool holds_vector_or_cluster(const Comm& comm, const VertexSet& set, const Matrix<double>& vectors,
+                             const Buffer<Label>& labels) {
   // For each vector, and then each cluster: how much more of it lies on the set than off it.
   std::vector<double> excess(2 * vectors.cols, 0.0);
   for (Index v = 0; v < vectors.rows; ++v) {
@@ -164,7 +170,7 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
                             Buffer<Label> clusters, Label most, bool only_separate) {
   for (Index v = 0; v < graph.rows(); ++v) clusters[v] = periphery[v] != 0 ? clusters[v] : -1;
   Buffer<double> is_confined(graph.rows());
-  for (Index v = 0; v < graph.rows(); ++v) is_confined[v] = periphery[v] == roomy ? 0 : 1;
+  for (Index v = 0; v < graph.rows(); ++v) is_confined[v] = periphery[v] == only_small ? 0 : 1;
   Parts parts = cut_along(graph, clusters, is_confined);
   struct Group {
     Totals totals;
@@ -177,7 +183,9 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
   const auto is_beyond_doubt = [&](const Totals& part) {
     return part.is_separate() && cohesion(part) > full_cohesion;
   };
-  const auto is_roomy = [](const Totals& part) { return 2 * part.confinement < part.vertices; };
+  const auto is_only_small = [](const Totals& part) {
+    return 2 * part.confinement < part.vertices;
+  };
   std::vector<Group> groups;
   for (Index v = 0; v < graph.rows(); ++v) {
     if (periphery[v] == 0 || parts.components.root_sizes[v] == 0) continue;
@@ -186,15 +194,15 @@ RareGroups find_rare_groups(const LocalGraph& graph, const VertexSet& periphery,
       groups.push_back({parts.totals[v], graph.halo.global(v)});
   }
   groups = graph.comm().highest(std::move(groups), most, [&](const Group& g) {
-    return std::pair(is_roomy(g.totals), cohesion(g.totals));
+    return std::pair(is_only_small(g.totals), cohesion(g.totals));
   });
   RareGroups rare;
   for (const Group& group : groups) {
     parts.components.largest.push_back({group.root, static_cast<Index>(group.totals.vertices)});
     rare.groups.push_back({is_beyond_doubt(group.totals) ? INFINITY : cohesion(group.totals),
-                           is_roomy(group.totals)});
+                           is_only_small(group.totals)});
   }
-  rare.places = parts.components.places();
+  rare.group_of = parts.components.places();
   return rare;
 }
 

@@ -14,8 +14,8 @@ namespace {
 /// The cut between two clusters over that through the narrower one is 1 along a path or a sheet,
 /// and more within a blob. For two blocks with a fifth of their edges between them it is 2/3.
 constexpr double real_below = 0.7;
-/// Roomy groups occur among points in few dimensions. There the best cut through a blob or a ring
-/// follows chance gaps, so only a split below this is preferred to them.
+/// Groups that are only small occur among points in few dimensions. There the best cut through a
+/// blob or a ring follows chance gaps, so only a split below this is preferred to them.
 constexpr double plainly_real_below = 0.02;
 /// A group with less cohesion than a split, or than this, displaces only one that is plainly false.
 constexpr double firm_cohesion = 40;
@@ -118,8 +118,8 @@ Matrix<double> smooth_points(const LocalGraph& graph, Matrix<double> vectors, La
 
 Label count_displaced_splits(const LocalGraph& graph, Matrix<double> vectors, Laplacian laplacian,
                              const Buffer<Label>& labels, Label k,
-                             std::span<const RareGroup> rivals) {
-  const auto most = static_cast<Label>(rivals.size());
+                             std::span<const RareGroup> candidates) {
+  const auto most = static_cast<Label>(candidates.size());
   const Matrix<double> points = smooth_points(graph, std::move(vectors), laplacian);
   QuotientGraph quotient(graph, labels, k);
   std::map<Pair, double> ratios;
@@ -135,8 +135,8 @@ Label count_displaced_splits(const LocalGraph& graph, Matrix<double> vectors, La
     const Label kept = pair.first;
     const double cohesion = std::min(quotient.volume(kept), quotient.volume(pair.second)) /
                             quotient.between(kept, pair.second);
-    if (!rivals[count].is_roomy &&
-        ratio < real_below + std::min(cohesion, firm_cohesion) / rivals[count].cohesion)
+    if (!candidates[count].is_only_small &&
+        ratio < real_below + std::min(cohesion, firm_cohesion) / candidates[count].cohesion)
       return count;
     quotient.merge(kept, pair.second);
     std::erase_if(ratios, [&](const auto& known) {

@@ -150,6 +150,27 @@ BOOST_AUTO_TEST_CASE(a_bisection_resumes_in_each_eigensolver_and_in_the_cut) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(pairs_of_a_redirected_solver_are_not_saved) {
+  const Scratch scratch;
+  std::vector<Edge> edges;
+  add_path(edges, 0, 200);
+  const auto solve = [&](std::vector<std::string> arguments) {
+    Checkpoints checkpoints(MPI_COMM_WORLD,
+                            {.file = scratch.path("c"), .resume = true, .every = 0});
+    return spectral(MPI_COMM_WORLD, graph_of(200, edges),
+                    {.n_clusters = 3,
+                     .eigen = {.petsc_arguments = std::move(arguments)},
+                     .checkpoints = &checkpoints});
+  };
+  check_refused(
+      [&] {
+        solve({"-eps_largest_real", "-eps_ncv", "40", "-eps_tol", "1e-6"});
+      },
+      {"options for SLEPc"});
+  BOOST_CHECK_CLOSE(solve({}).spectrum.eigenvalues[2], 1 - std::cos(2 * std::numbers::pi / 199),
+                    1e-3);
+}
+
 BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {
   const Scratch scratch;
   Matrix<double> all = blobs(40, 2, 3, 2);

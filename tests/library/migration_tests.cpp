@@ -1,8 +1,10 @@
-// The samples in stored/format-1/checkpoints were made by rowflock 0.2 from many.csv, with the
-// options below. Each is named after its job, and after the last part of the work that it holds.
+// The samples in stored/format-1/checkpoints were made by rowflock 0.2 from many.csv or a path,
+// with the options below. Each is named after its job, and after the last part of the work that it
+// holds.
 
 #include <filesystem>
 #include <map>
+#include <numbers>
 
 #include "support.hpp"
 
@@ -109,6 +111,17 @@ BOOST_AUTO_TEST_CASE(graph_jobs_keep_their_graph_and_start_from_their_vectors) {
         BOOST_CHECK_LT(resumed.steps.at("eigenvectors"), straight.steps.at("eigenvectors") - 2);
     });
   }
+}
+
+BOOST_AUTO_TEST_CASE(finished_vectors_need_next_to_no_more_work) {
+  std::vector<Edge> edges;
+  add_path(edges, 0, 2000);
+  Checkpoints checkpoints(MPI_COMM_WORLD,
+                          {.file = stored / "checkpoints/path.eigenvectors", .resume = true});
+  const Spectrum resumed =
+      bisect(MPI_COMM_WORLD, graph_of(2000, edges), {.checkpoints = &checkpoints}).spectrum;
+  BOOST_CHECK_CLOSE(resumed.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 2000), 1e-4);
+  BOOST_CHECK_LT(resumed.start_applications + resumed.solver_applications, 16);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -195,6 +195,15 @@ BOOST_AUTO_TEST_CASE(far_groups_take_no_cluster_from_thin_shapes) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_free_k_keeps_touching_blobs_apart_beside_a_far_group) {
+  Matrix<double> points = blobs(6060, 2, 1, 0);
+  for (Index i = 0; i < points.rows; ++i) points(i, 0) += i < 3000 ? 0 : i < 6000 ? 5 : 60;
+  const Graph graph = neighbor_graph(MPI_COMM_WORLD, share(points)).graph;
+  const std::vector<Index> sizes =
+      spectral(MPI_COMM_WORLD, graph, {.n_clusters = {}, .max_clusters = 8}).sizes;
+  BOOST_CHECK(sizes.size() == 3 && std::abs(sizes[0] - 3000) < 60 && sizes[2] == 60);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

@@ -112,7 +112,7 @@ std::optional<Ends> find_ends(const ColumnNames& names) {
 
 bool starts_with_row_numbers(const ColumnNames& names) {
   return names.size() > 2 &&
-         (names[0].empty() || names_ids(names[0]) || find_name({names[0]}, {"edgeid"}));
+         (names[0].empty() || is_id_name(names[0]) || find_name({names[0]}, {"edgeid"}));
 }
 
 bool has_vertex_names(Rows edges, Ends ends) {

@@ -31,7 +31,7 @@ std::optional<std::size_t> find_weight(const Source& source, const ColumnNames& 
   const Roles types = column_types(edges, names.size());
   std::optional<std::size_t> found;
   for (std::size_t j = 0; j < names.size(); ++j) {
-    const bool is_other_fact = (j == 0 && names[0].empty()) || names_ids(names[j]) ||
+    const bool is_other_fact = (j == 0 && names[0].empty()) || is_id_name(names[j]) ||
                                find_name({names[j]}, {"key", "edgeid", "type", "label", "time",
                                                       "timestamp", "timeset", "date", "year"});
     if (types[j] != Role::number || j == ends.source || j == ends.target || is_other_fact) continue;

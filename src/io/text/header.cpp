@@ -75,7 +75,7 @@ class Table {
     if (filled_up_to > types_.size() || line.count(CellKind::word) == 0) return false;
     // Years make numeric names, but no row of data starts with the word "id".
     if (line.count(CellKind::number) > 0 &&
-        !names_ids(line.marked_as_comment ? without_mark(line.cells[0]) : line.cells[0]))
+        !is_id_name(line.marked_as_comment ? without_mark(line.cells[0]) : line.cells[0]))
       return false;
     if (line.cells.size() < types_.size())
       return omits_row_names(line, lines_, delimiter_, types_.size(), types_[0] == Role::text);
@@ -95,7 +95,7 @@ class Table {
       }
       const bool is_prose =
           line.text.find(", ") != std::string_view::npos && !line.text.starts_with('"');
-      return std::tuple(std::ranges::any_of(line.cells, names_ids), distinct.size(), !is_prose);
+      return std::tuple(std::ranges::any_of(line.cells, is_id_name), distinct.size(), !is_prose);
     };
     // Words with blanks between, and pairs such as "Author,Ann", are common in titles.
     const bool upper_wins_ties = delimiter_ != blanks && types_.size() > 2;
@@ -136,12 +136,12 @@ Heading below_names(const Table& table, Table::Line names, const Roles& types,
   Heading heading{names_in(*names, types.size()), names->next};
   if (names != table.begin() && table.is_names(names[-1]) &&
       names[-1].next.line == names->start.line)
-    heading.passed_over = names[-1].start.line;
+    heading.skipped_line = names[-1].start.line;
   // Units cannot be told from a row without values, and dropping keeps the place of either.
   for (auto line = names + 1;
        options.missing != Missing::drop && line != table.end() && table.is_ornament(*line);
        ++line) {
-    heading.passed_over = line->start.line;
+    heading.skipped_line = line->start.line;
     heading.body = line->next;
   }
   return heading;
@@ -203,7 +203,7 @@ std::vector<std::string> commented_names(const Records& records, Position body, 
                          {"of", "by", "the", "for", "with", "and", "in", "on", "at", "is", "are"});
       };
       if (separator == blanks && std::ranges::any_of(header.cells, is_prose)) continue;
-      if (header.count(CellKind::number) > 0 && !names_ids(header.cells[0])) continue;
+      if (header.count(CellKind::number) > 0 && !is_id_name(header.cells[0])) continue;
       names = header.texts();
       break;
     }
@@ -228,7 +228,7 @@ std::optional<Heading> find_heading(const TextFile& file, const Records& records
   if (first != table.begin() && !first[-1].is_bare()) {
     if (delimiter == ',' && !options.delimiter && !options.decimal)
       refuse_lone_name(file, first[-1], *first);
-    heading.passed_over = first[-1].start.line;
+    heading.skipped_line = first[-1].start.line;
   }
   if (options.header == false) return heading;
   const FirstRow verdict = judge_first_row({first, table.end()}, types);

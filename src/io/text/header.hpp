@@ -15,7 +15,7 @@ struct Heading {
   /// That row, for messages.
   Index header_line = 0;
   /// A line next to the rows that is neither data nor their names, or 0.
-  Index passed_over = 0;
+  Index skipped_line = 0;
 };
 
 /// Parts titles, the header and units from the rows. Unset if there are no rows. Throws InputError

@@ -72,8 +72,8 @@ bool RowParser::is_comment(std::string_view record) {
   // The rows that such a quote takes in would be lost with the comment.
   if (kind != Marked::row && record.find_first_of("\r\n") != std::string_view::npos)
     throw LineError(open_quote);
-  rows.marked_rows += kind == Marked::row ? 1 : 0;
-  rows.disabled_rows += kind == Marked::disabled_row ? 1 : 0;
+  rows.hash_rows_kept += kind == Marked::row ? 1 : 0;
+  rows.hash_rows_skipped += kind == Marked::disabled_row ? 1 : 0;
   return kind != Marked::row;
 }
 

@@ -12,8 +12,8 @@ class RowParser {
     Buffer<double> values;
     std::vector<std::string> ids;
     /// Lines with # that look like rows, by what they were taken for.
-    Index marked_rows = 0;
-    Index disabled_rows = 0;
+    Index hash_rows_kept = 0;
+    Index hash_rows_skipped = 0;
   };
 
   RowParser(const TableLayout& layout, const ReadOptions& options)

@@ -57,12 +57,12 @@ void describe_lines(const Comm& comm, const Heading& heading, const RowParser::R
         fmt::join(std::span(heading.names).first(std::min<std::size_t>(2, heading.names.size())),
                   ", ")));
   }
-  if (heading.passed_over > 0)
-    input.notes.push_back(fmt::format("line {} is not read as data", heading.passed_over));
-  if (comm.any(rows.marked_rows > 0))
+  if (heading.skipped_line > 0)
+    input.notes.push_back(fmt::format("line {} is not read as data", heading.skipped_line));
+  if (comm.any(rows.hash_rows_kept > 0))
     input.notes.emplace_back(
         "lines that start with # and fit the table are read as rows; see `comments`");
-  if (comm.any(rows.disabled_rows > 0))
+  if (comm.any(rows.hash_rows_skipped > 0))
     input.notes.emplace_back(
         "lines that start with # are left out as comments, although some look like rows");
 }

@@ -8,7 +8,7 @@ namespace {
 
 /// The last column that is named as IDs are, or else an unnamed first one.
 std::optional<Index> find_id_column(const std::vector<std::string>& names, const Roles& types) {
-  const auto named = std::find_if(names.rbegin(), names.rend(), names_ids);
+  const auto named = std::find_if(names.rbegin(), names.rend(), is_id_name);
   if (named != names.rend()) return names.rend() - named - 1;
   const bool unnamed_first = !names.empty() && names[0].empty() && types[0] != Role::empty;
   return unnamed_first ? std::optional<Index>(0) : std::nullopt;
@@ -17,22 +17,22 @@ std::optional<Index> find_id_column(const std::vector<std::string>& names, const
 /// Overrules the types that the columns seem to have by the header, and that by the user's choice.
 void choose_roles(const Source& source, TableLayout& layout) {
   const std::vector<std::string>& names = layout.heading.names;
-  ColumnChoice usual{std::ssize(layout.roles), {}, find_id_column(names, layout.roles)};
-  for (Index j = 0; j < usual.width; ++j) {
-    const bool is_id = !names.empty() && (names_ids(names[j]) || (j == 0 && names[0].empty()));
+  ColumnChoice by_default{std::ssize(layout.roles), {}, find_id_column(names, layout.roles)};
+  for (Index j = 0; j < by_default.width; ++j) {
+    const bool is_id = !names.empty() && (is_id_name(names[j]) || (j == 0 && names[0].empty()));
     if (is_id && layout.roles[j] != Role::empty) layout.roles[j] = Role::unused;
-    if (layout.roles[j] == Role::number) usual.features.push_back(j);
+    if (layout.roles[j] == Role::number) by_default.features.push_back(j);
   }
-  if (usual.features.empty() && source.options.columns.empty())
+  if (by_default.features.empty() && source.options.columns.empty())
     refuse("{} has no numbers besides its IDs", source.path);
-  layout.choice = choose_columns(source, names, usual);
+  layout.choice = choose_columns(source, names, by_default);
   // Unless the features were named, a column that starts empty may still turn out to be one.
   const bool named = !source.options.columns.empty() || source.options.like;
   const bool as_usual = layout.choice.features.empty();
   for (Role& role : layout.roles) {
     if (role == Role::number || (role == Role::empty && named && !as_usual)) role = Role::unused;
   }
-  for (const Index j : as_usual ? usual.features : layout.choice.features)
+  for (const Index j : as_usual ? by_default.features : layout.choice.features)
     layout.roles[j] = Role::number;
   if (layout.choice.id) layout.roles[*layout.choice.id] = Role::id;
 }

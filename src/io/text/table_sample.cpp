@@ -22,7 +22,7 @@ CellKind kind_of(std::string_view cell) {
                                                                               : CellKind::word;
 }
 
-bool names_ids(std::string_view name) {
+bool is_id_name(std::string_view name) {
   return is_one_of(name, {"id", "index", "unnamed: 0"});
 }
 

@@ -12,7 +12,7 @@ enum class CellKind { missing, number, word };
 CellKind kind_of(std::string_view cell);
 
 /// Whether a column of this name holds IDs.
-bool names_ids(std::string_view name);
+bool is_id_name(std::string_view name);
 
 /// Whether a line starts as a comment does. It may yet be a header, or a row whose ID starts so.
 bool starts_as_comment(std::string_view line, std::string_view marks = "#");

@@ -99,10 +99,10 @@ Centers Dataset::rows_at(std::span<const Index> rows) const {
   return found;
 }
 
-void Dataset::take_over(Fit& fit) const {
+void Dataset::redistribute(Fit& fit) const {
   move_rows(*comm_, fit.labels, layout_);
   move_rows(*comm_, fit.costs, layout_);
-  take_over(fit.memberships);
+  redistribute(fit.memberships);
 }
 
 Fit evaluate(const Dataset& data, Fit fit) {

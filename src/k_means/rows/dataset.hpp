@@ -68,8 +68,8 @@ class Dataset {
   Centers rows_at(std::span<const Index> rows) const;
 
   /// Moves the rows of a state, if it has any, to the ranks that hold them here. Collective.
-  void take_over(Fit& fit) const;
-  void take_over(Matrix<float>& rows) const { move_rows(*comm_, rows, layout_); }
+  void redistribute(Fit& fit) const;
+  void redistribute(Matrix<float>& rows) const { move_rows(*comm_, rows, layout_); }
 
  private:
   const Comm* comm_;

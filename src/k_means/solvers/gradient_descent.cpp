@@ -76,7 +76,7 @@ class Descent final : public Job<Fit> {
         random_(random),
         loss_(data, k_),
         point_(k_) {
-    data.take_over(state_.memberships);
+    data.redistribute(state_.memberships);
     if (state_.iterations > 0) return;
     state_.velocity = Centers(k_, state_.centers.cols, 0.0);
     state_.prices.assign(k_, 0.0);

@@ -14,12 +14,13 @@ struct Stop {
 /// Where a solver stands between two steps. Labels and sums follow exactly from the centres.
 struct Iterate {
   Centers centers;
-  /// Lloyd's method under size bounds, and gradient descent: what each cluster charges a row.
+  /// Lloyd's method under size bounds, and gradient descent: what is added to each cluster's
+  /// squared distances to steer its size (a dual variable).
   std::vector<double> prices{};
   int iterations = 0;
   std::vector<double> loss_curve{};
   /// Lloyd's method: the tolerance, in the units of ‖ΔC‖².
-  double least_shift = 0;
+  double shift_tolerance = 0;
   /// Mini-batches: the weight that each centre has had lately.
   std::vector<double> recent_masses{};
   /// Gradient descent: the last step of C, the relaxed Zᵀ, and whether the tolerance is met.
@@ -33,7 +34,7 @@ struct Trials {
   Index count = 0;
   Fit best;
   /// Split and merge: how many centres the next trial moves.
-  Index depth = 0;
+  Index centers_to_move = 0;
 };
 
 }  // namespace rowflock::k_means

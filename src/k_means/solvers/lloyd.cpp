@@ -9,29 +9,29 @@
 namespace rowflock::k_means {
 namespace {
 
-/// Up to `count` rows of positive cost, dearest first. Their costs differ, so that copies of one
+/// Up to `count` rows of positive cost, costliest first. Their costs differ, so that copies of one
 /// row are not all chosen.
-std::vector<Index> dearest_rows(const Dataset& data, std::span<const double> costs,
-                                std::size_t count) {
+std::vector<Index> costliest_rows(const Dataset& data, std::span<const double> costs,
+                                  std::size_t count) {
   struct Entry {
     double cost;
     Index row;
   };
-  std::map<double, Index> dearest;
+  std::map<double, Index> costliest;
   const auto consider = [&](Entry entry) {
-    if (entry.cost <= (dearest.size() < count ? 0 : dearest.begin()->first)) return;
-    dearest.emplace(entry.cost, entry.row);
-    if (dearest.size() > count) dearest.erase(dearest.begin());
+    if (entry.cost <= (costliest.size() < count ? 0 : costliest.begin()->first)) return;
+    costliest.emplace(entry.cost, entry.row);
+    if (costliest.size() > count) costliest.erase(costliest.begin());
   };
   for (Index i = 0; i < std::ssize(costs); ++i) consider({costs[i], data.mine().begin + i});
   std::vector<Entry> mine;
-  mine.reserve(dearest.size());
-  for (const auto& [cost, row] : dearest) mine.push_back({cost, row});
-  dearest.clear();
+  mine.reserve(costliest.size());
+  for (const auto& [cost, row] : costliest) mine.push_back({cost, row});
+  costliest.clear();
   for (const Entry entry : data.comm().concatenate(mine)) consider(entry);
 
   std::vector<Index> rows;
-  for (auto entry = dearest.rbegin(); entry != dearest.rend(); ++entry)
+  for (auto entry = costliest.rbegin(); entry != costliest.rend(); ++entry)
     rows.push_back(entry->second);
   return rows;
 }
@@ -45,7 +45,7 @@ bool relocate_empty(const Dataset& data, const ClusterSums& sums, std::span<cons
   }
   if (empty.empty()) return false;
   const Centers places =
-      data.rows_at(dearest_rows(data, data.costs(centers, labels), empty.size()));
+      data.rows_at(costliest_rows(data, data.costs(centers, labels), empty.size()));
   for (Index i = 0; i < places.rows; ++i) std::ranges::copy(places.row(i), &centers(empty[i], 0));
   return places.rows > 0;
 }
@@ -62,16 +62,16 @@ class Lloyd final : public Job<Fit> {
     });
   }
 
-  /// One round: the Z step, then the C step.
+  /// One round: the Z step assigns the rows, and the C step moves the centres to their means.
   std::optional<Fit> step() override {
     const bool moved = assign();
     if (state_.iterations == 0) {
-      state_.least_shift = stop_.tol * sums_->mean_variance();
+      state_.shift_tolerance = stop_.tol * sums_->mean_variance();
       // With too few distinct rows, each already sits on a centre.
-      const bool is_exact = std::ranges::min(sums_->masses()) <= 0;
-      if (is_exact || stop_.max_iter == 0) return finish(is_exact);
+      const bool has_too_few_points = std::ranges::min(sums_->masses()) <= 0;
+      if (has_too_few_points || stop_.max_iter == 0) return finish(has_too_few_points);
     }
-    const bool has_settled = sums_->update(state_.centers) <= state_.least_shift;
+    const bool has_settled = sums_->update(state_.centers) <= state_.shift_tolerance;
     if (const auto loss = sums_->loss()) state_.loss_curve.push_back(*loss);
     if (++state_.iterations < stop_.max_iter && !has_settled) return {};
     const bool moved_again = moved && assign();

@@ -164,35 +164,36 @@ class SplitAndMerge final : public Job<Fit> {
         trials_(trials),
         settling_{std::min(stop.max_iter, settling_iterations), stop.tol},
         random_(random) {
-    data_.take_over(trials.best);
+    data_.redistribute(trials.best);
   }
 
   std::optional<Fit> step() override {
     if (iterate_.centers.rows == 0) {
       if (!is_worth_a_trial()) return std::move(trials_.best);
-      iterate_ = {
-          split_costliest(data_, trials_.best, trials_.depth, random_.stream(trials_.count++))};
+      iterate_ = {split_costliest(data_, trials_.best, trials_.centers_to_move,
+                                  random_.stream(trials_.count++))};
     }
     std::optional<Fit> settled =
         step_part(lloyd_, [&] { return lloyd(data_, iterate_, settling_); });
     if (!settled) return {};
     iterate_ = {};
     if (trials_.best.centers.rows == 0) {
-      trials_ = {.best = *std::move(settled), .depth = deepest_};
+      trials_ = {.best = *std::move(settled), .centers_to_move = deepest_};
     } else if (settled->centers.rows == k_) {
       judge(*std::move(settled));
     } else if (std::ranges::min(settled->masses) > 0) {
       while (settled->centers.rows > k_) merge_cheapest(data_, *settled, k_);
       iterate_ = {std::move(settled->centers)};
     } else {
-      trials_.depth = shallower(trials_.depth);
+      trials_.centers_to_move = shallower(trials_.centers_to_move);
     }
     return {};
   }
 
   Status status() const override {
     if (trials_.count == 0) return {};
-    return {.fraction = 1 - ratio(trials_.depth, deepest_), .measure = trials_.best.inertia};
+    return {.fraction = 1 - ratio(trials_.centers_to_move, deepest_),
+            .measure = trials_.best.inertia};
   }
 
  private:
@@ -200,13 +201,14 @@ class SplitAndMerge final : public Job<Fit> {
     const Index center_bytes = Index{sizeof(double)} * k_ * data_.rows().dim();
     const Index affordable =
         (data_.total_rows() * data_.rows().row_bytes() + free_bytes) / center_bytes;
-    return trials_.depth > deepest_ / depth_divisor && trials_.best.inertia > 0 &&
+    return trials_.centers_to_move > deepest_ / depth_divisor && trials_.best.inertia > 0 &&
            trials_.count < affordable;
   }
 
   void judge(Fit trial) {
     const double to_beat = trials_.best.inertia;
-    if (trial.inertia > to_beat * (1 - worthwhile_gain)) trials_.depth = shallower(trials_.depth);
+    if (trial.inertia > to_beat * (1 - worthwhile_gain))
+      trials_.centers_to_move = shallower(trials_.centers_to_move);
     if (trial.inertia < to_beat) trials_.best = std::move(trial);
   }
 
