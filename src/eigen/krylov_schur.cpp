@@ -270,7 +270,7 @@ class KrylovSchur final : public Job<Solution> {
     // A small residual does not show where such a solver has ended, so the step lasts until its
     // pairs are checked.
     while (!solution) solution = runs_.step();
-    const Solution reference = run_to_end<Solution>(
+    const auto reference = run_to_end<Solution>(
         std::make_unique<Runs>(problem_, matrix_.get(), starts_, random_, false));
     for (Index j = 0; j < problem_.count; ++j) {
       const double found = solution->pairs.values[j];

@@ -132,7 +132,7 @@ class OneStart final : public Job<Fit> {
   void end_stage(Fit result) {
     Fit& fit = state_.fit;
     const Stage stage = state_.stage;
-    if (stage == Stage::solve_again && result.inertia >= fit.inertia) result = std::move(fit);
+    if (stage == Stage::solve_again && result.inertia >= fit.inertia) std::swap(result, fit);
     state_.iterate = {result.centers, result.prices};
     state_.seeding = {};
     state_.trials = {};
