@@ -22,7 +22,7 @@ constexpr Index trials_per_polished = 4;
 /// On a graph below this size the eigenvectors offer few orders, and random ones cost nothing.
 constexpr Local tiny = 100;
 /// The share of the weight in which a flow seeks a better cut: on the coarse level, and on a band.
-constexpr double coarse_reach = 0.04;
+constexpr double coarse_reach = 0.025;
 constexpr std::array band_reaches{0.02, 0.05, 0.01};
 constexpr int most_flows = 3;
 /// A band holds this part of the graph, within limits of time and memory.

@@ -18,6 +18,8 @@ class ExhaustiveSearch final : public Job<Accuracy> {
         state_(state),
         grid_(survey(comm, points_).grid),
         search_(mine, grid_, state.nearest) {
+    if (state.scanned == 0)
+      state.nearest = Matrix<Neighbor>(points_.rows, state.nearest.cols, Neighbor{});
     const double affordable = step_comparisons / static_cast<double>(comm.max(points_.rows) *
                                                                      (points_.dim + pair_overhead));
     piece_ = std::min(std::max(static_cast<Index>(affordable), smallest_piece),

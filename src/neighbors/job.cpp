@@ -63,8 +63,7 @@ class Connect final : public Job<NeighborGraph> {
     SearchState& state = state_.search;
     move_rows(comm_, state.nearest, layout);
     move_rows(comm_, state.cells, layout);
-    if (state.nearest.cols == 0)
-      state.nearest = Matrix<Neighbor>(points.rows, count_neighbors(options_, n), Neighbor{});
+    if (state.nearest.cols == 0) state.nearest.cols = count_neighbors(options_, n);
 
     const bool suits_tree = points.dim <= tree_dim_limit;
     const bool exact_is_quick =

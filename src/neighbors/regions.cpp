@@ -86,8 +86,7 @@ class RegionSearch final : public Job<Accuracy> {
         by_cell_(points.points.rows),
         exchange_(route_to_cells(comm, placement, by_cell_)),
         residents_(ship(exchange_, points, tags, by_cell_)),
-        found_(comm.any(!std::ranges::all_of(by_cell_,
-                                             [&](Local i) { return is_empty(nearest.row(i)); }))
+        found_(comm.any(nearest.rows > 0)
                    ? send_rows(exchange_, nearest.values.data(), nearest.cols, by_cell_)
                    : Matrix<Neighbor>(exchange_.n_received(), nearest.cols, Neighbor{})),
         pending_(iota(found_.rows)) {
@@ -106,20 +105,26 @@ class RegionSearch final : public Job<Accuracy> {
     if (++done_ < batches_) return {};
     region_.reset();
     residents_ = {};
-    update_state();
+    send_home(found_.values);
     return Accuracy{};
   }
 
   Status status() const override { return {.fraction = ratio(done_, batches_)}; }
 
-  void update_state() override {
-    Matrix<Neighbor> replies(nearest_.rows, nearest_.cols);
+  void update_state() override { send_home(nearest_.values); }
+
+ private:
+  /// Makes `nearest_` of the residents' lists, in the memory of `spare`.
+  void send_home(Buffer<Neighbor>& spare) {
+    Matrix<Neighbor> replies(std::ssize(by_cell_), nearest_.cols);
     exchange_.reply(found_.values.data(), replies.values.data(), replies.cols);
+    nearest_.values.swap(spare);
+    nearest_.values.resize(replies.values.size());
+    nearest_.rows = replies.rows;
     for (Index i = 0; i < replies.rows; ++i)
       std::ranges::copy(replies.row(i), &nearest_(by_cell_[i], 0));
   }
 
- private:
   const Comm& comm_;
   Matrix<Neighbor>& nearest_;
   Buffer<Local> by_cell_;

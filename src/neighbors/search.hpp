@@ -20,7 +20,7 @@ inline Matrix<Index> rows_of(const Matrix<Neighbor>& nearest) {
 }
 
 struct SearchState {
-  /// Each point's nearest neighbours so far.
+  /// Each point's nearest neighbours so far. At first it has its columns, but no rows.
   Matrix<Neighbor> nearest;
   /// The exhaustive search: how many of all points have been candidates.
   Index scanned = 0;
