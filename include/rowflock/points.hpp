@@ -20,6 +20,13 @@ struct Matrix {
   Matrix(Index n_rows, Index n_cols) : rows(n_rows), cols(n_cols), values(n_rows * n_cols) {}
   Matrix(Index n_rows, Index n_cols, T fill)
       : rows(n_rows), cols(n_cols), values(n_rows * n_cols, fill) {}
+  /// From whole rows, one after another.
+  static Matrix of(Buffer<T> entries, Index n_cols) {
+    Matrix matrix(0, n_cols);
+    matrix.rows = n_cols > 0 ? std::ssize(entries) / n_cols : 0;
+    matrix.values = std::move(entries);
+    return matrix;
+  }
 
   std::span<T> row(Index i) { return {values.data() + i * cols, static_cast<std::size_t>(cols)}; }
   std::span<const T> row(Index i) const {

@@ -169,8 +169,8 @@ void move_rows(const Comm& comm, Buffer<T>& values, const Partition& target) {
 template <class T>
 void move_rows(const Comm& comm, Matrix<T>& matrix, const Partition& target) {
   if (matrix.cols == 0) return;
-  matrix.values = repartition(comm, std::move(matrix.values), matrix.cols, target);
-  matrix.rows = std::ssize(matrix.values) / matrix.cols;
+  matrix =
+      Matrix<T>::of(repartition(comm, std::move(matrix.values), matrix.cols, target), matrix.cols);
 }
 
 /// The same for rows of different lengths, whose elements lie one after another in `values`.
@@ -184,10 +184,7 @@ Buffer<T> repartition(const Comm& comm, Buffer<T> values, std::span<const Index>
 /// Every rank's rows in rank order. Collective; for bounded things only.
 template <class T>
 Matrix<T> concatenate_rows(const Comm& comm, const Matrix<T>& mine) {
-  Matrix<T> all(0, mine.cols);
-  all.values = comm.concatenate(mine.values);
-  all.rows = std::ssize(all.values) / mine.cols;
-  return all;
+  return Matrix<T>::of(comm.concatenate(mine.values), mine.cols);
 }
 
 inline Points concatenate_rows(const Comm& comm, PointsView mine) {

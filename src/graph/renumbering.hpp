@@ -52,10 +52,10 @@ class Renumbering {
   }
 
   Matrix<double> forward(const Matrix<double>& rows) const {
-    return with_values(rows, forward(rows.values, rows.cols));
+    return Matrix<double>::of(forward(rows.values, rows.cols), rows.cols);
   }
   Matrix<double> backward(const Matrix<double>& rows) const {
-    return with_values(rows, backward(rows.values, 0.0, rows.cols));
+    return Matrix<double>::of(backward(rows.values, 0.0, rows.cols), rows.cols);
   }
 
  private:
@@ -65,13 +65,6 @@ class Renumbering {
     for (Index i = 0; i < std::ssize(places); ++i)
       std::copy_n(rows.data() + i * width, width, into.data() + places[i] * width);
     return into;
-  }
-
-  static Matrix<double> with_values(const Matrix<double>& like, Buffer<double> values) {
-    Matrix<double> rows(0, like.cols);
-    rows.rows = std::ssize(values) / std::max<Index>(1, like.cols);
-    rows.values = std::move(values);
-    return rows;
   }
 
   /// Fills in `kept_`, and returns the way of those vertices to their new ranks.

@@ -130,8 +130,9 @@ VertexSet find_periphery(const LocalGraph& graph, const Buffer<Label>& clusters,
   VertexSet periphery(graph.rows());
   for (Index v = 0; v < graph.rows(); ++v) periphery[v] = confinement[v] > confined ? 1 : 0;
 
-  const Buffer<Totals> totals = cut_along(graph, periphery, confinement).totals;
-  for (Index v = 0; v < graph.rows(); ++v) {
+  const Buffer<Totals> totals =
+      only_components ? Buffer<Totals>() : cut_along(graph, periphery, confinement).totals;
+  for (Index v = 0; v < std::ssize(totals); ++v) {
     const Totals& part = totals[v];
     if (confined * (part.edges + 1) < median ||
         (part.cut > 0 && !part.is_separate() &&

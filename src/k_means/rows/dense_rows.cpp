@@ -117,12 +117,8 @@ std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
 std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows,
                                         const Partition* target) const {
   Points taken = take_rows(points_, rows);
-  const auto lay_out = [&](auto& matrix) {
-    matrix.values = repartition(comm, std::move(matrix.values), dim(), *target);
-    matrix.rows = target->of(comm.rank()).size();
-  };
   if (target != nullptr) {
-    std::visit(lay_out, taken);
+    std::visit([&](auto& matrix) { move_rows(comm, matrix, *target); }, taken);
   } else if (comm.size() > 1) {
     taken = concatenate_rows(comm, taken);
   }

@@ -157,17 +157,8 @@ std::unique_ptr<Assigner> SparseRows::assigner(const Centers& /*start*/) const {
 
 std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows,
                                          const Partition* target) const {
-  Buffer<Index> lengths;
-  SparsePoints taken{.columns = {}, .values = {}, .dim = dim()};
-  for (const Local row : rows) {
-    lengths.push_back(points_.offsets[row + 1] - points_.offsets[row]);
-    const auto append = [&](auto& to, auto from) {
-      const auto entries = from.subspan(points_.offsets[row], lengths.back());
-      to.insert(to.end(), entries.begin(), entries.end());
-    };
-    append(taken.columns, points_.columns);
-    append(taken.values, points_.values);
-  }
+  SparsePoints taken = take_rows(points_, rows);
+  Buffer<Index> lengths = row_lengths(taken.offsets);
   if (target != nullptr) {
     lengths = repartition(comm, std::move(lengths), 1, *target);
     taken.columns = repartition(comm, std::move(taken.columns), lengths);
@@ -177,7 +168,7 @@ std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local
     taken.columns = comm.concatenate(taken.columns);
     taken.values = comm.concatenate(taken.values);
   }
-  for (const Index length : lengths) taken.offsets.push_back(taken.offsets.back() + length);
+  taken.offsets = row_offsets(lengths);
   return std::make_unique<SparseRows>(std::move(taken), *this);
 }
 
