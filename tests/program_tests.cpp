@@ -166,6 +166,23 @@ BOOST_AUTO_TEST_CASE(predict_and_score_work_from_a_run_folder) {
   check_fails(2, "kmeans six.csv -k 2 --weights weights.txt --max-size 4", "--weights");
 }
 
+BOOST_AUTO_TEST_CASE(nearest_centres_and_neighbours_come_with_their_distances) {
+  std::ofstream("line.csv") << "x\n0\n2\nNA\n10\n14\n";
+  std::ofstream("start.csv") << "x\n0\n10\n";
+  const auto summary = succeed(3,
+                               "kmeans line.csv -k 2 --init start.csv --missing drop --nearest 2 "
+                               "--search approximate -o run");
+  BOOST_CHECK_EQUAL(summary["recall"], 1);
+  BOOST_CHECK_EQUAL(read("run/nearest.csv"), "nearest0,nearest1\n0,1\n0,1\n-1,-1\n1,0\n1,0\n");
+  BOOST_CHECK(read("run/distances.csv").starts_with("distance0,distance1\n1,12\n1,10\n"));
+  succeed(2, "predict run line.csv --nearest 2 -o again");
+  BOOST_CHECK_EQUAL(read("again/distances.csv"), read("run/distances.csv"));
+  check_fails(2, "predict run line.csv --nearest 3", "--nearest must be from 1 to k = 2");
+  check_fails(2, "kmeans six.csv -k 2 --nearest 0", "--nearest");
+  succeed(2, "graph line.csv --missing drop --neighbors 1 -o run --overwrite");
+  BOOST_CHECK(read("run/distances.csv").ends_with("\n4\n4\n") && !fs::exists("run/nearest.csv"));
+}
+
 BOOST_AUTO_TEST_CASE(score_reads_an_edge_list_as_the_run_did) {
   std::ofstream("e.csv") << "count,a,b\n9,1,2\n0.5,2,3\n9,3,4\n";
   succeed(0, "bisect e.csv --as edges --columns a,b,count -o cut");

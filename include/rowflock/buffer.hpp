@@ -15,6 +15,8 @@ using Index = std::int64_t;
 using Label = std::int32_t;
 
 namespace detail {
+/// A block of this size or more is a memory mapping of its own.
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 void* allocate_bulk(std::size_t bytes);
 void release_bulk(void* memory, std::size_t bytes) noexcept;
 }  // namespace detail

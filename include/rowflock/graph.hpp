@@ -64,13 +64,6 @@ enum class Affinity {
   binary,
 };
 
-enum class Search {
-  /// Exact where that is quick: up to seven columns, or few rows.
-  automatic,
-  exact,
-  approximate,
-};
-
 struct NeighborOptions {
   /// Excludes the point itself. With fewer other points than this, all of them are neighbours.
   int n_neighbors = 10;
@@ -88,6 +81,8 @@ struct NeighborGraph {
   /// After an approximate search, the share of true neighbours found for a sample of the points.
   std::optional<double> recall;
   Timings seconds;
+  /// To each of `neighbors`: Euclidean, or 1 − cos.
+  Matrix<double> distances;
 };
 
 /// The nearest-neighbour graph of the points. Collective; `points` may be empty.

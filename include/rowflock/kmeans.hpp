@@ -17,10 +17,10 @@ namespace rowflock {
 enum class Seeding { kmeans_plus_plus, random };
 
 enum class Solver {
-  /// Alternating least squares: Lloyd's method.
+  /// Alternating least squares: Lloyd's method, or with many centres and `refine`, Hartigan's.
   als,
-  /// Gradient descent on C and on Z, relaxed to the simplex, from a random start. Z takes
-  /// 4·n·k bytes. `init` and `refine` play no part.
+  /// Gradient descent on C and on Z, relaxed to the simplex, from a random start. `init` and
+  /// `refine` play no part.
   gradient_descent,
   /// Stochastic gradient steps on C. `max_iter` counts passes over the data, and `tol` is unused.
   minibatch,
@@ -50,6 +50,12 @@ struct KMeansOptions {
   std::uint64_t seed = 0;
   /// A resumed fit has the bits of one that never stopped.
   Checkpoints* checkpoints = nullptr;
+  /// With `approximate`, a label need not be its row's nearest centre.
+  Search search = Search::exact;
+  /// How many centres to list for each row.
+  Label n_nearest = 0;
+  /// Whether gradient descent gives its relaxed Z, which then takes 4·n·k bytes.
+  bool memberships = true;
 };
 
 struct KMeansResult {
@@ -67,6 +73,23 @@ struct KMeansResult {
   /// The loss at each step of the last run over all rows, and then the inertia.
   std::vector<double> loss_curve;
   Timings seconds;
+  /// Whether `iterations` are rounds of Hartigan's method.
+  bool by_hartigan = false;
+  /// How often the refinement tried other places for some centres.
+  Index refinement_trials = 0;
+  /// For this rank's rows, the `n_nearest` nearest centres, nearest first, and the distances to
+  /// them: Euclidean, or 1 − cos.
+  Matrix<Label> nearest;
+  Matrix<double> distances;
+  /// Of an approximate search: on a sample of the rows, the share of their nearest centres that it
+  /// found.
+  std::optional<double> recall;
+};
+
+/// As in KMeansOptions.
+struct PredictOptions {
+  Search search = Search::exact;
+  Label n_nearest = 0;
 };
 
 /// Factorizes X ≈ ZᵀC. Collective; `points` holds this rank's rows and may be empty. The result
@@ -90,8 +113,8 @@ struct KMeansChoice {
 KMeansChoice choose_k(MPI_Comm comm, DataView points, const KMeansOptions& options, Label most);
 
 /// Gives each row its nearest centre; with `cosine`, the centres may have any length. Fills in the
-/// labels, sizes and inertia. Collective.
+/// labels, sizes and inertia, and what `options` ask for. Collective.
 KMeansResult predict(MPI_Comm comm, DataView points, const Matrix<double>& centers,
-                     Metric metric = Metric::euclidean);
+                     Metric metric = Metric::euclidean, const PredictOptions& options = {});
 
 }  // namespace rowflock

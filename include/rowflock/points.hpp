@@ -102,4 +102,12 @@ struct DataView {
 /// How far apart two points are. `cosine` compares directions only.
 enum class Metric { euclidean, cosine };
 
+/// How nearest points or centres are found.
+enum class Search {
+  /// Exact for centres, and for points where that is quick: up to seven columns, or few rows.
+  automatic,
+  exact,
+  approximate,
+};
+
 }  // namespace rowflock

@@ -87,6 +87,7 @@ struct SavedRun : Preparation {
   /// The cluster that each stands for.
   std::vector<Label> clusters;
   Label n_clusters = 0;
+  bool has_landmarks = false;
 };
 
 /// Reads one whole run, even while another job replaces it, and changes nothing in the folder.
@@ -103,6 +104,7 @@ std::optional<RunLabels> read_run_labels(MPI_Comm comm, const std::filesystem::p
 
 /// Gives each row the cluster of its nearest centre or landmark. The rows must have been scaled by
 /// `run.scaling`, if there is one. Collective.
-KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run);
+KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run,
+                     const PredictOptions& options = {});
 
 }  // namespace rowflock

@@ -66,6 +66,26 @@ def embeddings(n: int, d: int) -> Array:
     return result
 
 
+def token_embeddings(model: str) -> Array:
+    """A language model's table of token embeddings, with rows of unit length."""
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    with safe_open(hf_hub_download(model, "model.safetensors"), "np") as weights:
+        names = list(weights.keys())
+        rows = weights.get_tensor(next(n for n in names if n.endswith("word_embeddings.weight")))
+    result: Array = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return result
+
+
+def fashion_patches(n: int = 1_000_000, side: int = 12) -> Array:
+    images = idx("images-idx3", 16).reshape(-1, 28, 28)
+    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
+    image, top, left = np.random.default_rng(side).integers(windows.shape[:3], size=(n, 3)).T
+    result: Array = windows[image, top, left].reshape(n, -1).astype(np.float32) / 255
+    return result
+
+
 def moons(n: int = 500_000) -> Any:
     from sklearn.datasets import make_moons
 
@@ -90,6 +110,11 @@ MAKERS: dict[str, Callable[[], Array]] = {
     "skewed": lambda: np.exp(mixture(400_000, 13, 30, 0.7)),
     "unit-norm": lambda: embeddings(100_000, 300),
     "embeddings": lambda: embeddings(200_000, 768),
+    "minilm": lambda: token_embeddings(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    ),
+    "mbert": lambda: token_embeddings("google-bert/bert-base-multilingual-cased"),
+    "fashion-patches": fashion_patches,
 }
 
 

@@ -29,6 +29,7 @@ class NeighborsOnly final : public Command {
     number_as_input(run.comm(), input.dropped, result);
 
     run.write_rows("neighbors", result.neighbors, "neighbor");
+    run.write_rows("distances", result.distances, "distance");
     write_matrix_market(MPI_COMM_WORLD, run.folder().add("graph.mtx"), result.graph);
     run.plot(input.rows(), {}, {}, input.columns);
     const Index edges = run.comm().sum(std::ssize(result.graph.neighbors)) / 2;

@@ -216,6 +216,7 @@ Graph GraphInput::take_graph(Input& input, LongRun& run) const {
   });
   NeighborGraph& found = connect(input, run);
   found.neighbors = {};
+  found.distances = {};
   return std::move(found.graph);
 }
 

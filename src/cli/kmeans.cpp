@@ -3,7 +3,9 @@
 #include "cli/commands.hpp"
 #include "cli/gaps.hpp"
 #include "cli/input.hpp"
+#include "cli/nearest.hpp"
 #include "comm/exchange.hpp"
+#include "comm/sharers.hpp"
 #include "core/rows.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
@@ -37,6 +39,7 @@ class KMeans final : public Command {
     options.value("--tol", fit_.tol, "Stop at this shift of the centres; 0 waits for fixed labels");
     options.flag("--no-refine", no_refine_, "Do not search for better places for the centres");
     options.flag("--memberships", memberships_, "With gd, also write the relaxed Z");
+    nearest_.declare(options);
     input_.declare(options, points_help);
     input_.declare_standardize(options);
     output_.declare(options);
@@ -47,6 +50,9 @@ class KMeans final : public Command {
     fit_.n_clusters = least;
     fit_.seed = output_.seed;
     fit_.refine = !no_refine_;
+    fit_.memberships = memberships_;
+    fit_.search = nearest_.search;
+    fit_.n_nearest = nearest_.n_nearest();
     refuse_for_solver(invocation.options);
     LongRun run(invocation, output_);
     fit_.checkpoints = run.checkpoints();
@@ -88,26 +94,55 @@ class KMeans final : public Command {
       run.write_internal("standardized_centers", run.comm().is_root()
                                                      ? result.centers
                                                      : Matrix<double>(0, result.centers.cols));
-      input_.scaling->undo(result.centers);
+      if (run.comm().is_root()) input_.scaling->undo(result.centers);
     }
     run.write_shared("centers", result.centers, "x", input.columns);
     if (memberships_) run.write_rows("memberships", result.memberships, "cluster");
+    write_nearest(result, run);
+    run["method"] = method_of(result).key;
+    run["refinement_trials"] = result.refinement_trials;
     run["inertia"] = result.inertia;
     run["iterations"] = result.iterations;
     run["converged"] = result.converged;
     if (!result.loss_curve.empty()) run[key::loss_curve] = result.loss_curve;
     run.show("inertia", fmt::format("{:.9g}", result.inertia));
-    run.show("iterations", fmt::format("{} ({})", result.iterations,
-                                       result.converged ? "converged" : "stopped by --max-iter"));
+    run.show("fit", work_done(result));
     run.finish();
   }
 
  private:
+  struct Method {
+    std::string_view key;
+    std::string_view step;
+    std::string_view steps;
+  };
+
+  Method method_of(const KMeansResult& result) const {
+    if (result.by_hartigan)
+      return {"hartigan", "round of Hartigan's method", "rounds of Hartigan's method"};
+    if (fit_.solver == Solver::als)
+      return {"lloyd", "iteration on all rows", "iterations on all rows"};
+    if (fit_.solver == Solver::minibatch) return {"minibatch", "mini-batch", "mini-batches"};
+    return {"gradient_descent", "gradient step on all rows", "gradient steps on all rows"};
+  }
+
+  std::string work_done(const KMeansResult& result) const {
+    const Method method = method_of(result);
+    const Index trials = result.refinement_trials;
+    return fmt::format(
+        "{} {}{}; {}", result.iterations, result.iterations == 1 ? method.step : method.steps,
+        trials > 0
+            ? fmt::format(", {} {} trial{} of better places for the centres",
+                          result.by_hartigan ? "with" : "after", trials, trials > 1 ? "s" : "")
+            : "",
+        result.converged ? "converged" : "stopped by --max-iter");
+  }
+
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
 
   /// The starting centres; by name, if their file has all the input's columns.
   static Matrix<double> centers_for(const Input& input, const Input& start, const Comm& comm) {
-    Matrix<double> given = concatenate_rows(comm, to_doubles(start.points()));
+    Matrix<double> given = shared_rows(comm, start.points());
     if (input.columns.empty() || input.columns == start.columns) return given;
     Matrix<double> matched(given.rows, std::ssize(input.columns));
     for (Index j = 0; j < matched.cols; ++j) {
@@ -125,7 +160,8 @@ class KMeans final : public Command {
       options.refuse_any({"--memberships"}, "without --solver gd");
       return;
     }
-    options.refuse_any({"--no-refine"}, "to --solver gd, which is never refined");
+    options.refuse_any({"--no-refine"},
+                       "to --solver gd, which needs its trials to leave a random start");
     if (seeds_well()) {
       options.refuse_any({"--init"}, "as kmeans++ to --solver gd, which starts at random");
       init_ = "random";
@@ -145,6 +181,7 @@ class KMeans final : public Command {
 
   InputOptions input_;
   LongRunOptions output_;
+  NearestOptions nearest_;
   KMeansOptions fit_;
   std::string k_;
   std::string init_ = "kmeans++";

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "cli/nearest.hpp"
 #include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
@@ -16,6 +17,7 @@ class Predict final : public Command {
 
   void declare(Options& options) override {
     options.required("run", folder_, "The earlier run's folder");
+    nearest_.declare(options);
     input_.declare(options, "Points with the columns that the run had");
     output_.declare(options);
   }
@@ -25,6 +27,7 @@ class Predict final : public Command {
     if (std::filesystem::equivalent(folder_, output_.path, absent)) {
       throw InputError("-o names the run that predict reads, and would replace it");
     }
+    const PredictOptions options{nearest_.search, nearest_.n_nearest()};
     Run run(invocation, output_);
     const SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
     run.watch().lap("read");
@@ -32,10 +35,11 @@ class Predict final : public Command {
     const Input input = input_.load(invocation.options, run, saved.metric);
     run[key::metric] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
     const KMeansResult result =
-        input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved); });
+        input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
     run.watch().lap(result.seconds);
     run.write_labels(result.labels, result.sizes);
     run.plot(input.rows(), result.labels, result.sizes, input.columns);
+    write_nearest(result, run);
     if (saved.centers.rows == saved.n_clusters) {
       run["inertia"] = result.inertia;
       run.show("inertia", fmt::format("{:.9g}", result.inertia));
@@ -45,6 +49,7 @@ class Predict final : public Command {
 
  private:
   std::string folder_;
+  NearestOptions nearest_;
   InputOptions input_;
   OutputOptions output_;
 };

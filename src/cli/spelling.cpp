@@ -11,6 +11,7 @@ std::string_view renamed(std::string_view word) {
   static const std::map<std::string_view, std::string_view> words{
       {"n_clusters", "-k"},
       {"max_clusters", "--max-k"},
+      {"n_nearest", "--nearest"},
       {"n_neighbors", "--neighbors"},
       {"initial_centers", "--init"},
       {"regularization", "--regularize"},

@@ -39,6 +39,16 @@ void Comm::agree(const std::function<void()>& work) const {
   throw SystemError(message);
 }
 
+const Comm& Comm::node() const {
+  if (!node_) {
+    MPI_Comm split = MPI_COMM_NULL;
+    MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &split);
+    node_ = std::make_unique<Comm>(split);
+    MPI_Comm_free(&split);
+  }
+  return *node_;
+}
+
 void Comm::broadcast(std::string& text, int root) const {
   std::size_t length = text.size();
   broadcast(length, root);
@@ -91,15 +101,19 @@ Index Comm::receive(int peer, std::span<char> room) const {
 
 void Comm::concatenate_bytes(std::span<const std::byte> mine, const Partition& layout,
                              void* all) const {
-  narrow<int>(layout.total(), "the size in bytes of data that every rank needs");
   std::vector<int> counts(size_);
   std::vector<int> starts(size_);
-  for (int rank = 0; rank < size_; ++rank) {
-    counts[rank] = static_cast<int>(layout.of(rank).size());
-    starts[rank] = static_cast<int>(layout.of(rank).begin);
-  }
-  MPI_Allgatherv(mine.data(), counts[rank_], MPI_BYTE, all, counts.data(), starts.data(), MPI_BYTE,
-                 comm_);
+  for_each_piece({0, layout.total()}, max_transfer_bytes, [&](Range piece) {
+    for (int rank = 0; rank < size_; ++rank) {
+      const Range held = overlap(layout.of(rank), piece);
+      counts[rank] = static_cast<int>(std::max<Index>(0, held.size()));
+      starts[rank] = static_cast<int>(std::min(held.begin, piece.end) - piece.begin);
+    }
+    const Index sent = std::clamp<Index>(piece.begin - layout.of(rank_).begin, 0, std::ssize(mine));
+    MPI_Allgatherv(mine.data() + sent, counts[rank_], MPI_BYTE,
+                   static_cast<std::byte*>(all) + piece.begin, counts.data(), starts.data(),
+                   MPI_BYTE, comm_);
+  });
 }
 
 }  // namespace rowflock

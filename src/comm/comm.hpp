@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -48,6 +49,9 @@ class Comm {
   /// Runs local work that may fail. If it fails anywhere, every rank throws the error of the
   /// lowest rank that failed. The work must leave no rank waiting for a message.
   void agree(const std::function<void()>& work) const;
+
+  /// The ranks that can share memory with this one. Only the first call is collective.
+  const Comm& node() const;
 
   template <class T>
   T sum(T value) const {
@@ -168,6 +172,7 @@ class Comm {
   const ProgressListener::Listen* listen_;
   int rank_ = 0;
   int size_ = 1;
+  mutable std::unique_ptr<Comm> node_;
 };
 
 }  // namespace rowflock

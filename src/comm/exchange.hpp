@@ -119,19 +119,19 @@ Buffer<T> route(const Comm& comm, const Buffer<T>& items, Destination destinatio
       .send(items.data());
 }
 
-/// Looks up `values`, which is laid out by `layout`, at global positions. Collective.
+/// Looks up rows of `values`, which is laid out by `layout`, at global positions. Collective.
 template <class T>
 Buffer<T> fetch(const Comm& comm, const Partition& layout, const T* values,
-                std::span<const Index> positions) {
+                std::span<const Index> positions, Index width = 1) {
   const Shuffle requests(comm, std::ssize(positions),
                          [&](Index i) { return layout.owner(positions[i]); });
   const Index first = layout.of(comm.rank()).begin;
   Buffer<T> answers;
-  answers.reserve(requests.n_received());
+  answers.reserve(requests.n_received() * width);
   for (const Index position : requests.send(positions.data())) {
-    answers.push_back(values[position - first]);
+    for (Index j = 0; j < width; ++j) answers.push_back(values[(position - first) * width + j]);
   }
-  return requests.reply(answers.data());
+  return requests.reply(answers.data(), width);
 }
 
 /// An even layout for rows of which this rank has `count`, or their own if moving would not pay.

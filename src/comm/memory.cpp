@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 
 namespace rowflock {
 namespace {
@@ -28,33 +29,27 @@ double node_bytes() {
   return least;
 }
 
-int ranks_on_node(const Comm& comm) {
-  MPI_Comm node = MPI_COMM_NULL;
-  int ranks = 1;
-  MPI_Comm_split_type(comm.raw(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  MPI_Comm_size(node, &ranks);
-  MPI_Comm_free(&node);
-  return ranks;
-}
-
 }  // namespace
 
 MemoryBudget::MemoryBudget(const Comm& comm) : ranks_(comm.size()) {
-  double mine = node_bytes() / ranks_on_node(comm);
+  // A limit on one process counts shared memory in full.
+  double process = std::numeric_limits<double>::infinity();
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     if (getrlimit(resource, &limit) == 0)
-      mine = std::min(mine, static_cast<double>(limit.rlim_cur));
+      process = std::min(process, static_cast<double>(limit.rlim_cur));
   }
-  bytes_per_rank_ = comm.min(mine);
+  const double node = node_bytes();
+  bytes_per_rank_ = comm.min(std::min(process, node / comm.node().size()));
+  bytes_per_node_ = comm.min(std::min(process, node));
 }
 
 void MemoryBudget::check(std::string_view what, double spread, double on_each) const {
-  if (on_each >= bytes_per_rank_) {
-    refuse("{} needs {:.3g} GB of memory on every rank, and each has {:.3g} GB", what,
-           on_each / 1e9, bytes_per_rank_ / 1e9);
+  if (on_each >= bytes_per_node_) {
+    refuse("{} needs {:.3g} GB of memory on every node, and a rank can reach {:.3g} GB", what,
+           on_each / 1e9, bytes_per_node_ / 1e9);
   }
-  const double needed = std::ceil(spread / (bytes_per_rank_ - on_each));
+  const double needed = std::ceil(spread / (bytes_per_rank_ * (1 - on_each / bytes_per_node_)));
   if (needed <= ranks_) return;
   refuse(
       "{} needs {:.3g} GB of memory or more: at least {:.0f} ranks with {:.3g} GB each, "

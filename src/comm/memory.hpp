@@ -13,13 +13,14 @@ class MemoryBudget {
   explicit MemoryBudget(const Comm& comm);
 
   /// Throws InputError, with the ranks that it would take, unless `spread` bytes fit when split
-  /// evenly, beside `on_each` bytes on every rank. The verdict is the same on every rank.
+  /// evenly, beside `on_each` bytes on every node. The verdict is the same on every rank.
   void check(std::string_view what, double spread, double on_each = 0) const;
 
  private:
   int ranks_;
   /// Of the rank that has least.
   double bytes_per_rank_;
+  double bytes_per_node_;
 };
 
 }  // namespace rowflock

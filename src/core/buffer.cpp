@@ -5,7 +5,6 @@
 namespace rowflock::detail {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::align_val_t cache_line{64};
 
 std::size_t whole_huge_pages(std::size_t bytes) {

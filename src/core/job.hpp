@@ -11,7 +11,6 @@ enum class Task {
   seeding,
   refining_centers,
   iterating,
-  trying_starts,
   bounding_sizes,
   scoring,
   finding_neighbors,

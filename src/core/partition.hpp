@@ -53,6 +53,13 @@ constexpr Range even_share(Index total, Index part, Index parts) {
   return {start(part), start(part + 1)};
 }
 
+/// Calls `visit(piece)` for consecutive pieces of at most `size`.
+template <class Visit>
+void for_each_piece(Range all, Index size, Visit visit) {
+  for (Index first = all.begin; first < all.end; first += size)
+    visit(Range{first, std::min(first + size, all.end)});
+}
+
 /// Consecutive rows dealt to ranks in rank order. A rank may hold none.
 class Partition {
  public:

@@ -94,17 +94,11 @@ Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   return result;
 }
 
-/// The transpose times `scale`, with zero columns up to a multiple of `multiple`.
-template <class T>
-Matrix<T> transposed(const Matrix<double>& matrix, Index multiple, double scale = 1) {
-  Matrix<T> result(matrix.cols, round_up(matrix.rows, multiple), 0);
-  constexpr Index tile = 64;
-  for (Index first = 0; first < matrix.cols; first += tile) {
-    for (Index i = 0; i < matrix.rows; ++i) {
-      for (Index j = first; j < std::min(first + tile, matrix.cols); ++j) {
-        result(j, i) = static_cast<T>(matrix(i, j) * scale);
-      }
-    }
+/// With zero columns up to a multiple of `multiple`.
+inline Matrix<double> transposed(const Matrix<double>& matrix, Index multiple) {
+  Matrix<double> result(matrix.cols, round_up(matrix.rows, multiple), 0);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.cols; ++j) result(j, i) = matrix(i, j);
   }
   return result;
 }

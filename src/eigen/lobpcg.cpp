@@ -45,10 +45,10 @@ Eigenpairs rayleigh_ritz(Matrix<double> overlap, const Matrix<double>& energy, I
     for (Index j = 0; j < size; ++j)
       frame(i, j) = overlap(dropped + i, j) * scales[j] / std::sqrt(lengths[dropped + i]);
   }
-  Matrix<double> reduced = product(product(frame, energy), transposed<double>(frame, 1));
+  Matrix<double> reduced = product(product(frame, energy), transposed(frame, 1));
   Eigenpairs ritz{diagonalize(reduced), {}};
   reduced.rows = std::min(reduced.rows, count);
-  ritz.vectors = transposed<double>(product(reduced, frame), count);
+  ritz.vectors = transposed(product(reduced, frame), count);
   ritz.values.resize(count, 0.0);
   return ritz;
 }

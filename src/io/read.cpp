@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "comm/exchange.hpp"
+#include "comm/sharers.hpp"
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
@@ -222,7 +223,7 @@ RowIds read_ids(MPI_Comm caller, const std::string& path) {
 Matrix<double> read_replicated(MPI_Comm caller, const std::string& path,
                                const ReadOptions& options) {
   const Comm comm(caller);
-  return concatenate_rows(comm, to_doubles(read_points(caller, path, options).points()));
+  return shared_rows(comm, read_points(caller, path, options).points());
 }
 
 }  // namespace rowflock

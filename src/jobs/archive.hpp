@@ -48,6 +48,7 @@ class Archive {
   /// Throws InputError if the file is cut short or damaged, as the calls that read from it do.
   static Archive open(const Comm& comm, const std::string& path);
 
+  const Comm& comm() const { return *comm_; }
   bool is_loading() const { return source_.has_value(); }
   Contents& contents() { return contents_; }
 

@@ -1,19 +1,41 @@
 #include "jobs/arrays.hpp"
+#include "comm/sharers.hpp"
+#include "core/rows.hpp"
 
 namespace rowflock::jobs {
 namespace {
 
+/// Every rank reads all the small arrays, so many centres are stored as a large one.
+void list_centers(Archive& archive, const std::string& name, Matrix<double>& centers) {
+  constexpr Index small_values = Index{1} << 17;
+  const auto& arrays = archive.contents().arrays;
+  const bool is_large = archive.is_loading() ? arrays.contains(name) && arrays.at(name).checksum
+                                             : std::ssize(centers.values) > small_values;
+  if (!is_large) return archive.shared(name, centers);
+  const Comm& comm = archive.comm();
+  Matrix<double> mine =
+      to_doubles(slice(centers, even_share(centers.rows, comm.rank(), comm.size())));
+  archive.spread(name, mine);
+  if (archive.is_loading()) centers = shared_rows(comm, mine);
+}
+
+void list_memberships(Archive& archive, const std::string& group, k_means::Memberships& z) {
+  archive.spread(group + "member_of", z.clusters);
+  archive.spread(group + "memberships", z.shares);
+}
+
 void list_fit(Archive& archive, const std::string& group, k_means::Fit& fit) {
-  archive.shared(group + "centers", fit.centers);
+  list_centers(archive, group + "centers", fit.centers);
   archive.shared(group + "masses", fit.masses);
   archive.shared(group + "inertia", fit.inertia);
   archive.shared(group + "iterations", fit.iterations);
   archive.shared(group + "converged", fit.converged);
+  archive.shared(group + "trials", fit.trials);
   archive.shared(group + "loss_curve", fit.loss_curve);
   archive.shared(group + "prices", fit.prices);
   archive.spread(group + "labels", fit.labels);
   archive.spread(group + "costs", fit.costs);
-  archive.spread(group + "memberships", fit.memberships);
+  list_memberships(archive, group, fit.memberships);
 }
 
 void list_embedding(Archive& archive, const std::string& group, embedding::Embedding& embedding) {
@@ -73,18 +95,21 @@ void list_arrays(Archive& archive, k_means::State& state) {
   archive.shared("kmeans/seeding/chosen", start.seeding.chosen);
   archive.shared("kmeans/seeding/squares", start.seeding.squares);
   archive.shared("kmeans/seeding/draws", start.seeding.draws);
-  archive.shared("kmeans/seeds", start.seeds);
-  archive.shared("kmeans/iterate/centers", start.iterate.centers);
+  archive.shared("kmeans/refinements", start.refinements);
+  list_centers(archive, "kmeans/iterate/centers", start.iterate.centers);
   archive.shared("kmeans/iterate/prices", start.iterate.prices);
   archive.shared("kmeans/iterate/iterations", start.iterate.iterations);
   archive.shared("kmeans/iterate/loss_curve", start.iterate.loss_curve);
   archive.shared("kmeans/iterate/least_shift", start.iterate.shift_tolerance);
   archive.shared("kmeans/iterate/recent_masses", start.iterate.recent_masses);
-  archive.shared("kmeans/iterate/velocity", start.iterate.velocity);
-  archive.spread("kmeans/iterate/memberships", start.iterate.memberships);
+  list_centers(archive, "kmeans/iterate/velocity", start.iterate.velocity);
+  list_memberships(archive, "kmeans/iterate/", start.iterate.memberships);
+  archive.spread("kmeans/iterate/labels", start.iterate.labels);
   archive.shared("kmeans/iterate/converged", start.iterate.converged);
   archive.shared("kmeans/trials/count", start.trials.count);
   archive.shared("kmeans/trials/depth", start.trials.centers_to_move);
+  archive.shared("kmeans/trials/is_thorough", start.trials.is_thorough);
+  archive.shared("kmeans/trials/patience", start.trials.patience);
   list_fit(archive, "kmeans/trials/best/", start.trials.best);
   list_fit(archive, "kmeans/fit/", start.fit);
   archive.shared("kmeans/starts", state.starts);
@@ -108,6 +133,7 @@ void list_arrays(Archive& archive, neighbors::State& state) {
   archive.shared("search/recall", recall);
   if (!recall.empty()) state.found.recall = recall[0];
   archive.spread("search/neighbors", state.found.neighbors);
+  archive.spread("search/distances", state.found.distances);
   Graph& graph = state.found.graph;
   Buffer<Index> lengths = row_lengths(graph.offsets);
   archive.spread("graph/row_lengths", lengths);

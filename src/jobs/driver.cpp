@@ -20,8 +20,6 @@ Description describe(Task task) {
       return {"refine", "refining", "loss"};
     case Task::iterating:
       return {"iterate", "iterating", "loss"};
-    case Task::trying_starts:
-      return {"iterate", "trying starts"};
     case Task::bounding_sizes:
       return {"balance", "bounding the sizes"};
     case Task::scoring:

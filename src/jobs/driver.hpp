@@ -17,6 +17,8 @@ class Driver {
   /// Null if the job saves nothing.
   Checkpointer* checkpointer() { return checkpointer_; }
   const Timings& seconds() const { return watch_.phases(); }
+  /// Counts the time since the job's end.
+  void lap(std::string_view phase) { watch_.lap(phase); }
 
   /// Takes `state` from the checkpoint, if there is one, and steps the job that `start()` makes on
   /// that state. Throws InputError if the checkpoint is of another job, and Interrupted if this one

@@ -1,13 +1,15 @@
 #include "jobs/footprint.hpp"
+#include "k_means/assignment/nearest.hpp"
 
 namespace rowflock::jobs {
 namespace {
 
-/// k-means holds X on the 16-bit grid; a label, a cost and bounds for each row; and each entry of C
-/// with its sum and that sum's change.
+/// k-means holds X on the 16-bit grid, or at best on that of 8; a label, a cost and bounds for each
+/// row; and C before and after a step.
 constexpr double grid_value = 2;
 constexpr double fitted_row = 28;
-constexpr double center_entry = 24;
+constexpr double center_entry = 16;
+constexpr double listed_center = 12;
 /// The eigensolver holds so many blocks of vectors, and W takes its room several times while it is
 /// built.
 constexpr double solver_blocks = 6;
@@ -25,9 +27,11 @@ double at_most_square(double bytes, double rows) {
 }  // namespace
 
 Footprint kmeans_footprint(const KMeansOptions& options, Label most_k) {
-  return {.per_value = grid_value + (options.metric == Metric::cosine ? sizeof(float) : 0),
-          .per_row = fitted_row +
-                     (options.solver == Solver::gradient_descent ? sizeof(float) * most_k : 0),
+  const bool descends = options.solver == Solver::gradient_descent;
+  return {.per_value = k_means::is_large(most_k, 0) ? grid_value / 2 : grid_value,
+          .per_row =
+              fitted_row + listed_center * options.n_nearest +
+              (descends && options.memberships ? sizeof(float) * static_cast<double>(most_k) : 0),
           .per_column = center_entry * most_k};
 }
 

@@ -13,7 +13,7 @@ Footprint kmeans_footprint(const KMeansOptions& options, Label most_k);
 /// Of a neighbour search, if the input is points, and of so many eigenvectors.
 Footprint graph_footprint(const NeighborOptions& options, Index eigenvectors);
 
-/// In bytes: what is spread over the ranks, and what each holds whole.
+/// In bytes: what is spread over the ranks, and what each node holds whole.
 struct Cost {
   double spread;
   double on_each = 0;

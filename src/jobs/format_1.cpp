@@ -60,8 +60,8 @@ class Migration {
       number<std::int32_t>("kmeans/starts");
       fit("kmeans/best/");
     } else if (part == "seeds" || part == "start") {
-      matrix("kmeans/seeds");
-      go_on(part == "seeds" ? Stage::refine_seeds : Stage::try_descents, "kmeans/seeds");
+      matrix(centers);
+      set("kmeans/stage", part == "seeds" ? Stage::refine_seeds : Stage::refine_descent);
       if (part == "seeds") fit("kmeans/fit/");
     } else if (part == "plain fit" || part == "unbounded fit") {
       fit("kmeans/fit/");
@@ -93,6 +93,7 @@ class Migration {
       matrix("kmeans/trials/best/centers");
       number<double>("kmeans/trials/best/inertia");
       doubles("kmeans/trials/best/loss_curve");
+      if (contents_.arrays.contains("kmeans/trials/best/centers")) contents_.arrays.erase(centers);
     } else if (part == "descent") {
       set("kmeans/stage", Stage::solve);
       copy("kmeans/trials/best/loss_curve", "kmeans/fit/loss_curve");
@@ -100,7 +101,7 @@ class Migration {
       number<std::uint8_t>("kmeans/iterate/converged");
       matrix(centers);
       matrix("kmeans/iterate/velocity");
-      doubles("kmeans/iterate/prices");
+      list(sizeof(double));
       large("kmeans/iterate/memberships", "f4", next<Index>());
     } else {
       return false;

@@ -67,12 +67,13 @@ Identity identify(MPI_Comm caller, DataView points, const KMeansOptions& options
                 "`n_clusters = {}`\n`solver = {}`\n`metric = {}`\n`min_size = {}`\n`max_size = "
                 "{}`\n`init = {}`\n`n_init = {}`\n"
                 "`max_iter = {}`\n`tol = {}`\n{}\n`seed = {}`\ndata of {}\n`weights` with the "
-                "checksum {:08x}",
+                "checksum {:08x}\n`search = {}`",
                 k, name_of(options.solver, {"als", "gradient_descent", "minibatch"}),
                 name_of(options.metric), options.min_size.value_or(1), options.max_size.value_or(0),
                 init, options.n_init, options.max_iter, options.tol,
                 options.refine ? "refinement" : "`refine = false`", options.seed, data,
-                checksum(comm, as_bytes(options.weights)));
+                checksum(comm, as_bytes(options.weights)),
+                options.search == Search::approximate ? "approximate" : "exact");
           }};
 }
 

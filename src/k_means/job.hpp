@@ -9,13 +9,17 @@ namespace rowflock::k_means {
 /// The stages of one start, in order. The options decide which of them it takes. Each begins at the
 /// centres that the one before has left.
 enum class Stage : std::int32_t {
+  /// k-means++, and for a large k, top-down splits after it.
   seed,
-  /// Split and merge, where the seeds are ours.
+  /// Split and merge, where the seeds are ours. With many centres, rounds of Hartigan's method,
+  /// here on a sample and in `solve` on all rows.
   refine_seeds,
-  try_descents,
+  /// Split and merge, with gradient descent in place of Lloyd's method.
+  refine_descent,
   solve,
   /// The user's own start may be better than a sample can improve on, so it is solved first. Then
-  /// come split and merge and a second solve, and the better fit is kept.
+  /// come split and merge and a second solve, and the better fit is kept. With many centres, only
+  /// `tol = 0` takes the second solve, which is Lloyd's.
   refine_fit,
   solve_again,
   /// These follow if the fit breaks the size bounds.
@@ -28,10 +32,10 @@ enum class Stage : std::int32_t {
 struct Start {
   Stage stage = Stage::seed;
   SeedingState seeding;
-  /// The first centres, from which gradient descent takes its unit of temperature.
-  Centers seeds;
   Iterate iterate;
   Trials trials;
+  /// The trials of the refinements that are finished.
+  Index refinements = 0;
   /// The latest fit of this start, which also guides the drawing of samples.
   Fit fit;
 };
@@ -45,6 +49,9 @@ struct State {
   std::vector<KMeansChoice::Trial> scores;
   Fit chosen;
 };
+
+/// Whether the solver is Hartigan's method, where `als` would otherwise be Lloyd's.
+bool takes_hartigan(const Dataset& data, const KMeansOptions& options, Index k);
 
 /// The best of `options.n_init` starts. With `most_k`, that for each k from `options.n_clusters` up
 /// to it, and of those the one with the highest silhouette. Throws InputError for bad options.

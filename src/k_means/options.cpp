@@ -1,5 +1,6 @@
 #include "k_means/options.hpp"
 
+#include "comm/sharers.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::k_means {
@@ -12,6 +13,7 @@ void check_options(const Dataset& data, const KMeansOptions& options, std::optio
     refuse("a range of k cannot start from the centres of `initial_centers`");
   if (k < 1) refuse("k must be at least 1, not {}", k);
   if (k > data.total_rows()) refuse("k = {} exceeds the {} rows", k, data.total_rows());
+  check_nearest(options.n_nearest, options.n_clusters);
   if (options.n_init < 1) refuse("`n_init` must be at least 1, not {}", options.n_init);
   if (options.max_iter < 0) refuse("`max_iter` must not be negative");
   if (!(options.tol >= 0)) refuse("`tol` must be 0 or more, not {}", options.tol);
@@ -51,6 +53,25 @@ void check_centers(const Dataset& data, const Centers& centers) {
   }
   if (kernels::active().dynamic_range(centers).largest > largest_value)
     refuse("a centre is not finite, or is too large to square");
+}
+
+void check_nearest(Label n_nearest, Index k) {
+  if (n_nearest < 0 || n_nearest > k)
+    refuse("`n_nearest` must be from 1 to k = {}, not {}", k, n_nearest);
+}
+
+Centers usable_centers(const Dataset& data, const Centers& given) {
+  constexpr double unit_rounding = 1e-12;
+  std::vector<double> squares(given.rows, 1.0);
+  if (data.spherical())
+    kernels::active().distances_to_point(given, std::vector(given.cols, 0.0).data(),
+                                         squares.data());
+  if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end())
+    refuse("centre {} is zero, and has no direction for the cosine metric", zero - squares.begin());
+  return shared_matrix(data.comm(), given.rows, given.cols, [&](Index c, std::span<double> center) {
+    std::ranges::copy(given.row(c), center.begin());
+    if (std::abs(squares[c] - 1) >= unit_rounding) data.project(center);
+  });
 }
 
 }  // namespace rowflock::k_means

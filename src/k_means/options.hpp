@@ -15,4 +15,10 @@ std::optional<SizeBounds> checked_bounds(const Dataset& data, const KMeansOption
 
 void check_centers(const Dataset& data, const Centers& centers);
 
+void check_nearest(Label n_nearest, Index k);
+
+/// A copy of the caller's centres, of unit length if the data are spherical. Those that have it
+/// keep their bits, so that a fit's own centres give its own labels.
+Centers usable_centers(const Dataset& data, const Centers& given);
+
 }  // namespace rowflock::k_means

@@ -177,7 +177,7 @@ inline DynamicRange dynamic_range(PointsView points) {
 
 /// Rounds (x − origin)·factor to the grid. Returns ‖x̂‖², and raises `worst` to the squared error.
 template <class T>
-HWY_INLINE double round_row(const T* x, const double* origin, double factor, Index dim, Pair* out,
+HWY_INLINE double round_row(const T* x, const double* origin, double factor, Index dim, Word* out,
                             double& worst) {
   constexpr double shifter = 0x1.8p52;
   auto* bytes = reinterpret_cast<std::byte*>(out);
@@ -226,7 +226,7 @@ inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index f
           const double square = squared_distance(x + i * dim, origin, dim);
           const bool clipped = square > edge * edge;
           const double factor = clipped ? Grid::radius / std::sqrt(square) : grid.scale;
-          Pair* row = out.coordinates.data() + (first + i) * out.pairs;
+          Word* row = out.coordinates.data() + (first + i) * out.words;
           const double norm = round_row(x + i * dim, origin, factor, dim, row, worst);
           out.half_norms[first + i] = static_cast<std::int32_t>(norm / 2);
           out.clipped[first + i] = clipped ? 1 : 0;
@@ -235,6 +235,74 @@ inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index f
       },
       points.data);
   out.rounding = std::max(out.rounding, static_cast<float>(std::sqrt(worst)));
+}
+
+template <class T>
+void round_to_bytes(const T* x, Index n_rows, const Grid& grid, GridRows& out, Index first) {
+  constexpr double shifter = 0x1.8p52;
+  constexpr double edge = Grid::half_side;
+  const double* const origin = grid.origin.data();
+  const double scale = grid.scale;
+  const Index dim = std::ssize(grid.origin);
+  for (Index i = first; i < first + n_rows; ++i, x += dim) {
+    auto* const bytes = reinterpret_cast<std::uint8_t*>(&out.coordinates[i * out.words]);
+    const Doubles dd;
+    DoubleVec norms = hn::Zero(dd);
+    DoubleVec errors = hn::Zero(dd);
+    DoubleVec beyond = hn::Zero(dd);
+    const auto round = [&](DoubleVec offset, Index j) HWY_ATTR {
+      const DoubleVec y = hn::Mul(offset, hn::Set(dd, scale));
+      const DoubleVec inside = hn::Clamp(y, hn::Set(dd, -edge), hn::Set(dd, edge));
+      const DoubleVec q = hn::Sub(hn::Add(inside, hn::Set(dd, shifter)), hn::Set(dd, shifter));
+      norms = hn::MulAdd(q, q, norms);
+      errors = hn::MulAdd(hn::Sub(inside, q), hn::Sub(inside, q), errors);
+      beyond = hn::Max(beyond, hn::Abs(y));
+      const hn::Rebind<std::uint8_t, Doubles> d8;
+      const auto whole =
+          hn::DemoteTo(hn::Rebind<std::int32_t, Doubles>(), hn::Add(q, hn::Set(dd, byte_offset)));
+      hn::StoreU(hn::DemoteTo(d8, whole), d8, bytes + j);
+    };
+    Index j = 0;
+    for (; j + double_lanes <= dim; j += double_lanes)
+      round(hn::Sub(load_doubles(x + j), load_doubles(origin + j)), j);
+    for (; j < out.words * Index{sizeof(Word)}; j += double_lanes) {
+      double rest[double_lanes] = {};
+      for (Index at = j; at < dim; ++at) rest[at - j] = x[at] - origin[at];
+      round(load_doubles(rest), j);
+    }
+    out.half_norms[i] = static_cast<std::int32_t>(hn::GetLane(hn::SumOfLanes(dd, norms)) / 2);
+    out.clipped[i] = hn::GetLane(hn::MaxOfLanes(dd, beyond)) > edge ? 1 : 0;
+    out.rounding = std::max(out.rounding,
+                            static_cast<float>(std::sqrt(hn::GetLane(hn::SumOfLanes(dd, errors)))));
+  }
+}
+
+inline void quantize_bytes(PointsView points, const Grid& grid, GridRows& out, Index first) {
+  std::visit([&](const auto* x) HWY_ATTR { round_to_bytes(x, points.rows, grid, out, first); },
+             points.data);
+}
+
+template <class T>
+void scale_row(const T* x, Index dim, double factor, T* out) {
+#pragma omp simd
+  for (Index j = 0; j < dim; ++j) out[j] = static_cast<T>(x[j] * factor);
+}
+
+inline void scale_rows(PointsView points, std::span<const Local> list, const double* factors,
+                       Points& out) {
+  std::visit(
+      [&]<class T>(const T* x) HWY_ATTR {
+        if (!std::holds_alternative<Matrix<T> >(out)) out = Matrix<T>();
+        auto& scaled = std::get<Matrix<T> >(out);
+        const Index dim = scaled.cols = points.dim;
+        scaled.rows = std::ssize(list);
+        scaled.values.resize(scaled.rows * dim);
+        for (Index i = 0; i < scaled.rows; ++i) {
+          prefetch_row(x + list[std::min(i + 4, scaled.rows - 1)] * dim, dim);
+          scale_row(x + list[i] * dim, dim, factors[list[i]], &scaled(i, 0));
+        }
+      },
+      points.data);
 }
 
 /// FixedPoint::add() for a vector, which also takes the limbs out of the sums at `from`.

@@ -42,10 +42,26 @@ std::vector<double> column_medians(PointsView sample) {
   return medians;
 }
 
-Pair negated(Pair pair) {
-  auto halves = std::bit_cast<std::array<std::int16_t, 2>>(pair);
-  for (std::int16_t& half : halves) half = static_cast<std::int16_t>(-half);
-  return std::bit_cast<Pair>(halves);
+/// Fewer columns leave 16 bits as fast. More would overflow the sums.
+constexpr Index fewest_byte_columns = 32;
+constexpr Index most_byte_columns = 16'384;
+/// The cube reaches this far beyond the sample.
+constexpr double just_beyond = 1.05;
+
+/// Turns a row's word into a panel's. What the offset of the bytes adds to a product is taken out
+/// of `half_norm`.
+Word negated(Word word, bool has_bytes, std::int32_t& half_norm) {
+  if (!has_bytes) {
+    auto halves = std::bit_cast<std::array<std::int16_t, 2>>(word);
+    for (std::int16_t& half : halves) half = static_cast<std::int16_t>(-half);
+    return std::bit_cast<Word>(halves);
+  }
+  auto bytes = std::bit_cast<std::array<std::int8_t, 4>>(word);
+  for (std::int8_t& byte : bytes) {
+    byte = static_cast<std::int8_t>(byte_offset - byte);
+    half_norm -= byte_offset * byte;
+  }
+  return std::bit_cast<Word>(bytes);
 }
 
 }  // namespace
@@ -62,30 +78,69 @@ Grid Grid::around(PointsView sample) {
   return grid;
 }
 
-GridRows::GridRows(Index n_rows, Index dim)
+std::optional<Grid> Grid::of_bytes_around(const Matrix<double>& sample) {
+  if (sample.cols < fewest_byte_columns || sample.cols > most_byte_columns) return {};
+  std::vector<double> low(sample.row(0).begin(), sample.row(0).end());
+  std::vector<double> high = low;
+  for (Index i = 1; i < sample.rows; ++i) {
+    for (Index j = 0; j < sample.cols; ++j) {
+      low[j] = std::min(low[j], sample(i, j));
+      high[j] = std::max(high[j], sample(i, j));
+    }
+  }
+  double reach = 0;
+  for (Index j = 0; j < sample.cols; ++j) {
+    reach = std::max(reach, (high[j] - low[j]) / 2);
+    low[j] = std::midpoint(low[j], high[j]);
+  }
+  if (reach * reach < least_square) return {};
+  return Grid{std::move(low), half_side / (just_beyond * reach), true};
+}
+
+double Grid::usual_rounding() const {
+  return std::sqrt(ratio(std::ssize(origin), 12)) / scale;
+}
+
+GridRows::GridRows(Index n_rows, const Grid& grid)
     : count(n_rows),
-      pairs(ceil_div(dim, 2)),
-      coordinates(n_rows * pairs + block),
+      // The tile takes words of bytes two at a time.
+      words(grid.has_bytes ? 2 * ceil_div(std::ssize(grid.origin), 8)
+                           : ceil_div(std::ssize(grid.origin), 2)),
+      has_bytes(grid.has_bytes),
+      coordinates(n_rows * words + block),
       half_norms(n_rows),
       clipped(n_rows) {
   std::fill(coordinates.end() - block, coordinates.end(), 0);
 }
 
-GridRows::GridRows(PointsView points, const Grid& grid) : GridRows(points.rows, points.dim) {
-  active().quantize(points, grid, *this, 0, Buffer<double>(points.rows).data());
+GridRows::GridRows(PointsView points, const Grid& grid) : GridRows(points.rows, grid) {
+  put(points, grid, 0);
 }
 
-Panel::Panel(const GridRows& rows, std::span<const Local> order)
-    : count(std::ssize(order)),
-      pairs(rows.pairs),
-      coordinates(round_up(count, block) * pairs, 0),
-      half_norms(round_up(count, block), unused_slot),
-      rounding(rows.rounding) {
-  for (Index s = 0; s < count; ++s) {
-    const Pair* from = rows.row(order[s]);
-    Pair* to = coordinates.data() + (slot(s) - coordinates.data());
-    for (Index p = 0; p < pairs; ++p) to[p * block] = negated(from[p]);
-    half_norms[s] = rows.half_norms[order[s]];
+void GridRows::put(PointsView points, const Grid& grid, Index first) {
+  if (has_bytes) return active().quantize_bytes(points, grid, *this, first);
+  active().quantize(points, grid, *this, first, Buffer<double>(points.rows).data());
+}
+
+Panel::Panel(const GridRows& rows, Index slots)
+    : count(slots),
+      words(rows.words),
+      coordinates(round_up(count, block) * words),
+      half_norms(round_up(count, block)),
+      rounding(rows.rounding) {}
+
+Panel::Panel(const GridRows& rows, std::span<const Local> order) : Panel(rows, std::ssize(order)) {
+  put(rows, order, {0, blocks()});
+}
+
+void Panel::put(const GridRows& rows, std::span<const Local> order, Range blocks) {
+  for (Index s = blocks.begin * block; s < blocks.end * block; ++s) {
+    Word* to = coordinates.data() + (slot(s) - coordinates.data());
+    std::int32_t half_norm = s < count ? rows.half_norms[order[s]] : unused_slot;
+    const Word* from = s < count ? rows.row(order[s]) : nullptr;
+    for (Index p = 0; p < words; ++p)
+      to[p * block] = s < count ? negated(from[p], rows.has_bytes, half_norm) : 0;
+    half_norms[s] = half_norm;
   }
 }
 

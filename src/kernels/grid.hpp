@@ -1,19 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/partition.hpp"
 #include "rowflock/points.hpp"
 
-// Distances are screened on a 16-bit integer grid. Integer products are exact, so the only error
-// is the rounding of each point to the grid, and the triangle inequality turns that into a proof:
+// Distances are screened on an integer grid of 16 or 8 bits. Integer products are exact, so the
+// only error is the rounding of each point to the grid, and the triangle inequality turns that into
+// a proof:
 //
 //   | scale·‖x − c‖ − ‖x̂ − ĉ‖ |  ≤  rounding(x) + rounding(c).
 //
-// A point beyond the grid's radius is first projected onto its ball. Projection never lengthens a
-// distance, so lower bounds still hold for such a "clipped" point; upper bounds do not.
+// A point beyond the grid is first projected onto it: a ball for 16 bits, and a cube for 8.
+// Projection never lengthens a distance, so lower bounds still hold for such a "clipped" point;
+// upper bounds do not.
 
 namespace rowflock::kernels {
 
@@ -23,16 +26,27 @@ struct Grid {
   static constexpr double radius = 31000;
   /// The most columns for which that room suffices.
   static constexpr Index max_dim = 4'000'000;
+  /// A byte leaves one bit spare, so that four products add up within 16 bits, as AVX2 needs.
+  static constexpr int half_side = 63;
 
   std::vector<double> origin;
   double scale = 1;
+  bool has_bytes = false;
 
-  /// A grid around the bulk of `sample`, which outliers do not stretch.
+  /// A 16-bit grid around the bulk of `sample`, which outliers do not stretch.
   static Grid around(PointsView sample);
+  /// An 8-bit grid around all of it, if the number of columns suits one.
+  static std::optional<Grid> of_bytes_around(const Matrix<double>& sample);
+
+  /// How far rounding usually moves a point, in the data's units.
+  double usual_rounding() const;
 };
 
-/// Two neighbouring 16-bit coordinates, the unit of the processors' pairwise multiply-add.
-using Pair = std::int32_t;
+/// Two 16-bit coordinates or four of 8 bits: what the processors multiply and add in one lane.
+using Word = std::int32_t;
+
+/// Multiply-adds want one byte unsigned, so those of rows are stored with this added.
+constexpr int byte_offset = Grid::half_side + 1;
 
 /// The most 32-bit lanes of any supported vector. Layouts are in terms of it on all processors.
 constexpr Index block = 16;
@@ -40,9 +54,10 @@ constexpr Index block = 16;
 /// Points on the grid, row-major.
 struct GridRows {
   Index count = 0;
-  Index pairs = 0;
+  Index words = 0;
+  bool has_bytes = false;
   /// Followed by a block of zeros, so that a vector load may run past the last row.
-  Buffer<Pair> coordinates;
+  Buffer<Word> coordinates;
   /// ⌊‖x̂‖² / 2⌋.
   Buffer<std::int32_t> half_norms;
   Buffer<std::uint8_t> clipped;
@@ -50,29 +65,36 @@ struct GridRows {
   float rounding = 0;
 
   GridRows() = default;
-  GridRows(Index n_rows, Index dim);
+  /// With room for rows that put() gives later.
+  GridRows(Index n_rows, const Grid& grid);
   GridRows(PointsView points, const Grid& grid);
 
-  const Pair* row(Index i) const { return coordinates.data() + i * pairs; }
+  /// Makes `points` the rows from `first` on.
+  void put(PointsView points, const Grid& grid, Index first);
+  const Word* row(Index i) const { return coordinates.data() + i * words; }
 };
 
 /// Points on the grid, laid out for the tile kernel: each block of slots is transposed, so that
-/// a vector holds one pair of coordinates of as many points.
+/// a vector holds one word of as many points.
 struct Panel {
   Index count = 0;
-  Index pairs = 0;
+  Index words = 0;
   /// Negated, so that multiply-adds lower a distance.
-  Buffer<Pair> coordinates;
+  Buffer<Word> coordinates;
   /// Unused slots of the last block hold a value that no point reaches.
   Buffer<std::int32_t> half_norms;
   float rounding = 0;
 
+  /// With room for slots that put() gives later.
+  Panel(const GridRows& rows, Index slots);
   /// Slot s holds row `order[s]`.
   Panel(const GridRows& rows, std::span<const Local> order);
   explicit Panel(const GridRows& rows) : Panel(rows, iota(rows.count)) {}
 
-  const Pair* slot(Index s) const {
-    return coordinates.data() + s / block * block * pairs + s % block;
+  Index blocks() const { return ceil_div(count, block); }
+  void put(const GridRows& rows, std::span<const Local> order, Range blocks);
+  const Word* slot(Index s) const {
+    return coordinates.data() + s / block * block * words + s % block;
   }
 };
 

@@ -24,6 +24,7 @@
 
 #include "kernels/bounds-inl.hpp"
 #include "kernels/exact-inl.hpp"
+#include "kernels/products-inl.hpp"
 #include "kernels/screen-inl.hpp"
 #include "kernels/sparse-inl.hpp"
 #include "kernels/sweep-inl.hpp"
@@ -34,6 +35,8 @@ const Kernels* table() {
   static constexpr Kernels kernels{
       .dynamic_range = dynamic_range,
       .quantize = quantize,
+      .quantize_bytes = quantize_bytes,
+      .scale_rows = scale_rows,
       .distances_to_point = distances_to_point,
       .distances_to_own = distances_to_own,
       .distances = distances,
@@ -41,6 +44,8 @@ const Kernels* table() {
       .sparse_dots = sparse_dots,
       .screen_nearest = screen_nearest,
       .screen_within = screen_within,
+      .screen_near = screen_near,
+      .screen_matches = screen_matches,
       .screen_own = screen_own,
       .loosen = loosen,
       .list_open = list_open,

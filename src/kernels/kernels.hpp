@@ -16,6 +16,20 @@ struct Match {
   Local other;
 };
 
+/// A match, and half its squared distance on the grid.
+struct Hit {
+  Match match;
+  std::int32_t half_square;
+};
+
+/// A limit of `factor` times a row's least half square, or else `least`. It is lowered until about
+/// `most` slots are within it.
+struct Reach {
+  double factor;
+  double least;
+  Index most;
+};
+
 /// Bounds in grid units, one entry for each listed row. Kernels write whole blocks.
 struct Screening {
   explicit Screening(Index rows)
@@ -52,10 +66,16 @@ struct Kernels {
   /// The default for no values; an infinite `largest` if one is not finite.
   DynamicRange (*dynamic_range)(PointsView points);
 
-  /// Puts `points` on the grid as the rows of `out` from `first` on, and gives their exact
+  /// Puts `points` on a 16-bit grid as the rows of `out` from `first` on, and gives their exact
   /// distances to its origin.
   void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first,
                    double* squares);
+
+  void (*quantize_bytes)(PointsView points, const Grid& grid, GridRows& out, Index first);
+
+  /// Makes `out` the listed rows, each times its factor and rounded to its own type.
+  void (*scale_rows)(PointsView points, std::span<const Local> list, const double* factors,
+                     Points& out);
 
   /// Exact distance of each row to one point.
   void (*distances_to_point)(PointsView points, const double* point, double* squares);
@@ -77,15 +97,23 @@ struct Kernels {
                       const Matrix<float>& by_column, float* dots);
 
   /// Fused distance and minimum: the nearest of `slots` to each listed row. The range starts on
-  /// a block, and ends on one or at the panel's end.
+  /// a block, and ends on one or at the panel's end. For 16 bits only, as screen_own() is.
   void (*screen_nearest)(const GridRows& rows, std::span<const Local> list, const Panel& panel,
                          Range slots, Screening& out);
 
   /// Appends each (i, slot) for which half the squared grid distance between row `list[i]` and
-  /// the slot may be at most `limits[i]`.
+  /// the slot is at most `limits[i]`. The range starts on a block.
   void (*screen_within)(const GridRows& rows, std::span<const Local> list,
                         const std::int32_t* limits, const Panel& panel, Range slots,
-                        std::vector<Match>& out);
+                        std::vector<Hit>& out);
+
+  /// The same for all slots, row by row, with limits that follow from each row's distances.
+  void (*screen_near)(const GridRows& rows, std::span<const Local> list, Reach reach,
+                      const Panel& panel, std::vector<Hit>& out);
+
+  /// Half the squared grid distance of each match. Writes whole blocks.
+  void (*screen_matches)(const GridRows& rows, const GridRows& others,
+                         std::span<const Match> matches, std::int32_t* half_squares);
 
   /// Fills `lower` and `upper` for each listed row and its own centre, `labels[row]`.
   void (*screen_own)(const GridRows& rows, std::span<const Local> list, const GridRows& centers,

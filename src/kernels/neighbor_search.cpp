@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/random.hpp"
+#include "core/rows.hpp"
 
 namespace rowflock::kernels {
 namespace {
@@ -22,7 +23,17 @@ Buffer<Index> rows_from(Index first, Index count) {
 }
 
 Candidates::Candidates(NamedPoints from, const GridRows& on_grid, std::span<const Local> members)
-    : from_(from), members_(shuffled(members)), panel_(on_grid, members_) {}
+    : from_(from),
+      members_(shuffled(members)),
+      panel_(on_grid, members_),
+      clipped_(take_rows(on_grid.clipped.data(), 1, members_).values) {}
+
+Candidates::Candidates(NamedPoints from, const GridRows& on_grid, Buffer<Local> members,
+                       Panel panel)
+    : from_(from),
+      members_(std::move(members)),
+      panel_(std::move(panel)),
+      clipped_(take_rows(on_grid.clipped.data(), 1, members_).values) {}
 
 Candidates::Candidates(NamedPoints from, const Grid& grid)
     : Candidates(from, GridRows(from.points, grid), iota(from.points.rows)) {}
@@ -32,8 +43,7 @@ NeighborSearch::NeighborSearch(NamedPoints queries, const Grid& grid, Matrix<Nei
 
 void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> listed_queries) {
   constexpr Index cache_bytes = Index{384} << 10;
-  constexpr std::size_t chunk = 64;
-  const Index fits_cache = round_up(cache_bytes / (on_grid_.pairs * 4) + 1, 2 * block);
+  const Index fits_cache = round_up(cache_bytes / (on_grid_.words * 4) + 1, 2 * block);
   const Index count = candidates.panel_.count;
   // While limits are loose, many candidates pass the screen, so few are shown at a time.
   const bool loose = std::ranges::any_of(
@@ -41,38 +51,67 @@ void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> l
   for (Index done = 0; done < count;) {
     const Index size = std::min(loose ? std::max(done, block) : count, fits_cache);
     const Range slots{done, std::min(done + size, count)};
-    for (std::size_t first = 0; first < listed_queries.size(); first += chunk) {
-      scan_slots(candidates, slots,
-                 listed_queries.subspan(first, std::min(chunk, listed_queries.size() - first)));
-    }
+    scan_slots(candidates, slots, listed_queries);
     done = slots.end;
   }
 }
 
 void NeighborSearch::scan_slots(const Candidates& candidates, Range slots,
-                                std::span<const Local> list) {
+                                std::span<const Local> listed_queries) {
+  constexpr Index chunk = 64;
   const float margin = slack(on_grid_.rounding, candidates.panel_.rounding);
-  limits_.clear();
-  for (const Local query : list) {
-    limits_.push_back(
-        half_square_limit(std::sqrt(nearest_.row(query).back().square) * scale_, margin));
-  }
+  const double to_grid = scale_ * scale_ / 2;
+  for_each_piece({0, std::ssize(listed_queries)}, chunk, [&](Range piece) {
+    const auto list = listed_queries.subspan(piece.begin, piece.size());
+    limits_.clear();
+    for (const Local query : list) {
+      const double square = nearest_.row(query).back().square;
+      limits_.push_back(
+          half_square_limit(std::sqrt(square) * scale_, square * to_grid > trusted_ ? 0 : margin));
+    }
+    hits_.clear();
+    active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots, hits_);
+    offer_hits(candidates, list);
+  });
+}
+
+void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Local> list) {
+  const auto offer_match = [&](Match match, double square) {
+    const Index row = candidates.from_.rows[match.other];
+    if (row != queries_.rows[match.row]) offer(nearest_.row(match.row), {square, row});
+  };
+  const double from_grid = 2 / (scale_ * scale_);
   matches_.clear();
-  active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots, matches_);
-  for (Match& match : matches_) match = {list[match.row], candidates.members_[match.other]};
+  floors_.clear();
+  for (const auto [listed, half_square] : hits_) {
+    const Match match{list[listed.row], candidates.members_[listed.other]};
+    const bool is_trusted = half_square > trusted_;
+    if (is_trusted && (on_grid_.clipped[match.row] | candidates.clipped_[listed.other]) == 0) {
+      offer_match(match, from_grid * half_square);
+    } else {
+      matches_.push_back(match);
+      // Below what the screen went by, a distance would make the lists depend on the order of the
+      // scan.
+      floors_.push_back(is_trusted ? from_grid * half_square : 0);
+    }
+  }
   squares_.resize(matches_.size());
   active().distances(queries_.points, candidates.from_.points, matches_, squares_.data());
-  for (std::size_t i = 0; i < matches_.size(); ++i) {
-    const Index row = candidates.from_.rows[matches_[i].other];
-    if (row != queries_.rows[matches_[i].row])
-      offer(nearest_.row(matches_[i].row), {squares_[i], row});
-  }
+  for (std::size_t i = 0; i < matches_.size(); ++i)
+    offer_match(matches_[i], std::max(squares_[i], floors_[i]));
 }
 
 Matrix<Neighbor> nearest_among(NamedPoints queries, NamedPoints points, const Grid& grid,
                                Index count) {
   Matrix<Neighbor> nearest(queries.points.rows, count, Neighbor{});
-  NeighborSearch(queries, grid, nearest).scan(Candidates(points, grid));
+  constexpr Index cached_values = Index{1} << 18;
+  NeighborSearch search(queries, grid, nearest);
+  for_each_piece(
+      {0, nearest.rows > 0 ? points.points.rows : 0},
+      round_up(ceil_div(cached_values, points.points.dim), 2 * block), [&](Range piece) {
+        search.scan(Candidates(
+            {slice(points.points, piece), points.rows.subspan(piece.begin, piece.size())}, grid));
+      });
   return nearest;
 }
 

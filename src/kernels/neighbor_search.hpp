@@ -39,14 +39,17 @@ class Candidates {
   /// `on_grid` holds all of `from`.
   Candidates(NamedPoints from, const GridRows& on_grid, std::span<const Local> members);
   Candidates(NamedPoints from, const Grid& grid);
+  /// `panel` holds `members`, in this order.
+  Candidates(NamedPoints from, const GridRows& on_grid, Buffer<Local> members, Panel panel);
 
  private:
   friend class NeighborSearch;
 
   NamedPoints from_;
-  /// In random order: in sorted input, each point would beat the one before it.
+  /// Best in random order: in sorted input, each point would beat the one before it.
   Buffer<Local> members_;
   Panel panel_;
+  Buffer<std::uint8_t> clipped_;
 };
 
 /// The exact nearest neighbours of some queries among all the candidates shown to them.
@@ -57,18 +60,27 @@ class NeighborSearch {
 
   const GridRows& on_grid() const { return on_grid_; }
 
+  /// From now on, takes distances of this size or more as the grid gives them.
+  void trust_grid_from(double distance) { trusted_ = half_square_limit(distance * scale_, 0); }
+
   void scan(const Candidates& candidates, std::span<const Local> listed_queries);
   void scan(const Candidates& candidates) { scan(candidates, iota(queries_.points.rows)); }
+  /// For a few slots, from the start of a block.
+  void scan_slots(const Candidates& candidates, Range slots, std::span<const Local> listed_queries);
 
  private:
-  void scan_slots(const Candidates& candidates, Range slots, std::span<const Local> list);
+  void offer_hits(const Candidates& candidates, std::span<const Local> list);
 
   NamedPoints queries_;
   double scale_;
   GridRows on_grid_;
   Matrix<Neighbor>& nearest_;
+  /// Half a squared distance on the grid.
+  std::int32_t trusted_ = std::numeric_limits<std::int32_t>::max();
   std::vector<std::int32_t> limits_;
+  std::vector<Hit> hits_;
   std::vector<Match> matches_;
+  std::vector<double> floors_;
   std::vector<double> squares_;
 };
 

@@ -24,8 +24,6 @@ constexpr Index lists_per_cell = 4;
 /// Rough cells serve as well as good ones.
 constexpr Index training_rows_per_cell = 32;
 constexpr int training_iterations = 6;
-/// So many values stay in cache while the sample is compared with them.
-constexpr Index cached_values = 1 << 19;
 
 /// A resident's tags are the cells that it looks into, its own first.
 class CellRegion final : public Region {
@@ -111,14 +109,7 @@ struct Truth {
     const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, sample_queries, random);
     points = concatenate_rows(comm, PointsView(take_rows(all.points, drawn)));
     rows = comm.concatenate(take_rows(all.rows.data(), 1, drawn).values);
-    nearest = Matrix<Neighbor>(std::ssize(rows), count, Neighbor{});
-    kernels::NeighborSearch search({points, rows}, grid, nearest);
-    const Index piece = ceil_div(cached_values, all.points.dim);
-    for (Index first = 0; first < all.points.rows; first += piece) {
-      const Range part{first, std::min(first + piece, all.points.rows)};
-      search.scan(kernels::Candidates(
-          {slice(all.points, part), all.rows.subspan(first, part.size())}, grid));
-    }
+    nearest = nearest_among({points, rows}, all, grid, count);
     // Merges the ranks' lists by agreeing on one place at a time.
     const Matrix<Neighbor> mine = nearest;
     std::vector<Index> next(mine.rows, 0);

@@ -11,6 +11,7 @@ namespace {
 
 /// An exhaustive search that compares no more coordinates than this is as quick as any.
 constexpr double quick_comparisons = 1e11;
+constexpr Index fetched_values = Index{1} << 20;
 
 class Connect final : public Job<NeighborGraph> {
  public:
@@ -23,6 +24,7 @@ class Connect final : public Job<NeighborGraph> {
     if (options.metric == Metric::cosine && state.stage < Stage::weigh)
       points_ = directions_ = unit_rows(comm, points);
     move_rows(comm, state.found.neighbors, layout_);
+    move_rows(comm, state.found.distances, layout_);
     move_rows(comm, state.found.graph.first_copies, layout_);
     if (state.stage == Stage::weigh) move_rows(comm, state.search.nearest, layout_);
     if (state.stage != Stage::done) return;
@@ -40,6 +42,8 @@ class Connect final : public Job<NeighborGraph> {
       return {};
     }
     if (state_.stage == Stage::weigh) weigh();
+    if (state_.found.distances.cols < state_.found.neighbors.cols)
+      state_.found.distances = measure_again();
     return std::move(state_.found);
   }
 
@@ -85,6 +89,7 @@ class Connect final : public Job<NeighborGraph> {
       found.graph.first_copies = first_copies(comm_, nearest);
       state_.skips_copies = copies_crowd(comm_, nearest);
       if (state_.skips_copies) {
+        found.distances = distances_of(nearest);
         state_.stage = Stage::search_originals;
         return;
       }
@@ -103,6 +108,39 @@ class Connect final : public Job<NeighborGraph> {
                                                         !found.recall, options_.affinity);
     if (comm_.any(firsts != kernels::rows_from(layout_.of(comm_.rank()).begin, nearest.rows)))
       found.graph.first_copies = std::move(firsts);
+    if (!state_.skips_copies) found.distances = distances_of(nearest);
+  }
+
+  Matrix<double> distances_of(const Matrix<Neighbor>& nearest) const {
+    Matrix<double> squares(nearest.rows, nearest.cols);
+    std::ranges::transform(nearest.values, squares.values.begin(), &Neighbor::square);
+    return as_distances(std::move(squares), options_.metric);
+  }
+
+  /// For a stored search that has its neighbours, but not their distances.
+  Matrix<double> measure_again() {
+    if (options_.metric == Metric::cosine && PointsView(directions_).dim == 0)
+      points_ = directions_ = unit_rows(comm_, points_);
+    const Matrix<Index>& lists = state_.found.neighbors;
+    Matrix<double> squares(lists.rows, lists.cols);
+    const Index count = std::ssize(lists.values);
+    for_each_piece({0, comm_.max(count)}, ceil_div(fetched_values, points_.dim), [&](Range piece) {
+      piece = {std::min(piece.begin, count), std::min(piece.end, count)};
+      std::vector<kernels::Match> matches;
+      for (Index e = piece.begin; e < piece.end; ++e)
+        matches.push_back(
+            {static_cast<Local>(e / lists.cols), static_cast<Local>(e - piece.begin)});
+      std::visit(
+          [&](const auto* x) {
+            const auto others =
+                fetch(comm_, layout_, x, std::span(lists.values).subspan(piece.begin, piece.size()),
+                      points_.dim);
+            kernels::active().distances(points_, {others.data(), piece.size(), points_.dim},
+                                        matches, squares.values.data() + piece.begin);
+          },
+          points_.data);
+    });
+    return as_distances(std::move(squares), options_.metric);
   }
 
   const Comm& comm_;

@@ -95,7 +95,7 @@ std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, 
   return rows;
 }
 
-Survey survey(const Comm& comm, DataView points) {
+Survey survey(const Comm& comm, DataView points, Metric metric) {
   const Index count =
       std::clamp<Index>(survey_values / points.dim(), fewest_survey_rows, survey_rows);
   const std::vector<Local> rows = stratified_rows(comm, points.rows(), count, Random(0));
@@ -106,9 +106,17 @@ Survey survey(const Comm& comm, DataView points) {
       range.largest > largest_value) {
     check_values(comm, points, range);
   }
+  for (Index i = 0; metric == Metric::cosine && i < sample.rows; ++i) make_unit(sample.row(i));
   const Index nonzeros = std::ssize(sample.values) - std::ranges::count(sample.values, 0.0);
-  return {kernels::Grid::around(sample),
+  return {kernels::Grid::around(sample), kernels::Grid::of_bytes_around(sample),
           4 * std::min(points.dim(), 1 + 3 * nonzeros / sample.rows)};
+}
+
+bool make_unit(std::span<double> point) {
+  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
+  if (length == 0) return false;
+  for (double& value : point) value /= length;
+  return true;
 }
 
 Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
@@ -125,20 +133,24 @@ Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
   return squares;
 }
 
-Points unit_rows(const Comm& comm, PointsView points) {
+Buffer<double> unit_factors(const Comm& comm, PointsView points) {
   check_points(comm, points);
   Buffer<double> squares(points.rows);
   kernels::active().distances_to_point(points, std::vector(points.dim, 0.0).data(), squares.data());
-  const Buffer<double> factors = unit_factors(comm, std::move(squares));
+  return unit_factors(comm, std::move(squares));
+}
+
+Matrix<double> as_distances(Matrix<double> squares, Metric metric) {
+  for (double& square : squares.values)
+    square = metric == Metric::cosine ? square / 2 : std::sqrt(square);
+  return squares;
+}
+
+Points unit_rows(const Comm& comm, PointsView points) {
+  const Buffer<double> factors = unit_factors(comm, points);
   Points result;
-  const auto scale = [&]<class T>(const T* x) {
-    Matrix<T> unit(points.rows, points.dim);
-    for (Index i = 0; i < points.rows; ++i, x += points.dim) {
-      for (Index j = 0; j < points.dim; ++j) unit(i, j) = static_cast<T>(x[j] * factors[i]);
-    }
-    result = std::move(unit);
-  };
-  comm.agree([&] { std::visit(scale, points.data); });
+  comm.agree(
+      [&] { kernels::active().scale_rows(points, iota(points.rows), factors.data(), result); });
   return result;
 }
 

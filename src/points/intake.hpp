@@ -28,14 +28,25 @@ std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, 
 /// What a sample shows of all ranks' rows. It does not depend on how they are stored.
 struct Survey {
   kernels::Grid grid;
+  std::optional<kernels::Grid> byte_grid;
   /// About what a row takes in the more compact of dense and sparse form.
   Index row_bytes = 0;
 };
 
-Survey survey(const Comm& comm, DataView points);
+/// With `cosine`, of their directions.
+Survey survey(const Comm& comm, DataView points, Metric metric = Metric::euclidean);
+
+/// Returns false for a zero, which has no direction. Not collective.
+bool make_unit(std::span<double> point);
 
 /// The factors that give unit length to rows of these squared lengths. Throws InputError for a 0.
 Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares);
+/// The same for the rows themselves, whose values it checks too.
+Buffer<double> unit_factors(const Comm& comm, PointsView points);
+
+/// Turns squared distances, which for cosine are those of unit rows, into distances. Not
+/// collective.
+Matrix<double> as_distances(Matrix<double> squares, Metric metric);
 
 /// The rows scaled to unit length.
 Points unit_rows(const Comm& comm, PointsView points);

@@ -21,8 +21,8 @@ std::vector<std::string> result_names() {
   std::vector<std::string> names{
       summary_name, "graph.mtx", "landmarks.npy", "landmark_labels.npy", "standardized_centers.npy",
       "report.html"};
-  for (const std::string array :
-       {"labels", "ids", "centers", "fiedler", "embedding", "neighbors", "memberships"}) {
+  for (const std::string array : {"labels", "ids", "centers", "fiedler", "embedding", "neighbors",
+                                  "memberships", "nearest", "distances"}) {
     for (const char* extension : {".csv", ".npy", ".h5"}) names.push_back(array + extension);
   }
   return names;

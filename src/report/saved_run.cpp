@@ -52,7 +52,8 @@ SavedRun model_of(const Comm& comm, const RunFiles& files) {
       read_replicated(comm.raw(), files.path_of(comm, name),
                       {.header = true, .decimal = '.', .delimiter = ',', .comments = false});
   Buffer<Index> clusters = iota<Index>(run.centers.rows);
-  if (name == "landmarks.npy")
+  run.has_landmarks = name == "landmarks.npy";
+  if (run.has_landmarks)
     clusters =
         comm.concatenate(read_labels(comm.raw(), files.path_of(comm, "landmark_labels.npy")));
   const auto is_cluster = [&](Index label) { return label >= 0 && label < run.n_clusters; };
@@ -91,8 +92,11 @@ std::optional<RunLabels> read_run_labels(MPI_Comm caller, const std::filesystem:
   return found;
 }
 
-KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run) {
-  KMeansResult result = predict(comm, points, run.centers, run.metric);
+KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run,
+                     const PredictOptions& options) {
+  if (options.n_nearest != 0 && run.has_landmarks)
+    refuse("`n_nearest` lists centres, which a run of spectral clustering does not have");
+  KMeansResult result = predict(comm, points, run.centers, run.metric, options);
   for (Label& label : result.labels) label = run.clusters[label];
   result.sizes = count_by_label(Comm(comm), result.labels, run.n_clusters);
   return result;

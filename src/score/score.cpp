@@ -139,7 +139,7 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
   auto [clusters, k] = compact(comm, labels);
 
   ClusterSums sums(data, k);
-  sums.apply(clusters);
+  sums.apply(k_means::joining(clusters));
   sums.allreduce();
   Centers means(k, points.dim(), 0.0);
   sums.update(means);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "comm/halo.hpp"
+#include "comm/sharers.hpp"
 #include "comm/sort.hpp"
 #include "comm/sums.hpp"
 #include "support.hpp"
@@ -65,6 +66,22 @@ BOOST_AUTO_TEST_CASE(ghosts_get_their_owners_values) {
   }
   BOOST_CHECK(gathered(repartition(comm, own, 1, Partition::even(5000, comm.size()))) ==
               gathered(own));
+}
+
+BOOST_AUTO_TEST_CASE(a_node_holds_a_large_matrix_once_until_a_rank_writes_to_it) {
+  const Comm comm(MPI_COMM_WORLD);
+  Index filled = 0;
+  Matrix<double> matrix = shared_matrix(comm, 5000, 1000, [&](Index i, std::span<double> row) {
+    std::ranges::fill(row, i);
+    ++filled;
+  });
+  BOOST_CHECK_EQUAL(comm.node().sum(filled), matrix.rows);
+  BOOST_CHECK_EQUAL(std::accumulate(matrix.values.begin(), matrix.values.end(), 0.0),
+                    1000.0 * 5000 * 4999 / 2);
+  BOOST_CHECK(shared_rows(comm, share(matrix)).values == matrix.values);
+  matrix(1, comm.rank()) = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+  BOOST_CHECK_EQUAL(std::ranges::count(matrix.row(1), 0.0), 1);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -44,6 +44,14 @@ BOOST_AUTO_TEST_CASE(neighbours_equal_brute_force) {
       const NeighborGraph found = neighbor_graph(MPI_COMM_WORLD, share(points), {.n_neighbors = 7});
       const Matrix<Index> expected = plain_neighbors(points, 7);
       BOOST_CHECK(gathered(found.neighbors).values == expected.values);
+      const Matrix<double> distances = gathered(found.distances);
+      double worst = 0;
+      for (Index e = 0; e < std::ssize(expected.values); ++e)
+        worst = std::max(
+            worst,
+            std::abs(distances.values.at(e) -
+                     std::sqrt(plain_distance(points.row(e / 7), points.row(expected.values[e])))));
+      BOOST_CHECK_SMALL(worst, 1e-9);
 
       Matrix<double> listed(points.rows, points.rows, 0.0);
       for (Index i = 0; i < points.rows; ++i) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "kernels/kernels.hpp"
@@ -21,10 +22,10 @@ struct Scene {
   GridRows centers_on_grid;
   Panel panel;
 
-  Scene(Index dim, Index k)
+  Scene(Index dim, Index k, bool has_bytes)
       : points(blobs(77, dim, 5, 3, dim)),
         centers(blobs(k, dim, 5, 3, dim + 1)),
-        grid(Grid::around(points)),
+        grid(has_bytes ? Grid::of_bytes_around(points).value_or(Grid()) : Grid::around(points)),
         rows(points, grid),
         centers_on_grid(centers, grid),
         panel(centers_on_grid) {}
@@ -34,10 +35,13 @@ struct Scene {
   }
 };
 
-void on_each_scene(const std::function<void(const Scene&)>& work) {
+void on_each_scene(const std::function<void(const Scene&)>& work, bool also_bytes = false) {
   on_each_instruction_set([&] {
     for (const Index dim : {1, 2, 7, 32, 33, 300}) {
-      for (const Index k : {1, 2, 16, 37, 130}) work(Scene(dim, k));
+      for (const Index k : {1, 2, 16, 37, 130}) {
+        work(Scene(dim, k, false));
+        if (also_bytes && dim >= 32) work(Scene(dim, k, true));
+      }
     }
   });
 }
@@ -71,25 +75,62 @@ BOOST_AUTO_TEST_CASE(screens_bound_the_true_distances) {
 }
 
 BOOST_AUTO_TEST_CASE(screen_within_misses_no_pair_and_adds_only_close_calls) {
-  on_each_scene([](const Scene& scene) {
-    const float margin = slack(scene.rows.rounding, scene.panel.rounding);
-    std::vector<std::int32_t> limits(scene.points.rows);
-    for (Index i = 0; i < scene.points.rows; ++i)
-      limits[i] = half_square_limit(scene.distance(i, 0), margin);
-    std::vector<Match> matches;
-    active().screen_within(scene.rows, iota(scene.points.rows), limits.data(), scene.panel,
-                           {0, scene.panel.count}, matches);
-    std::set<std::pair<Index, Index>> found;
-    for (const auto [row, slot] : matches) found.emplace(row, slot);
-    for (Index i = 0; i < scene.points.rows; ++i) {
-      for (Index c = 0; c < scene.centers.rows; ++c) {
-        const double excess = scene.distance(i, c) - scene.distance(i, 0);
-        if (excess <= 0) BOOST_CHECK(found.contains({i, c}));
-        if (excess > 50 && scene.centers_on_grid.clipped[c] == 0)
-          BOOST_CHECK(!found.contains({i, c}));
-      }
-    }
-  });
+  on_each_scene(
+      [](const Scene& scene) {
+        const float margin = slack(scene.rows.rounding, scene.panel.rounding);
+        std::vector<std::int32_t> limits(scene.points.rows);
+        for (Index i = 0; i < scene.points.rows; ++i)
+          limits[i] = half_square_limit(scene.distance(i, 0), margin);
+        std::vector<Hit> hits;
+        active().screen_within(scene.rows, iota(scene.points.rows), limits.data(), scene.panel,
+                               {0, scene.panel.count}, hits);
+        std::set<std::pair<Index, Index>> found;
+        for (const Hit& hit : hits) found.emplace(hit.match.row, hit.match.other);
+        for (Index i = 0; i < scene.points.rows; ++i) {
+          for (Index c = 0; c < scene.centers.rows; ++c) {
+            const double excess = scene.distance(i, c) - scene.distance(i, 0);
+            if (excess <= 0) BOOST_CHECK(found.contains({i, c}));
+            if (excess > 3 * margin + 1 && scene.distance(i, 0) > 100 &&
+                scene.centers_on_grid.clipped[c] == 0)
+              BOOST_CHECK(!found.contains({i, c}));
+          }
+        }
+      },
+      true);
+}
+
+BOOST_AUTO_TEST_CASE(all_screens_give_the_plain_integer_distances) {
+  on_each_scene(
+      [](const Scene& scene) {
+        const auto plain = [&](Match match) {
+          const auto sum = [&](auto coordinate) {
+            std::vector<decltype(coordinate)> x(scene.rows.words * sizeof(Word) /
+                                                sizeof(coordinate));
+            auto c = x;
+            std::memcpy(x.data(), scene.rows.row(match.row), scene.rows.words * sizeof(Word));
+            std::memcpy(c.data(), scene.centers_on_grid.row(match.other),
+                        scene.rows.words * sizeof(Word));
+            double square = 0;
+            for (std::size_t j = 0; j < x.size(); ++j) square += std::pow(x[j] - c[j], 2);
+            return square / 2;
+          };
+          return scene.grid.has_bytes ? sum(std::uint8_t{}) : sum(std::int16_t{});
+        };
+        std::vector<Hit> hits;
+        active().screen_near(scene.rows, iota(scene.points.rows), {1, INFINITY, scene.panel.count},
+                             scene.panel, hits);
+        BOOST_CHECK_EQUAL(std::ssize(hits), scene.points.rows * scene.centers.rows);
+        std::vector<Match> matches(hits.size());
+        std::ranges::transform(hits, matches.begin(), &Hit::match);
+        std::vector<std::int32_t> one_by_one(hits.size() + block);
+        active().screen_matches(scene.rows, scene.centers_on_grid, matches, one_by_one.data());
+        double worst = 0;
+        for (std::size_t i = 0; i < hits.size(); ++i)
+          worst = std::max({worst, std::abs(hits[i].half_square - plain(matches[i])),
+                            std::abs(one_by_one[i] - plain(matches[i]))});
+        BOOST_CHECK_LE(worst, 1);
+      },
+      true);
 }
 
 BOOST_AUTO_TEST_CASE(exact_distances_have_the_same_bits_everywhere) {

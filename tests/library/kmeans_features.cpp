@@ -27,11 +27,6 @@ Matrix<double> documents(Index n, Index dim, Index per_row) {
   return points;
 }
 
-template <class T>
-std::span<const T> share_of(const std::vector<T>& all) {
-  return std::span(all).subspan(share(std::ssize(all)).begin, share(std::ssize(all)).size());
-}
-
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(gradients_match_finite_differences) {
@@ -39,35 +34,57 @@ BOOST_AUTO_TEST_CASE(gradients_match_finite_differences) {
   const Matrix<double> points = blobs(12, 3, 2, 2);
   const std::vector<double> weights{1, 2, 3, 1, 0.5, 1, 1, 2, 1, 1, 4, 1};
   const auto data = k_means::Dataset::of(comm, share(points), Metric::euclidean, share_of(weights));
-  k_means::RelaxedLoss loss(data, 3);
+  const Matrix<double> first_centers = blobs(3, 3, 1, 1, 4);
   Matrix<double> centers = blobs(3, 3, 1, 1, 5);
-  const Range mine = share(12);
-  Matrix<float> z(mine.size(), 3);
-  for (Index i = 0; i < 3 * mine.size(); ++i)
-    z.values[i] = Random(2).below(3 * mine.begin + i, 16) / 16.0F;
-
-  Matrix<double> z_gradient(mine.size(), 3);
-  loss.evaluate(z, centers, [&](Local row, std::span<const double> gradient) {
-    for (Index c = 0; c < 3; ++c) z_gradient(row, c) = gradient[c] * data.weight(row);
-  });
-  const Matrix<double> c_gradient = loss.center_gradient(centers);
-  const auto slope = [&](auto* variable) {
-    const auto at = [&](double offset) {
-      if (variable != nullptr) *variable += offset;
-      const double value = loss.evaluate(z, centers, [](Local, std::span<const double>) {});
-      if (variable != nullptr) *variable -= offset;
-      return value;
-    };
-    const double above = at(0x1p-10);
-    return (above - at(-0x1p-10)) / 0x1p-9;
-  };
-  for (Index i = 0; i < 9; ++i)
-    BOOST_CHECK_CLOSE(slope(&centers.values[i]), c_gradient.values[i], 1e-6);
-  z_gradient = gathered(z_gradient);
-  for (Index i = 0; i < 36; ++i) {
-    BOOST_CHECK_CLOSE(slope(mine.contains(i / 3) ? &z.values[i - 3 * mine.begin] : nullptr),
-                      z_gradient.values[i], 1e-6);
+  // Rows have one, two or three entries.
+  k_means::Memberships whole{{12, 3, -1}, {12, 3, 0}};
+  std::vector<double> squares(12);
+  for (Index i = 0; i < 12; ++i) {
+    for (Index j = 0; j <= i % 3; ++j) {
+      whole.clusters(i, j) = static_cast<Label>((i / 3 + j) % 3);
+      whole.shares(i, j) = i % 3 == 0 ? 1 : (1 + Random(2).below(3 * i + j, 15)) / 16.0F;
+    }
+    squares[i] = plain_distance(points.row(i), first_centers.row(whole.clusters(i, 0)));
   }
+  const auto plain_loss = [&] {
+    double loss = 0;
+    for (Index e = 0; e < 36; ++e) {
+      if (const Label c = whole.clusters.values[e]; c >= 0)
+        loss += weights[e / 3] * whole.shares.values[e] *
+                plain_distance(points.row(e / 3), centers.row(c));
+    }
+    return loss;
+  };
+  const auto slope = [&](auto& variable) {
+    const auto start = variable;
+    variable = start + 0x1p-10F;
+    const double above = plain_loss();
+    variable = start - 0x1p-10F;
+    const double below = plain_loss();
+    variable = start;
+    return (above - below) / 0x1p-9;
+  };
+
+  Buffer<Local> rows = iota(share(12).size());
+  for (Local& row : rows) row += static_cast<Local>(share(12).begin);
+  k_means::Memberships z{take_rows(whole.clusters, rows), take_rows(whole.shares, rows)};
+  k_means::RelaxedLoss loss(data, z, first_centers, share_of(squares));
+  std::erase_if(rows, [](Local row) { return row % 3 == 0; });
+  std::size_t seen = 0;
+  const double value = loss.step(
+      centers,
+      [&](std::span<const double> gradient, std::span<float> /*shares*/) {
+        const Local row = rows.at(seen++);
+        for (Index j = 0; j < std::ssize(gradient); ++j)
+          BOOST_CHECK_CLOSE(weights[row] * gradient[j], slope(whole.shares(row, j)), 1e-6);
+      },
+      [&](Label c, std::span<const double> gradient, double /*mass*/,
+          std::span<double> /*center*/) {
+        ++seen;
+        for (Index j = 0; j < 3; ++j) BOOST_CHECK_CLOSE(gradient[j], slope(centers(c, j)), 1e-6);
+      });
+  BOOST_CHECK_EQUAL(seen, rows.size() + 3);
+  BOOST_CHECK_CLOSE(value, plain_loss(), 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(gradient_descent_ignores_scale_and_stays_on_the_simplex) {
@@ -125,6 +142,16 @@ BOOST_AUTO_TEST_CASE(minibatch_comes_close_to_the_optimum) {
       kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 12, .solver = Solver::minibatch});
   BOOST_CHECK_LT(fit.inertia, 1.02 * 30000 * 4);
   BOOST_CHECK(gathered(fit.labels) == plain_nearest(points, fit.centers));
+}
+
+BOOST_AUTO_TEST_CASE(minibatch_without_refinement_finds_clusters_that_touch) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const Matrix<double> points = blobs(10'000, 16, 10, 1, seed);
+    const KMeansResult fit =
+        kmeans(MPI_COMM_WORLD, share(points),
+               {.n_clusters = 10, .solver = Solver::minibatch, .refine = false, .seed = seed});
+    BOOST_CHECK_LT(fit.inertia, 1.01 * 10'000 * 16);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(integer_weights_equal_repeated_rows) {
@@ -205,7 +232,11 @@ BOOST_AUTO_TEST_CASE(transport_finds_the_cheapest_assignment_within_bounds) {
       labels[i] = std::ranges::min(iota(3), {}, [&](Label c) { return costs(i, c) + prices[c]; });
       ++sizes[labels[i]];
     }
-    k_means::transport(costs, Matrix<double>(3, 3, INFINITY), labels, sizes, prices, bounds);
+    Matrix<Label> clusters(8, 3);
+    for (Index e = 0; e < 24; ++e) clusters.values[e] = static_cast<Label>(e % 3);
+    k_means::transport({clusters, costs},
+                       trial % 2 == 0 ? Matrix<double>(3, 3, INFINITY) : Matrix<double>(), labels,
+                       sizes, prices, bounds);
 
     const auto cost_of = [&](const std::vector<Label>& places) {
       double total = 0;

@@ -57,8 +57,8 @@ BOOST_AUTO_TEST_CASE(pruned_assignment_equals_brute_force_as_centres_wander) {
     const Index k = 1 + random.below(1, dim > 5 ? 150 : 600);
     const Matrix<double> points = awkward_points(trial % 5, 1200, dim, trial);
     Matrix<double> centers = first_rows(points, k);
-    const k_means::DenseRows rows(comm, share(points));
-    const auto assigner = rows.assigner(centers);
+    const k_means::DenseRows rows(comm, share(points), Metric::euclidean, k_means::Upfront::grid);
+    const auto assigner = rows.assigner(comm, centers);
     Buffer<Label> followed(rows.size(), -1);
     for (Index step = 0; step < 5; ++step) {
       assigner->reassign(centers, [&](std::span<const k_means::Move> moves) {

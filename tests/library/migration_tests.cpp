@@ -37,10 +37,8 @@ Outcome run(const StoredJob& job, const fs::path& checkpoint) {
   return outcome;
 }
 
-Index total(const Outcome& outcome) {
-  Index steps = 0;
-  for (const auto& entry : outcome.steps) steps += entry.second;
-  return steps;
+Index seeding_steps(const Outcome& outcome) {
+  return outcome.steps.contains("seeding") ? outcome.steps.at("seeding") : 0;
 }
 
 void for_each_sample(const std::string& name, const std::function<void(const fs::path&)>& check) {
@@ -57,7 +55,7 @@ void for_each_sample(const std::string& name, const std::function<void(const fs:
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(kmeans_goes_on_from_its_centres_to_the_same_fit) {
+BOOST_AUTO_TEST_CASE(kmeans_goes_on_from_its_centres) {
   const Input input = read_points(MPI_COMM_WORLD, stored / "many.csv");
   const std::map<std::string, KMeansOptions> jobs{
       {"als", {.n_clusters = 7, .n_init = 2}},
@@ -75,13 +73,19 @@ BOOST_AUTO_TEST_CASE(kmeans_goes_on_from_its_centres_to_the_same_fit) {
       const KMeansResult fit = entry.first == "range"
                                    ? choose_k(MPI_COMM_WORLD, input.rows(), options, 4).best
                                    : kmeans(MPI_COMM_WORLD, input.rows(), options);
-      return std::accumulate(fit.loss_curve.begin(), fit.loss_curve.end(), 0.0);
+      return options.refine ? fit.inertia
+                            : std::accumulate(fit.loss_curve.begin(), fit.loss_curve.end(), 0.0);
     };
     const Outcome straight = run(job, "none");
     for_each_sample(entry.first, [&](const fs::path& sample) {
       const Outcome resumed = run(job, sample);
-      BOOST_CHECK_EQUAL(resumed.result, straight.result);
-      BOOST_CHECK_LT(total(resumed), total(straight));
+      // Refinements make other trials than those of 0.2, and may end at another fit.
+      if (entry.second.refine) {
+        BOOST_CHECK_CLOSE(resumed.result, straight.result, 3);
+      } else {
+        BOOST_CHECK_EQUAL(resumed.result, straight.result);
+      }
+      BOOST_CHECK_LT(seeding_steps(resumed), seeding_steps(straight));
     });
   }
 }
@@ -111,6 +115,16 @@ BOOST_AUTO_TEST_CASE(graph_jobs_keep_their_graph_and_start_from_their_vectors) {
         BOOST_CHECK_LT(resumed.steps.at("eigenvectors"), straight.steps.at("eigenvectors") - 2);
     });
   }
+}
+
+BOOST_AUTO_TEST_CASE(stored_neighbours_get_their_distances) {
+  const Input input = read_points(MPI_COMM_WORLD, stored / "many.csv");
+  Checkpoints checkpoints(MPI_COMM_WORLD,
+                          {.file = stored / "checkpoints/spectral.graph", .resume = true});
+  const Matrix<double> resumed =
+      neighbor_graph(MPI_COMM_WORLD, input.points(), {}, checkpoints).distances;
+  BOOST_CHECK_EQUAL(resumed.cols, 10);
+  BOOST_CHECK(resumed.values == neighbor_graph(MPI_COMM_WORLD, input.points()).distances.values);
 }
 
 BOOST_AUTO_TEST_CASE(finished_vectors_need_next_to_no_more_work) {

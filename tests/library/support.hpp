@@ -23,6 +23,11 @@ PointsView share(const Matrix<T>& all) {
 }
 
 template <class T>
+std::span<const T> share_of(const std::vector<T>& all) {
+  return std::span(all).subspan(share(std::ssize(all)).begin, share(std::ssize(all)).size());
+}
+
+template <class T>
 Buffer<T> gathered(const Buffer<T>& mine) {
   return Comm(MPI_COMM_WORLD).concatenate(mine);
 }

@@ -8,11 +8,13 @@ namespace {
 /// A group must cost more to search than its bound costs to keep. Both are in vector operations.
 constexpr Index bound_cost = 16;
 constexpr Index tile_overhead = 4;
-/// Bounds take at most this part of the memory of float32 rows, or a fixed allowance.
+/// Bounds take at most this part of the memory of float32 rows, or an allowance that the first
+/// ranks share.
 constexpr Index memory_divisor = 4;
-constexpr Index allowance = Index{48} << 20;
+constexpr Index shared_allowance = Index{96} << 20;
 
-Index choose_group_size(Index k, Index dim, Index n_rows) {
+Index choose_group_size(Index k, Index dim, Index n_rows, int ranks) {
+  const Index allowance = shared_allowance / std::clamp(ranks, 2, 16);
   constexpr Index tile = 2 * kernels::block;
   const Index worth_a_bound = tile * ceil_div(bound_cost, dim / 2 + tile_overhead);
   const Index affordable =
@@ -53,8 +55,8 @@ void order_by_place(const Centers& centers, std::span<Label> members, Index grou
   order_by_place(centers, members.subspan(half), group_size);
 }
 
-CenterGroups::CenterGroups(const Centers& centers, Index n_rows)
-    : group_size_(choose_group_size(centers.rows, centers.cols, n_rows)),
+CenterGroups::CenterGroups(const Centers& centers, Index n_rows, int ranks)
+    : group_size_(choose_group_size(centers.rows, centers.cols, n_rows, ranks)),
       count_(ceil_div(centers.rows, group_size_)),
       by_slot_(iota<Label>(centers.rows)),
       group_of_(centers.rows) {

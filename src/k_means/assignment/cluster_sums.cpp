@@ -4,50 +4,49 @@
 #include <cmath>
 #include <utility>
 
+#include "comm/sharers.hpp"
+
 namespace rowflock::k_means {
 namespace {
 
-DynamicRange at_least_one_digit(DynamicRange range) {
-  return range.largest > 0 ? range : DynamicRange{1, 1};
+/// Sums are kept if they take no more than this on a rank, or this on all ranks of any node.
+constexpr Index rank_bytes = Index{4} << 20;
+constexpr Index node_bytes = Index{192} << 20;
+
+bool has_room(const Comm& comm, Index bytes) {
+  return bytes <= rank_bytes ||
+         (bytes <= node_bytes && bytes * comm.max(comm.node().size()) <= node_bytes);
+}
+
+double variance_about(const Dataset& data, const RowSums& sums,
+                      std::span<const double> sum_of_all) {
+  std::vector<double> mean(data.rows().dim());
+  sums.find_mean(sum_of_all, mean);
+  const double about_origin = data.cost_about_origin() / data.total_weight();
+  return std::max(0.0, about_origin - kernels::exact_distance(mean, data.rows().origin())) /
+         static_cast<double>(mean.size());
 }
 
 }  // namespace
 
-ClusterSums::ClusterSums(const Dataset& data, Index k, DynamicRange shares)
+ClusterSums::ClusterSums(const Dataset& data, Index k)
     : data_(data),
-      unit_(std::ldexp(1.0, std::ilogb(at_least_one_digit(data.rows().dynamic_range()).largest))),
-      format_(at_least_one_digit(data.rows().dynamic_range()) * data.weight_range() * shares,
-              data.total_rows()),
-      changes_(k, format_.limbs() * kernels::limb_stride(data.rows().dim()), 0.0),
-      totals_(k, changes_.cols, 0.0),
+      sums_(data),
+      masses_(k, 0.0),
       touched_(k, 0),
       outdated_(k, false),
-      gains_(k, 0.0) {}
-
-void ClusterSums::apply(std::span<const Label> labels) {
-  constexpr std::size_t chunk = 1024;
-  std::vector<Move> moves;
-  for (Local row = 0; row < std::ssize(labels); ++row) {
-    moves.push_back({row, -1, labels[row]});
-    if (moves.size() < chunk && row + 1 < std::ssize(labels)) continue;
-    apply(moves);
-    moves.clear();
+      gains_(k, 0.0) {
+  if (has_room(data.comm(), 2 * k * sums_.width() * Index{sizeof(double)})) {
+    changes_ = totals_ = Matrix<double>(k, sums_.width(), 0.0);
+  } else {
+    labels_.resize(data.rows().size());
   }
 }
 
-void ClusterSums::clear() {
-  std::ranges::fill(totals_.values, 0.0);
-}
-
-void ClusterSums::apply(std::span<const Move> moves, std::span<const double> shares) {
-  move_weights_.assign(shares.begin(), shares.end());
-  if (data_.is_weighted()) {
-    move_weights_.resize(moves.size(), 1);
-    for (std::size_t i = 0; i < moves.size(); ++i) move_weights_[i] *= data_.weight(moves[i].row);
-  }
-  const double* weights = move_weights_.empty() ? nullptr : move_weights_.data();
-  data_.rows().accumulate(weights, unit_, moves, format_, changes_);
+void ClusterSums::apply(std::span<const Move> moves) {
+  if (are_kept()) sums_.apply(moves, {}, changes_);
   for (const Move& move : moves) {
+    if (!are_kept()) labels_[move.row] = move.to;
     if (move.from >= 0) touched_[move.from] = 1;
     touched_[move.to] = 1;
   }
@@ -56,8 +55,14 @@ void ClusterSums::apply(std::span<const Move> moves, std::span<const double> sha
 bool ClusterSums::allreduce() {
   data_.comm().allreduce(touched_, MPI_MAX);
   std::vector<Index> changed;
-  for (Index cluster = 0; cluster < totals_.rows; ++cluster) {
-    if (std::exchange(touched_[cluster], 0) != 0) changed.push_back(cluster);
+  for (Index cluster = 0; cluster < std::ssize(touched_); ++cluster) {
+    if (std::exchange(touched_[cluster], 0) == 0) continue;
+    changed.push_back(cluster);
+    outdated_[cluster] = true;
+  }
+  if (!are_kept()) {
+    masses_ = sums_.masses(labels_, std::ssize(masses_));
+    return !changed.empty();
   }
   // The changed rows close ranks at the top of the matrix, and are reduced there.
   for (Index i = 0; i < std::ssize(changed); ++i) {
@@ -68,66 +73,80 @@ bool ClusterSums::allreduce() {
   for (Index i = 0; i < std::ssize(changed); ++i) {
     double* total = &totals_(changed[i], 0);
     for (double& change : changes_.row(i)) *total++ += std::exchange(change, 0.0);
-    outdated_[changed[i]] = true;
+    masses_[changed[i]] = sums_.mass(totals_.row(changed[i]));
   }
   return !changed.empty();
 }
 
-double ClusterSums::mass(Index cluster) const {
-  const Index dim = data_.rows().dim();
-  return format_.value(&totals_(cluster, dim), kernels::limb_stride(dim)) / unit_;
-}
-
-std::vector<double> ClusterSums::masses() const {
-  std::vector<double> all(totals_.rows);
-  for (Index cluster = 0; cluster < totals_.rows; ++cluster) all[cluster] = mass(cluster);
-  return all;
-}
-
-void ClusterSums::add_sum(Index cluster, std::span<double> to) const {
-  for (int limb = 0; limb < format_.limbs(); ++limb) {
-    const double* sum = &totals_(cluster, limb * kernels::limb_stride(std::ssize(to)));
-    for (double& value : to) value += *sum++;
-  }
-}
-
 std::optional<double> ClusterSums::loss() const {
   double left = data_.cost_about_origin();
-  for (Index cluster = 0; cluster < totals_.rows; ++cluster)
-    left -= mass(cluster) * gains_[cluster];
+  for (std::size_t cluster = 0; cluster < masses_.size(); ++cluster)
+    left -= masses_[cluster] * gains_[cluster];
   return left > 1e-9 * data_.cost_about_origin() ? std::optional(left) : std::nullopt;
 }
 
 double ClusterSums::mean_variance() const {
-  std::vector<double> mean(data_.rows().dim(), 0.0);
-  for (Index cluster = 0; cluster < totals_.rows; ++cluster) add_sum(cluster, mean);
-  for (double& value : mean) value /= data_.total_weight();
-  const double about_origin = data_.cost_about_origin() / data_.total_weight();
-  return std::max(0.0, about_origin - kernels::exact_distance(mean, data_.rows().origin())) /
-         static_cast<double>(mean.size());
+  if (!are_kept()) return k_means::mean_variance(data_);
+  std::vector<double> all(sums_.width(), 0.0);
+  for (Index e = 0; e < totals_.rows; ++e)
+    std::ranges::transform(all, totals_.row(e), all.begin(), std::plus());
+  return variance_about(data_, sums_, all);
+}
+
+std::array<double, 2> ClusterSums::move_center(std::span<double> mean,
+                                               std::span<double> center) const {
+  double gain = kernels::exact_distance(mean, data_.rows().origin());
+  if (data_.spherical()) {
+    const double length =
+        std::sqrt(std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0));
+    gain -= (1 - length) * (1 - length);
+  }
+  if (!data_.project(mean)) return {0, gain};
+  const double shift = kernels::exact_distance(mean, center);
+  std::ranges::copy(mean, center.begin());
+  return {shift, gain};
 }
 
 double ClusterSums::update(Centers& centers) {
-  std::vector<double> mean(centers.cols);
-  double shift = 0;
-  for (Index cluster = 0; cluster < centers.rows; ++cluster) {
-    if (!outdated_[cluster] || mass(cluster) <= 0) continue;
+  std::vector<Label> due;
+  for (Label cluster = 0; cluster < centers.rows; ++cluster) {
+    if (!outdated_[cluster] || masses_[cluster] <= 0) continue;
     outdated_[cluster] = false;
-    std::ranges::fill(mean, 0.0);
-    add_sum(cluster, mean);
-    const double total = mass(cluster);
-    for (double& value : mean) value /= total;
-    gains_[cluster] = kernels::exact_distance(mean, data_.rows().origin());
-    if (data_.spherical()) {
-      const double length =
-          std::sqrt(std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0));
-      gains_[cluster] -= (1 - length) * (1 - length);
+    due.push_back(cluster);
+  }
+  Buffer<std::array<double, 2>> found(centers.rows);
+  if (are_kept()) {
+    std::vector<double> mean(centers.cols);
+    for (const Label c : due) {
+      sums_.find_mean(totals_.row(c), mean);
+      found[c] = move_center(mean, centers.row(c));
     }
-    if (!data_.project(mean)) continue;
-    shift += kernels::exact_distance(mean, centers.row(cluster));
-    std::ranges::copy(mean, &centers(cluster, 0));
+  } else {
+    Sharers(data_.comm(), centers).share(found);
+    sums_.update_centers(joining(labels_), {}, due, centers,
+                         [&](Label c, double /*mass*/, std::span<double> mean,
+                             std::span<double> center) { found[c] = move_center(mean, center); });
+  }
+  double shift = 0;
+  for (const Label c : due) {
+    shift += found[c][0];
+    gains_[c] = found[c][1];
   }
   return shift;
+}
+
+double mean_variance(const Dataset& data) {
+  const RowSums sums(data);
+  Matrix<double> all(1, sums.width(), 0.0);
+  sums.apply(joining(Buffer<Label>(data.rows().size(), 0)), {}, all);
+  data.comm().allreduce(all.values);
+  return variance_about(data, sums, all.row(0));
+}
+
+Buffer<Move> joining(std::span<const Label> labels) {
+  Buffer<Move> moves(labels.size());
+  for (Local row = 0; row < std::ssize(labels); ++row) moves[row] = {row, -1, labels[row]};
+  return moves;
 }
 
 }  // namespace rowflock::k_means

@@ -2,30 +2,26 @@
 
 #include <optional>
 
-#include "k_means/rows/dataset.hpp"
+#include "k_means/assignment/row_sums.hpp"
 
 namespace rowflock::k_means {
 
-/// ZX and the diagonal of ZZᵀ, held exactly, and updated by the rows that move.
+/// ZX and the diagonal of ZZᵀ, exactly. If there is room, they are kept, and updated by the rows
+/// that move. Otherwise the clusters that changed are summed afresh, a few at a time. Both give the
+/// same bits.
 class ClusterSums {
  public:
-  /// `shares` spans the fractions in which rows may belong to clusters.
-  ClusterSums(const Dataset& data, Index k, DynamicRange shares = {1, 1});
+  /// Collective, as is all but apply().
+  ClusterSums(const Dataset& data, Index k);
 
-  /// Records local moves: of whole rows, or of the given share of each.
-  void apply(std::span<const Move> moves, std::span<const double> shares = {});
+  /// Records local moves.
+  void apply(std::span<const Move> moves);
 
-  /// Gives local rows, which had none, these clusters.
-  void apply(std::span<const Label> labels);
-
-  void clear();
-
-  /// Adds all ranks' recorded moves to the totals, and returns whether there were any. Only the
-  /// clusters that changed are sent. Collective.
+  /// Takes in all ranks' recorded moves, and returns whether there were any. Only the clusters that
+  /// changed are sent.
   bool allreduce();
 
-  double mass(Index cluster) const;
-  std::vector<double> masses() const;
+  const std::vector<double>& masses() const { return masses_; }
 
   /// The C step, C = (ZZᵀ)⁻¹ZX; an empty cluster's centre stays. Returns ‖ΔC‖².
   double update(Centers& centers);
@@ -36,21 +32,28 @@ class ClusterSums {
   /// The mean of the columns' variances, once every row has a cluster.
   double mean_variance() const;
 
-  /// Adds the cluster's row of ZX to `to`.
-  void add_sum(Index cluster, std::span<double> to) const;
-
  private:
+  bool are_kept() const { return totals_.rows > 0; }
+  /// Returns the centre's squared shift, and its gain.
+  std::array<double, 2> move_center(std::span<double> mean, std::span<double> center) const;
+
   const Dataset& data_;
-  /// Weights are summed times this power of two, so that they fit the same limbs as the values.
-  double unit_;
-  FixedPoint format_;
+  RowSums sums_;
   Matrix<double> changes_;
   Matrix<double> totals_;
+  /// In place of those two.
+  Buffer<Label> labels_;
+  std::vector<double> masses_;
   std::vector<std::int32_t> touched_;
   std::vector<bool> outdated_;
   /// By how much each centre serves its rows better than the origin does, for each unit of mass.
   std::vector<double> gains_;
-  std::vector<double> move_weights_;
 };
+
+/// The mean of the columns' variances. Collective.
+double mean_variance(const Dataset& data);
+
+/// The moves that give rows these clusters.
+Buffer<Move> joining(std::span<const Label> labels);
 
 }  // namespace rowflock::k_means

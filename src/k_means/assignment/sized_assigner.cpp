@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "comm/exchange.hpp"
 #include "comm/sums.hpp"
+#include "k_means/assignment/choices.hpp"
 
 namespace rowflock::k_means {
 namespace {
@@ -15,13 +17,17 @@ namespace {
 constexpr Index spare_rows = 32;
 constexpr Index rows_per_own_move = 4;
 constexpr Index rows_per_mean_move = 12;
-/// Every rank holds their costs: about so many numbers, of which each row has k and a few.
+/// Every rank holds their costs: about so many numbers, of which each row has one for each choice,
+/// and a few.
 constexpr double gathered_numbers = 3e6;
 constexpr Index numbers_per_row = 8;
+/// Rounds that keep the assignment optimal can stall, among ties for one. Later rounds force the
+/// gathered rows to move.
+constexpr int optimal_rounds = 16;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 std::vector<Index> gather_quotas(std::span<const Index> sizes, std::span<const double> prices,
-                                 SizeBounds bounds) {
+                                 SizeBounds bounds, Index width) {
   const Index k = std::ssize(sizes);
   std::vector<Index> quotas(k);
   Index imbalance = 0;
@@ -36,7 +42,7 @@ std::vector<Index> gather_quotas(std::span<const Index> sizes, std::span<const d
     total += quotas[c] = std::min(
         sizes[c], spare_rows + rows_per_own_move * quotas[c] + rows_per_mean_move * imbalance / k);
   }
-  const double affordable = gathered_numbers / static_cast<double>(k + numbers_per_row);
+  const double affordable = gathered_numbers / static_cast<double>(width + numbers_per_row);
   for (Index& quota : quotas) quota = std::max<Index>(2, quota * std::min(1.0, affordable / total));
   return quotas;
 }
@@ -45,10 +51,13 @@ std::vector<Index> gather_quotas(std::span<const Index> sizes, std::span<const d
 /// a small part of the regret.
 std::vector<Local> least_regret(const Comm& comm, std::span<const Label> labels,
                                 std::span<const double> regrets, std::vector<Index> quotas) {
-  // Bins are four to an octave, below the largest regret.
-  constexpr Index n_bins = 128;
-  const auto level = [](double regret) { return std::bit_cast<Index>(regret) >> 50; };
+  // Bins are four to an octave, below the largest regret, or one where there are many clusters.
   const Index k = std::ssize(quotas);
+  const bool is_fine = k <= 4096;
+  const Index n_bins = is_fine ? 128 : 8;
+  const auto level = [&](double regret) {
+    return std::bit_cast<Index>(regret) >> (is_fine ? 50 : 52);
+  };
   std::vector<Index> top(k, 0);
   for (std::size_t i = 0; i < labels.size(); ++i)
     top[labels[i]] = std::max(top[labels[i]], level(regrets[i]));
@@ -80,93 +89,155 @@ std::vector<Local> least_regret(const Comm& comm, std::span<const Label> labels,
   return rows;
 }
 
-/// For each two clusters, the least that a row not `listed` would pay to go from one to the other.
-Matrix<double> cheapest_other_moves(const Dataset& data, const Centers& centers,
-                                    std::span<const Label> labels, std::span<const Local> listed) {
-  Matrix<double> cheapest(centers.rows, centers.rows, infinity);
-  data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-    if (!listed.empty() && listed.front() == row) {
-      listed = listed.subspan(1);
-      return;
+/// The Z step under way.
+class Assignment {
+ public:
+  Assignment(const Dataset& data, const Centers& centers, SizeBounds bounds)
+      : data_(data),
+        comm_(data.comm()),
+        centers_(centers),
+        bounds_(bounds),
+        labels_(data.rows().size(), -1) {}
+
+  Buffer<Label> among_all(std::vector<double>& prices) && {
+    const RowChoices choices(data_, centers_);
+    for (int round = 0; round < optimal_rounds; ++round) {
+      if (rebalance(choices, prices, true) == 0) return std::move(labels_);
     }
-    double* least = &cheapest(labels[row], 0);
-    const double own = squares[labels[row]];
-    for (std::size_t c = 0; c < squares.size(); ++c)
-      least[c] = std::min(least[c], squares[c] - own);
-  });
-  data.comm().allreduce(cheapest.values, MPI_MIN);
-  return cheapest;
-}
-
-/// Lets transport() move the listed rows of all ranks.
-void rebalance(const Dataset& data, const Centers& centers, std::span<const Local> rows,
-               const Matrix<double>& other_moves, Buffer<Label>& labels, std::span<Index> sizes,
-               std::span<double> prices, SizeBounds bounds) {
-  Matrix<double> costs(std::ssize(rows), centers.rows);
-  Buffer<Label> places(rows.size());
-  const auto note = [&](Local i, std::span<const double> squares) {
-    std::ranges::copy(squares, &costs(i, 0));
-    // After a forced round a row may no longer be in its cheapest place. Making it so keeps the
-    // row there unless the bounds need it, so that each round gets closer to them.
-    const Label own = places[i] = labels[rows[i]];
-    for (Index c = 0; c < centers.rows; ++c) {
-      if (c != own) costs(i, own) = std::min(costs(i, own), squares[c] + prices[c] - prices[own]);
+    // What forcing does to the prices is not carried on.
+    for (std::vector<double> forced = prices; rebalance(choices, forced, false) > 0;) {
     }
-  };
-  data.rows().gather(Comm(MPI_COMM_SELF), rows, nullptr)->for_each_distances(centers, note);
+    return std::move(labels_);
+  }
 
-  const Index first = data.comm().sum_before(std::ssize(rows));
-  places = data.comm().concatenate(places);
-  transport(concatenate_rows(data.comm(), costs), other_moves, places, sizes, prices, bounds);
-  for (std::size_t i = 0; i < rows.size(); ++i) labels[rows[i]] = places[first + i];
-}
+  Buffer<Label> among_few(std::vector<double>& prices, std::span<const Label> previous) && {
+    const RowChoices nearest(data_, centers_, previous);
+    Index violation = rebalance(nearest, prices, false);
+    for (Index before = 2 * violation + 1;
+         violation > 0 && !gathers_all(nearest) && violation < before - before / 8;)
+      before = std::exchange(violation, rebalance(nearest, prices, false));
+    // No chain of near clusters leads on from here. Once rows have gone further, the centres
+    // follow.
+    for (Index round = 0; violation > 0; ++round) {
+      std::vector<double> none(prices.size(), 0.0);
+      violation =
+          rebalance(RowChoices(data_, centers_, labels_, targets(), Random(round)), none, false);
+    }
+    return std::move(labels_);
+  }
 
-Buffer<Label> assign_within_bounds(const Dataset& data, const Centers& centers, SizeBounds bounds,
-                                   std::vector<double>& prices) {
-  const auto k = static_cast<Label>(centers.rows);
-  Buffer<Label> labels(data.rows().size(), -1);
-  Buffer<double> regrets(labels.size());
-  std::vector<Index> sizes;
-  // Rounds that keep the assignment optimal can stall, among ties for one. Later rounds force the
-  // gathered rows to move, and what that does to the prices is not carried on.
-  constexpr int optimal_rounds = 16;
-  std::vector<double> sound_prices;
-  int round = 0;
-  do {
-    data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-      double best = infinity;
-      double second = infinity;
-      Label cheapest = 0;
-      for (Label c = 0; c < k; ++c) {
-        const double cost = squares[c] + prices[c];
-        if (cost >= second) continue;
-        second = std::max(best, cost);
-        if (cost < best) std::tie(best, cheapest) = std::pair(cost, c);
+ private:
+  bool gathers_all(const RowChoices& choices) const {
+    return !choices.are_all() &&
+           static_cast<double>(data_.total_rows() * (choices.width() + numbers_per_row)) <=
+               gathered_numbers;
+  }
+
+  /// The clusters that are too small, or if there are none, those with room.
+  std::vector<Label> targets() const {
+    const Index limit = std::ranges::min(sizes_) < bounds_.least ? bounds_.least : bounds_.most;
+    std::vector<Label> clusters;
+    for (Label c = 0; c < centers_.rows; ++c) {
+      if (sizes_[c] < limit) clusters.push_back(c);
+    }
+    return clusters;
+  }
+
+  /// Gives each row without a cluster its cheapest. Returns what each would lose in its second
+  /// best.
+  Buffer<double> find_regrets(const RowChoices& choices, std::span<const double> prices) {
+    Buffer<double> regrets(labels_.size());
+    choices.for_each(
+        [&](Local row, std::span<const Label> clusters, std::span<const double> squares) {
+          double best = infinity;
+          double second = infinity;
+          Label cheapest = 0;
+          for (std::size_t j = 0; j < clusters.size(); ++j) {
+            const double cost = squares[j] + prices[clusters[j]];
+            second = std::min(second, std::max(best, cost));
+            cheapest = cost < best ? clusters[j] : cheapest;
+            best = std::min(best, cost);
+          }
+          if (labels_[row] < 0) labels_[row] = cheapest;
+          regrets[row] = labels_[row] == cheapest ? second - best : 0;
+        });
+    return regrets;
+  }
+
+  /// For each two clusters, the least that a row not `listed` would pay to go from one to the
+  /// other.
+  Matrix<double> cheapest_other_moves(std::span<const Local> listed) const {
+    Matrix<double> cheapest(centers_.rows, centers_.rows, infinity);
+    data_.rows().for_each_distances(centers_, [&](Local row, std::span<const double> squares) {
+      if (!listed.empty() && listed.front() == row) {
+        listed = listed.subspan(1);
+        return;
       }
-      if (labels[row] < 0) labels[row] = cheapest;
-      regrets[row] = labels[row] == cheapest ? second - best : 0;
+      double* least = &cheapest(labels_[row], 0);
+      const double own = squares[labels_[row]];
+      for (std::size_t c = 0; c < squares.size(); ++c)
+        least[c] = std::min(least[c], squares[c] - own);
     });
-    sizes = count_by_label(data.comm(), labels, k);
-    const auto rows =
-        least_regret(data.comm(), labels, regrets, gather_quotas(sizes, prices, bounds));
-    const bool optimal = round++ < optimal_rounds;
-    rebalance(data, centers, rows,
-              optimal ? cheapest_other_moves(data, centers, labels, rows)
-                      : Matrix<double>(k, k, infinity),
-              labels, sizes, prices, bounds);
-    if (optimal) sound_prices = prices;
-  } while (std::ranges::any_of(sizes, [&](Index size) { return bounds.violation(size) > 0; }));
-  prices = std::move(sound_prices);
-  return labels;
-}
+    comm_.allreduce(cheapest.values, MPI_MIN);
+    return cheapest;
+  }
+
+  /// Lets transport() move the rows of all ranks that lose least by it. Returns by how many rows
+  /// the bounds are still broken.
+  Index rebalance(const RowChoices& choices, std::span<double> prices, bool stays_optimal) {
+    const Buffer<double> regrets = find_regrets(choices, prices);
+    sizes_ = count_by_label(comm_, labels_, static_cast<Label>(centers_.rows));
+    const std::vector<Local> rows = least_regret(
+        comm_, labels_, regrets,
+        gathers_all(choices) ? sizes_ : gather_quotas(sizes_, prices, bounds_, choices.width()));
+    Choices some = choices.of(rows);
+    Buffer<Label> places(rows.size());
+    for (Index i = 0; i < some.costs.rows; ++i) {
+      // After a forced round a row may no longer be in its cheapest place. Making it so keeps the
+      // row there unless the bounds need it, so that each round gets closer to them.
+      const std::span<const Label> clusters = some.clusters.row(i);
+      const Label own = places[i] = labels_[rows[i]];
+      double& own_cost = some.costs(i, std::ranges::find(clusters, own) - clusters.begin());
+      for (Index j = 0; j < std::ssize(clusters); ++j) {
+        if (clusters[j] != own)
+          own_cost = std::min(own_cost, some.costs(i, j) + prices[clusters[j]] - prices[own]);
+      }
+    }
+    const Matrix<double> other_moves =
+        stays_optimal ? cheapest_other_moves(rows) : Matrix<double>();
+    const Index first = comm_.sum_before(std::ssize(rows));
+    places = comm_.concatenate(places);
+    transport({concatenate_rows(comm_, some.clusters), concatenate_rows(comm_, some.costs)},
+              other_moves, places, sizes_, prices, bounds_);
+    for (std::size_t i = 0; i < rows.size(); ++i) labels_[rows[i]] = places[first + i];
+    return std::transform_reduce(sizes_.begin(), sizes_.end(), Index{0}, std::plus(),
+                                 [&](Index size) { return bounds_.violation(size); });
+  }
+
+  const Dataset& data_;
+  const Comm& comm_;
+  const Centers& centers_;
+  SizeBounds bounds_;
+  Buffer<Label> labels_;
+  std::vector<Index> sizes_;
+};
 
 class SizedAssigner final : public Assigner {
  public:
-  SizedAssigner(const Dataset& data, SizeBounds bounds, std::vector<double>& prices)
-      : Assigner(data.rows().size()), data_(data), bounds_(bounds), prices_(prices) {}
+  SizedAssigner(const Dataset& data, SizeBounds bounds, std::vector<double>& prices,
+                Buffer<Label>& previous)
+      : Assigner(data.rows().size()),
+        data_(data),
+        bounds_(bounds),
+        prices_(prices),
+        previous_(previous) {}
 
   void reassign(const Centers& centers, const MoveSink& report) override {
-    const Buffer<Label> next = assign_within_bounds(data_, centers, bounds_, prices_);
+    Assignment assignment(data_, centers, bounds_);
+    const Buffer<Label> next = chooses_among_few(centers.rows)
+                                   ? std::move(assignment).among_few(prices_, previous_)
+                                   : std::move(assignment).among_all(prices_);
+    if (chooses_among_few(centers.rows)) previous_ = next;
     std::vector<Move> moves;
     for (Local row = 0; row < std::ssize(next); ++row) {
       if (next[row] != labels_[row]) moves.push_back({row, labels_[row], next[row]});
@@ -179,13 +250,14 @@ class SizedAssigner final : public Assigner {
   const Dataset& data_;
   SizeBounds bounds_;
   std::vector<double>& prices_;
+  Buffer<Label>& previous_;
 };
 
 }  // namespace
 
 std::unique_ptr<Assigner> sized_assigner(const Dataset& data, SizeBounds bounds,
-                                         std::vector<double>& prices) {
-  return std::make_unique<SizedAssigner>(data, bounds, prices);
+                                         std::vector<double>& prices, Buffer<Label>& previous) {
+  return std::make_unique<SizedAssigner>(data, bounds, prices, previous);
 }
 
 }  // namespace rowflock::k_means

@@ -16,17 +16,22 @@ struct SizeBounds {
   Index violation(Index size) const { return std::max({least - size, size - most, Index{0}}); }
 };
 
+/// For each of some rows, the clusters that it may be in, and what it costs in each.
+struct Choices {
+  Matrix<Label> clusters;
+  Matrix<double> costs;
+};
+
 /// Moves some rows between clusters, at the least cost, until all sizes are within the bounds or
 /// no move of these rows helps: a minimum-cost flow, by successive shortest paths.
 ///
-/// Row i of `costs` holds what row i costs in each cluster, and `labels[i]` is where it is. That
-/// must be a cheapest place once `prices` are added, and stays one as they change. `sizes` counts
-/// all rows, not just these.
+/// `labels[i]` is where row i is. That must be the cheapest of its choices once `prices` are added,
+/// and stays so as they change. `sizes` counts all rows, not just these.
 ///
-/// `other_moves(a, b)` is the least that any other row of cluster a would pay to go to b. Flow
-/// stops where such a move would be next, so the prices stay right for the other rows too.
-void transport(const Matrix<double>& costs, const Matrix<double>& other_moves,
-               std::span<Label> labels, std::span<Index> sizes, std::span<double> prices,
-               SizeBounds bounds);
+/// `other_moves(a, b)`, unless it is empty, is the least that any other row of cluster a would pay
+/// to go to b. Flow stops where such a move would be next, so the prices stay right for the other
+/// rows too.
+void transport(const Choices& choices, const Matrix<double>& other_moves, std::span<Label> labels,
+               std::span<Index> sizes, std::span<double> prices, SizeBounds bounds);
 
 }  // namespace rowflock::k_means

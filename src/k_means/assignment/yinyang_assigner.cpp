@@ -1,4 +1,5 @@
 #include "k_means/assignment/yinyang_assigner.hpp"
+#include "k_means/assignment/shared_grid.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,26 +34,26 @@ float below(double square, double scale) {
   return static_cast<float>(std::min(std::sqrt(square) * scale, largest_bound) * (1 - widening));
 }
 
-Index choose_chunk_rows(Index n_rows, Index pairs) {
-  const Index fits = std::clamp<Index>(cache_bytes / (sizeof(kernels::Pair) * pairs),
+Index choose_chunk_rows(Index n_rows, Index words) {
+  const Index fits = std::clamp<Index>(cache_bytes / (sizeof(kernels::Word) * words),
                                        shortest_chunk, longest_chunk);
   return round_up(std::clamp<Index>(n_rows, 1, fits), block);
 }
 
 }  // namespace
 
-YinyangAssigner::YinyangAssigner(PointsView points, const kernels::Grid& grid,
-                                 const kernels::GridRows& on_grid, const Centers& start)
-    : Assigner(points.rows),
+YinyangAssigner::YinyangAssigner(const Comm& comm, const DenseRows& rows, const Centers& start)
+    : Assigner(rows.size()),
       kernel_(kernels::active()),
-      points_(points),
-      grid_(grid),
-      on_grid_(on_grid),
-      groups_(start, points.rows),
+      comm_(comm),
+      rows_(rows),
+      grid_(rows.survey().grid),
+      on_grid_(rows.on_grid(grid_)),
+      groups_(start, rows.size(), comm.size()),
       center_drift_(start.rows),
       group_drift_(groups_.count()),
-      chunk_rows_(choose_chunk_rows(points.rows, on_grid.pairs)),
-      upper_(round_up(points.rows, chunk_rows_)),
+      chunk_rows_(choose_chunk_rows(rows.size(), on_grid_.words)),
+      upper_(round_up(rows.size(), chunk_rows_)),
       lower_(upper_.size() * groups_.count()),
       open_(chunk_rows_ + block),
       still_open_(chunk_rows_ + block),
@@ -67,9 +68,9 @@ void YinyangAssigner::reassign(const Centers& centers, const MoveSink& report) {
   const bool first_time = centers_.rows == 0;
   const Range all_groups{0, groups_.count()};
   const bool search_is_cheap =
-      ceil_div(centers.rows, block) * (on_grid_.pairs + block_overhead) <= cheap_search;
+      ceil_div(centers.rows, block) * (on_grid_.words + block_overhead) <= cheap_search;
   follow(centers);
-  for (first_ = 0; first_ < points_.rows; first_ += chunk_rows_) {
+  for (first_ = 0; first_ < rows_.size(); first_ += chunk_rows_) {
     if (first_time) {
       open_all();
     } else {
@@ -112,16 +113,17 @@ void YinyangAssigner::follow(const Centers& centers) {
       drift = std::max(drift, center_drift_[center]);
     }
   }
-  centers_ = centers;
-  centers_on_grid_ = kernels::GridRows(centers, grid_);
-  panel_.emplace(centers_on_grid_, groups_.by_slot());
+  centers_ = {};
+  centers_ = shared_copy(comm_, centers);
+  centers_on_grid_ = shared_on_grid(comm_, centers, grid_);
+  panel_ = shared_panel(comm_, centers_on_grid_, groups_.by_slot());
 }
 
 void YinyangAssigner::open_all() {
   for (Index row = first_; row < first_ + chunk_rows_; ++row) {
     // The padding after the last row is never open.
-    labels_[row] = row < points_.rows ? no_label : 0;
-    upper_[row] = row < points_.rows ? infinity : std::numeric_limits<float>::quiet_NaN();
+    labels_[row] = row < rows_.size() ? no_label : 0;
+    upper_[row] = row < rows_.size() ? infinity : std::numeric_limits<float>::quiet_NaN();
   }
   std::fill_n(lower(0) + first_, chunk_rows_ * groups_.count(), 0.0F);
   std::ranges::fill(own_lower_, infinity);
@@ -173,14 +175,14 @@ void YinyangAssigner::settle(std::span<const Local> open) {
   std::vector<Match> matches;
   for (const Local row : open) matches.push_back({row, labels_[row]});
   std::vector<double> best(open.size());
-  kernel_.distances(points_, centers_, matches, best.data());
+  rows_.distances(centers_, matches, best.data());
   for (std::size_t i = 0; i < open.size(); ++i) upper_[open[i]] = above(best[i], grid_.scale);
 
   const float margin = kernels::slack(on_grid_.rounding, panel_->rounding);
   std::vector<Local> list;
   std::vector<std::size_t> place;
   std::vector<std::int32_t> limits;
-  std::vector<Match> within;
+  std::vector<kernels::Hit> within;
   std::vector<std::size_t> place_of_match;
   matches.clear();
   for (Index group = 0; group < groups_.count(); ++group) {
@@ -195,7 +197,8 @@ void YinyangAssigner::settle(std::span<const Local> open) {
       limits.push_back(kernels::half_square_limit(upper_[open[i]], margin));
     }
     kernel_.screen_within(on_grid_, list, limits.data(), *panel_, groups_.slots(group), within);
-    for (const auto [listed, slot] : within) {
+    for (const kernels::Hit& hit : within) {
+      const auto [listed, slot] = hit.match;
       if (groups_.by_slot()[slot] == labels_[list[listed]]) continue;
       matches.push_back({list[listed], groups_.by_slot()[slot]});
       place_of_match.push_back(place[listed]);
@@ -203,7 +206,7 @@ void YinyangAssigner::settle(std::span<const Local> open) {
   }
 
   std::vector<double> squares(matches.size());
-  kernel_.distances(points_, centers_, matches, squares.data());
+  rows_.distances(centers_, matches, squares.data());
   for (std::size_t m = 0; m < matches.size(); ++m) {
     const auto [row, rival] = matches[m];
     double& own = best[place_of_match[m]];

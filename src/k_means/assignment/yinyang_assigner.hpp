@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "k_means/assignment/center_groups.hpp"
-#include "k_means/rows/rows.hpp"
+#include "k_means/rows/dense_rows.hpp"
 
 namespace rowflock::k_means {
 
@@ -19,8 +19,7 @@ namespace rowflock::k_means {
 /// With one group this is Hamerly's method, with several it is Yinyang.
 class YinyangAssigner final : public Assigner {
  public:
-  YinyangAssigner(PointsView points, const kernels::Grid& grid, const kernels::GridRows& on_grid,
-                  const Centers& start);
+  YinyangAssigner(const Comm& comm, const DenseRows& rows, const Centers& start);
 
   void reassign(const Centers& centers, const MoveSink& report) override;
 
@@ -46,7 +45,8 @@ class YinyangAssigner final : public Assigner {
   void leave_center(Local row, float lower_bound);
 
   const kernels::Kernels& kernel_;
-  PointsView points_;
+  const Comm& comm_;
+  const DenseRows& rows_;
   const kernels::Grid& grid_;
   const kernels::GridRows& on_grid_;
   CenterGroups groups_;

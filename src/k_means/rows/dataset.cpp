@@ -3,12 +3,15 @@
 #include <cmath>
 #include <utility>
 
+#include "comm/sharers.hpp"
 #include "comm/sums.hpp"
 #include "k_means/rows/dense_rows.hpp"
 #include "k_means/rows/sparse_rows.hpp"
 
 namespace rowflock::k_means {
 namespace {
+
+constexpr Index values_at_once = Index{1} << 17;
 
 void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
   if (!comm.any(!weights.empty())) return;
@@ -29,12 +32,12 @@ void check_weights(const Comm& comm, std::span<const double> weights, Index n_ro
 }  // namespace
 
 Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
-                    std::span<const double> weights) {
+                    std::span<const double> weights, Upfront upfront) {
   check_shape(comm, points);
   check_weights(comm, weights, points.rows());
   std::unique_ptr<Rows> rows;
   if (const auto* dense = std::get_if<PointsView>(&points.view)) {
-    rows = std::make_unique<DenseRows>(comm, *dense, metric);
+    rows = std::make_unique<DenseRows>(comm, *dense, metric, upfront);
   } else {
     rows = std::make_unique<SparseRows>(comm, std::get<SparseView>(points.view), metric);
   }
@@ -45,7 +48,9 @@ Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) con
   // Samples favour costly rows, which in sorted data lie on few ranks.
   const Partition even = evened(*comm_, std::ssize(rows));
   if (comm_->any(!weights.empty())) weights = repartition(*comm_, std::move(weights), 1, even);
-  return {*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_};
+  Dataset sample(*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_);
+  sample.search_ = search_;
+  return sample;
 }
 
 Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> weights,
@@ -69,15 +74,10 @@ Dataset::Dataset(const Comm& comm, std::unique_ptr<Rows> rows, Buffer<double> we
 }
 
 bool Dataset::project(std::span<double> point) const {
-  if (!spherical_) return true;
-  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
-  if (length == 0) return false;
-  for (double& value : point) value /= length;
-  return true;
+  return !spherical_ || make_unit(point);
 }
 
-Buffer<double> Dataset::costs(const Centers& centers, std::span<const Label> labels) const {
-  Buffer<double> squares = rows_->distances(centers, labels);
+Buffer<double> Dataset::costs(Buffer<double> squares) const {
   for (std::size_t row = 0; row < weights_.size(); ++row) squares[row] *= weights_[row];
   return squares;
 }
@@ -89,14 +89,21 @@ std::vector<double> Dataset::masses(std::span<const Label> labels, Label k) cons
 }
 
 Centers Dataset::rows_at(std::span<const Index> rows) const {
-  Centers found(std::ssize(rows), rows_->dim(), 0.0);
-  for (Index i = 0; i < found.rows; ++i) {
-    if (mine().contains(rows[i])) rows_->copy_row(rows[i] - mine().begin, found.row(i));
-  }
-  comm_->allreduce(found.values);
-  // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
-  for (double& value : found.values) value += 0.0;
-  return found;
+  const Sharers sharers(*comm_, std::ssize(rows) * rows_->dim() * Index{sizeof(double)});
+  return sharers.build<double>(std::ssize(rows), rows_->dim(), [&](Centers& all) {
+    for_each_piece({0, all.rows}, ceil_div(values_at_once, all.cols), [&](Range piece) {
+      Centers found(piece.size(), all.cols, 0.0);
+      for (Index i = 0; i < found.rows; ++i) {
+        if (const Index row = rows[piece.begin + i]; mine().contains(row))
+          rows_->copy_row(row - mine().begin, found.row(i));
+      }
+      comm_->allreduce(found.values);
+      // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
+      const Range part = sharers.part(std::ssize(found.values));
+      for (Index e = part.begin; e < part.end; ++e)
+        all.values[piece.begin * all.cols + e] = found.values[e] + 0.0;
+    });
+  });
 }
 
 void Dataset::redistribute(Fit& fit) const {
@@ -105,22 +112,11 @@ void Dataset::redistribute(Fit& fit) const {
   redistribute(fit.memberships);
 }
 
-Fit evaluate(const Dataset& data, Fit fit) {
-  fit.costs = data.costs(fit.centers, fit.labels);
+Fit evaluate(const Dataset& data, Fit fit, std::optional<Buffer<double>> squares) {
+  fit.costs =
+      data.costs(squares ? *std::move(squares) : data.rows().distances(fit.centers, fit.labels));
   fit.inertia = sum_all(data.comm(), fit.costs);
   return fit;
-}
-
-Fit assign_nearest(const Dataset& data, Centers centers) {
-  Fit fit;
-  data.comm().agree([&] {
-    const std::unique_ptr<Assigner> assigner = data.rows().assigner(centers);
-    assigner->reassign(centers, [](std::span<const Move> /*moves*/) {});
-    fit.labels = assigner->release_labels();
-  });
-  fit.masses = data.masses(fit.labels, static_cast<Label>(centers.rows));
-  fit.centers = std::move(centers);
-  return evaluate(data, std::move(fit));
 }
 
 }  // namespace rowflock::k_means

@@ -7,6 +7,13 @@
 
 namespace rowflock::k_means {
 
+/// The relaxed Zᵀ of gradient descent: a few clusters for each local row, then −1, and the row's
+/// shares in them.
+struct Memberships {
+  Matrix<Label> clusters;
+  Matrix<float> shares;
+};
+
 /// Centres, with what they make of a dataset.
 struct Fit {
   Centers centers{};
@@ -18,11 +25,13 @@ struct Fit {
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+  /// How often the refinement tried other places for some centres.
+  Index trials = 0;
   std::vector<double> loss_curve{};
   /// Under size bounds.
   std::vector<double> prices{};
   /// Of gradient descent.
-  Matrix<float> memberships{};
+  Memberships memberships{};
 };
 
 /// Weighted rows spread over the ranks: X itself, or a sample that stands in for it.
@@ -34,7 +43,7 @@ class Dataset {
 
   /// The caller's points. Collective; throws InputError if they or the weights are bad.
   static Dataset of(const Comm& comm, DataView points, Metric metric,
-                    std::span<const double> weights = {});
+                    std::span<const double> weights = {}, Upfront upfront = Upfront::grid);
 
   /// A copy of some rows of each rank, with the given weights or none, spread evenly. Collective.
   Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
@@ -42,6 +51,9 @@ class Dataset {
   const Comm& comm() const { return *comm_; }
   const Rows& rows() const { return *rows_; }
   bool spherical() const { return spherical_; }
+  /// How the solvers are to find each row's centre.
+  Search search() const { return search_; }
+  void set_search(Search search) { search_ = search; }
   /// This rank's rows, in global numbers.
   Range mine() const { return layout_.of(comm_->rank()); }
   Index total_rows() const { return layout_.total(); }
@@ -59,7 +71,7 @@ class Dataset {
   bool project(std::span<double> point) const;
 
   /// Each local row's share of the inertia: its weight times its squared distance.
-  Buffer<double> costs(const Centers& centers, std::span<const Label> labels) const;
+  Buffer<double> costs(Buffer<double> squares) const;
 
   /// The total weight of each cluster. Collective.
   std::vector<double> masses(std::span<const Label> labels, Label k) const;
@@ -69,23 +81,26 @@ class Dataset {
 
   /// Moves the rows of a state, if it has any, to the ranks that hold them here. Collective.
   void redistribute(Fit& fit) const;
-  void redistribute(Matrix<float>& rows) const { move_rows(*comm_, rows, layout_); }
+  void redistribute(Buffer<Label>& labels) const { move_rows(*comm_, labels, layout_); }
+  void redistribute(Memberships& z) const {
+    move_rows(*comm_, z.clusters, layout_);
+    move_rows(*comm_, z.shares, layout_);
+  }
 
  private:
   const Comm* comm_;
   std::unique_ptr<Rows> rows_;
   Buffer<double> weights_;
   bool spherical_;
+  Search search_ = Search::exact;
   Partition layout_;
   DynamicRange weight_range_{1, 1};
   double total_weight_;
   double cost_about_origin_;
 };
 
-/// Fills in the costs and the inertia, from the centres and labels. Collective.
-Fit evaluate(const Dataset& data, Fit fit);
-
-/// The fit that gives each row its nearest centre. Collective.
-Fit assign_nearest(const Dataset& data, Centers centers);
+/// Fills in the costs and the inertia, from the centres and labels, or from the squared distances
+/// if they are known. Collective.
+Fit evaluate(const Dataset& data, Fit fit, std::optional<Buffer<double>> squares = {});
 
 }  // namespace rowflock::k_means

@@ -11,30 +11,68 @@
 namespace rowflock::k_means {
 namespace {
 
-/// Both kernels see so many values while they are in cache, so X is read from memory once.
+/// Several kernels see so many values while they are in cache, so X is read from memory once.
 constexpr Index chunk_values = 4096;
+/// Beyond these squared lengths, a row's values need a closer look.
+constexpr double shortest = 1e-270;
+constexpr double longest = largest_value * largest_value;
 
 }  // namespace
 
 using kernels::active;
 
-DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric) {
-  if (metric == Metric::cosine) points = owned_ = unit_rows(comm, points);
-  points_ = points;
-  check_shape(comm, points);
-  survey_ = survey(comm, points);
+template <class Visit>
+void DenseRows::for_each_block(Visit visit) const {
+  Points scratch;
+  for_each_piece({0, size()}, ceil_div(chunk_values, dim()),
+                 [&](Range rows) { visit(block(rows, scratch), rows); });
+}
+
+template <class Item, class Visit>
+void DenseRows::with_rows_of(std::span<const Item> items, Visit visit) const {
+  if (factors_.empty()) return visit(points_, items, 0);
+  Points scratch;
+  std::vector<Local> rows;
+  std::vector<Item> some;
+  for_each_piece({0, std::ssize(items)}, kernels::block + chunk_values / dim(), [&](Range piece) {
+    rows.clear();
+    some.assign(items.begin() + piece.begin, items.begin() + piece.end);
+    for (Item& item : some) {
+      if (rows.empty() || rows.back() != item.row) rows.push_back(item.row);
+      item.row = static_cast<Local>(rows.size() - 1);
+    }
+    active().scale_rows(points_, rows, factors_.data(), scratch);
+    visit(scratch, some, piece.begin);
+  });
+}
+
+DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront upfront)
+    : points_(points), survey_(rowflock::survey(comm, points, metric)) {
+  const std::vector<double> zero(points.dim, 0.0);
+  bool has_odd_length = false;
   comm.agree([&] {
-    on_grid_ = kernels::GridRows(points.rows, points.dim);
+    if (upfront == Upfront::grid) on_grid_.emplace(points.rows, survey_.grid);
     squares_.resize(points.rows);
-    const Index chunk = ceil_div(chunk_values, points.dim);
-    for (Index first = 0; first < points.rows; first += chunk) {
-      const PointsView rows = slice(points, {first, std::min(first + chunk, points.rows)});
+    factors_.resize(metric == Metric::cosine ? points.rows : 0);
+    Points scratch;
+    for_each_piece({0, points.rows}, ceil_div(chunk_values, points.dim), [&](Range piece) {
+      if (metric == Metric::cosine) {
+        active().distances_to_point(slice(points, piece), zero.data(), &factors_[piece.begin]);
+        for (double& factor : std::span(factors_).subspan(piece.begin, piece.size())) {
+          has_odd_length = has_odd_length || !(factor >= shortest && factor <= longest);
+          factor = 1 / std::sqrt(factor);
+        }
+      }
+      const PointsView rows = block(piece, scratch);
       const DynamicRange seen = active().dynamic_range(rows);
       range_ = {std::max(range_.largest, seen.largest), std::min(range_.finest, seen.finest)};
-      if (std::isinf(seen.largest)) break;
-      active().quantize(rows, survey_.grid, on_grid_, first, &squares_[first]);
-    }
+      if (std::isinf(seen.largest)) return;
+      on_grid_
+          ? active().quantize(rows, survey_.grid, *on_grid_, piece.begin, &squares_[piece.begin])
+          : active().distances_to_point(rows, survey_.grid.origin.data(), &squares_[piece.begin]);
+    });
   });
+  if (metric == Metric::cosine && comm.any(has_odd_length)) unit_factors(comm, points);
   range_ = check_values(comm, points, range_);
 }
 
@@ -42,20 +80,43 @@ DenseRows::DenseRows(Points points, const DenseRows& parent)
     : owned_(std::move(points)),
       points_(owned_),
       survey_(parent.survey_),
-      on_grid_(points_.rows, points_.dim),
+      on_grid_(std::in_place, points_.rows, survey_.grid),
       squares_(points_.rows),
       range_(parent.range_) {
-  active().quantize(points_, survey_.grid, on_grid_, 0, squares_.data());
+  active().quantize(points_, survey_.grid, *on_grid_, 0, squares_.data());
+}
+
+PointsView DenseRows::block(Range rows, Points& scratch) const {
+  if (factors_.empty()) return slice(points_, rows);
+  active().scale_rows(slice(points_, rows), iota(rows.size()), &factors_[rows.begin], scratch);
+  return scratch;
+}
+
+const kernels::GridRows& DenseRows::on_grid(const kernels::Grid& grid) const {
+  if (on_grid_ && on_grid_->has_bytes == grid.has_bytes) return *on_grid_;
+  on_grid_.emplace(size(), grid);
+  for_each_block([&](PointsView block, Range rows) { on_grid_->put(block, grid, rows.begin); });
+  return *on_grid_;
 }
 
 void DenseRows::copy_row(Index row, std::span<double> out) const {
-  rowflock::copy_row(points_, row, out);
+  Points scratch;
+  rowflock::copy_row(block({row, row + 1}, scratch), 0, out);
 }
 
 Buffer<double> DenseRows::distances(const Centers& centers, std::span<const Label> labels) const {
   Buffer<double> squares(size());
-  active().distances_to_own(points_, centers, labels.data(), squares.data());
+  for_each_block([&](PointsView block, Range rows) {
+    active().distances_to_own(block, centers, &labels[rows.begin], &squares[rows.begin]);
+  });
   return squares;
+}
+
+void DenseRows::distances(const Centers& centers, std::span<const kernels::Match> matches,
+                          double* squares) const {
+  with_rows_of(matches, [&](PointsView block, std::span<const kernels::Match> some, Index first) {
+    active().distances(block, centers, some, squares + first);
+  });
 }
 
 void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
@@ -68,13 +129,11 @@ void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& v
   }
   Matrix<double> table(chunk, blocks.rows * table_block);
   Matrix<double> rows(std::min(chunk, size()), dim());
+  Points scratch;
   for (Index first = 0; first < size(); first += chunk) {
     rows.rows = std::min(chunk, size() - first);
-    std::visit(
-        [&](const auto* x) {
-          std::copy_n(x + first * dim(), rows.rows * dim(), rows.values.data());
-        },
-        points_.data);
+    std::visit([&](const auto* x) { std::copy_n(x, rows.rows * dim(), rows.values.data()); },
+               block({first, first + rows.rows}, scratch).data);
     active().distance_table(rows, blocks, table.values.data());
     for (Index i = 0; i < rows.rows; ++i) {
       visit(static_cast<Local>(first + i), table.row(i).first(centers.rows));
@@ -85,15 +144,18 @@ void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& v
 std::vector<CloserCenter> DenseRows::closer(const Centers& candidates,
                                             std::span<const double> squares) const {
   const kernels::Panel panel(kernels::GridRows(candidates, survey_.grid));
-  const float margin = kernels::slack(on_grid_.rounding, panel.rounding);
+  const float margin = kernels::slack(on_grid(survey_.grid).rounding, panel.rounding);
   Buffer<std::int32_t> limits(size());
   for (Index i = 0; i < size(); ++i) {
     limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * survey_.grid.scale, margin);
   }
-  std::vector<kernels::Match> matches;
-  active().screen_within(on_grid_, iota(size()), limits.data(), panel, {0, panel.count}, matches);
+  std::vector<kernels::Hit> hits;
+  active().screen_within(on_grid(survey_.grid), iota(size()), limits.data(), panel,
+                         {0, panel.count}, hits);
+  std::vector<kernels::Match> matches(hits.size());
+  std::ranges::transform(hits, matches.begin(), &kernels::Hit::match);
   Buffer<double> exact(matches.size());
-  active().distances(points_, candidates, matches, exact.data());
+  distances(candidates, matches, exact.data());
 
   std::vector<CloserCenter> approaches;
   approaches.reserve(matches.size());
@@ -106,17 +168,25 @@ std::vector<CloserCenter> DenseRows::closer(const Centers& candidates,
 
 void DenseRows::accumulate(const double* weights, double unit, std::span<const Move> moves,
                            const FixedPoint& format, Matrix<double>& sums) const {
-  active().accumulate(points_, weights, unit, moves, format, sums);
+  with_rows_of(moves, [&](PointsView block, std::span<const Move> some, Index first) {
+    active().accumulate(block, weights != nullptr ? weights + first : nullptr, unit, some, format,
+                        sums);
+  });
 }
 
-std::unique_ptr<Assigner> DenseRows::assigner(const Centers& start) const {
-  if (dim() == 1) return std::make_unique<LineAssigner>(points_);
-  return std::make_unique<YinyangAssigner>(points_, survey_.grid, on_grid_, start);
+std::unique_ptr<Assigner> DenseRows::assigner(const Comm& comm, const Centers& start) const {
+  if (dim() == 1 && factors_.empty()) return std::make_unique<LineAssigner>(points_);
+  return std::make_unique<YinyangAssigner>(comm, *this, start);
 }
 
 std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows,
                                         const Partition* target) const {
-  Points taken = take_rows(points_, rows);
+  Points taken;
+  if (factors_.empty()) {
+    taken = take_rows(points_, rows);
+  } else {
+    active().scale_rows(points_, rows, factors_.data(), taken);
+  }
   if (target != nullptr) {
     std::visit([&](auto& matrix) { move_rows(comm, matrix, *target); }, taken);
   } else if (comm.size() > 1) {

@@ -5,12 +5,12 @@
 
 namespace rowflock::k_means {
 
-/// Dense rows, with a copy on the screening grid.
+/// Dense rows. For cosine, they are scaled to unit length a few at a time, as they are used.
 class DenseRows final : public Rows {
  public:
-  /// Borrows `points`, or for `cosine` scales a copy. Collective; throws InputError if their shape
+  /// Borrows `points`. Collective; throws InputError if their shape
   /// or a value is bad.
-  DenseRows(const Comm& comm, PointsView points, Metric metric = Metric::euclidean);
+  DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront upfront);
   /// Owns `points`, which are among `parent`'s rows on some rank.
   DenseRows(Points points, const DenseRows& parent);
 
@@ -22,20 +22,40 @@ class DenseRows final : public Rows {
   std::span<const double> squares_from_origin() const override { return squares_; }
   void copy_row(Index row, std::span<double> out) const override;
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
+  void distances(const Centers& centers, std::span<const kernels::Match> matches,
+                 double* squares) const override;
   void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
   std::vector<CloserCenter> closer(const Centers& candidates,
                                    std::span<const double> squares) const override;
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
-  std::unique_ptr<Assigner> assigner(const Centers& start) const override;
+  std::unique_ptr<Assigner> assigner(const Comm& comm, const Centers& start) const override;
   std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
                                const Partition* target) const override;
+  const DenseRows* dense() const override { return this; }
+
+  const Survey& survey() const { return survey_; }
+  /// All rows on one of the survey's grids. They are kept until the other is asked for.
+  const kernels::GridRows& on_grid(const kernels::Grid& grid) const;
+
+  /// These rows, which may be put into `scratch`.
+  PointsView block(Range rows, Points& scratch) const;
 
  private:
+  /// Calls `visit(block, its range)` for all rows, in blocks that stay in cache.
+  template <class Visit>
+  void for_each_block(Visit visit) const;
+  /// Calls `visit(block, some items, the first's place)`, with the items' rows counted in that
+  /// block.
+  template <class Item, class Visit>
+  void with_rows_of(std::span<const Item> items, Visit visit) const;
+
   Points owned_;
   PointsView points_;
+  /// What gives each row unit length, for cosine.
+  Buffer<double> factors_;
   Survey survey_;
-  kernels::GridRows on_grid_;
+  mutable std::optional<kernels::GridRows> on_grid_;
   Buffer<double> squares_;
   DynamicRange range_;
 };

@@ -22,6 +22,7 @@ class Assigner {
   virtual ~Assigner() = default;
 
   /// Gives every row its nearest centre, the lowest of equals, and reports the rows that moved.
+  /// Collective.
   virtual void reassign(const Centers& centers, const MoveSink& report) = 0;
 
   std::span<const Label> labels() const { return std::span(labels_).first(rows_); }
@@ -46,6 +47,12 @@ struct CloserCenter {
   double square;
 };
 
+class DenseRows;
+
+/// What is made while dense rows are first read. Lloyd's method needs them on the grid, and would
+/// otherwise read them twice.
+enum class Upfront { grid, nothing };
+
 /// One rank's rows of X: all that the solvers need to know about how they are stored.
 class Rows {
  public:
@@ -67,6 +74,10 @@ class Rows {
   /// The exact squared distance of each row to centre `labels[row]`.
   virtual Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const = 0;
 
+  /// The same for each match of a row and a centre.
+  virtual void distances(const Centers& centers, std::span<const kernels::Match> matches,
+                         double* squares) const = 0;
+
   /// Shows `visit` each row in turn, with its exact squared distances to all centres.
   virtual void for_each_distances(const Centers& centers, const DistanceSink& visit) const = 0;
 
@@ -79,7 +90,10 @@ class Rows {
                           const FixedPoint& format, Matrix<double>& sums) const = 0;
 
   /// `start` tells it how many centres there are, and roughly where.
-  virtual std::unique_ptr<Assigner> assigner(const Centers& start) const = 0;
+  virtual std::unique_ptr<Assigner> assigner(const Comm& comm, const Centers& start) const = 0;
+
+  /// Null for sparse rows.
+  virtual const DenseRows* dense() const { return nullptr; }
 
   /// A copy of the listed rows of all ranks of `comm`: laid out by `target`, or if that is null,
   /// whole on each rank. Collective.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "comm/sharers.hpp"
 #include "core/rows.hpp"
 
 namespace rowflock::k_means {
@@ -9,6 +10,8 @@ namespace {
 
 /// A difference below this part of its terms has lost too many digits.
 constexpr double cancelled = 1e-4;
+/// So many columns stay in cache while they are transposed.
+constexpr Index tile = 64;
 
 }  // namespace
 
@@ -38,13 +41,23 @@ double SparseDistances::operator()(Index row, Index center) const {
   return kernels::exact_distance(dense_row_, c);
 }
 
-SparseScreen::SparseScreen(SparseView points, DynamicRange range, const Centers& centers)
+SparseScreen::SparseScreen(const Comm& comm, SparseView points, DynamicRange range,
+                           const Centers& centers)
     : points_(points), exact_(points, centers), estimates_(centers.rows) {
   for (Index c = 0; c < centers.rows; ++c) {
     longest_center_ = std::max(longest_center_, std::sqrt(exact_.square_of(c)));
   }
   scale_ = 1 / std::max({range.largest, longest_center_, 1e-150});
-  by_column_ = transposed<float>(centers, kernels::block, scale_);
+  const Index width = round_up(centers.rows, kernels::block);
+  const Sharers sharers(comm, width * centers.cols * Index{sizeof(float)});
+  by_column_ = sharers.build<float>(centers.cols, width, [&](Matrix<float>& transposed) {
+    for_each_piece(sharers.part(centers.cols), tile, [&](Range columns) {
+      for (Index c = 0; c < width; ++c) {
+        for (Index j = columns.begin; j < columns.end; ++j)
+          transposed(j, c) = c < centers.rows ? static_cast<float>(centers(c, j) * scale_) : 0;
+      }
+    });
+  });
   dots_.resize(by_column_.cols);
 }
 

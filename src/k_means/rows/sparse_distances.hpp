@@ -27,7 +27,8 @@ class SparseDistances {
 /// Fast estimates of the same, for a row and all centres at once.
 class SparseScreen {
  public:
-  SparseScreen(SparseView points, DynamicRange range, const Centers& centers);
+  /// Collective.
+  SparseScreen(const Comm& comm, SparseView points, DynamicRange range, const Centers& centers);
 
   /// Fills estimates(), and returns the most by which one can be wrong.
   double estimate(Index row);

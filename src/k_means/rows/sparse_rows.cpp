@@ -36,11 +36,11 @@ DynamicRange digits_of(const Comm& comm, SparseView points) {
 /// would rule little out.
 class SparseAssigner final : public Assigner {
  public:
-  SparseAssigner(SparseView points, DynamicRange range)
-      : Assigner(points.rows()), points_(points), range_(range) {}
+  SparseAssigner(const Comm& comm, SparseView points, DynamicRange range)
+      : Assigner(points.rows()), comm_(comm), points_(points), range_(range) {}
 
   void reassign(const Centers& centers, const MoveSink& report) override {
-    SparseScreen screen(points_, range_, centers);
+    SparseScreen screen(comm_, points_, range_, centers);
     std::vector<Move> moves;
     for (Local row = 0; row < points_.rows(); ++row) {
       const Label label = nearest(screen, row);
@@ -64,6 +64,7 @@ class SparseAssigner final : public Assigner {
     return std::ranges::min(close_).second;
   }
 
+  const Comm& comm_;
   SparseView points_;
   DynamicRange range_;
   std::vector<std::pair<double, Label>> close_;
@@ -110,6 +111,12 @@ Buffer<double> SparseRows::distances(const Centers& centers, std::span<const Lab
   return squares;
 }
 
+void SparseRows::distances(const Centers& centers, std::span<const kernels::Match> matches,
+                           double* squares) const {
+  const SparseDistances exact(points_, centers);
+  for (const auto [row, center] : matches) *squares++ = exact(row, center);
+}
+
 void SparseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
   const SparseDistances exact(points_, centers);
   std::vector<double> squares(centers.rows);
@@ -121,7 +128,7 @@ void SparseRows::for_each_distances(const Centers& centers, const DistanceSink& 
 
 std::vector<CloserCenter> SparseRows::closer(const Centers& candidates,
                                              std::span<const double> squares) const {
-  SparseScreen screen(points_, range_, candidates);
+  SparseScreen screen(Comm(MPI_COMM_SELF), points_, range_, candidates);
   std::vector<CloserCenter> approaches;
   for (Local row = 0; row < size(); ++row) {
     const double limit = squares[row] + screen.estimate(row);
@@ -151,8 +158,8 @@ void SparseRows::accumulate(const double* weights, double unit, std::span<const 
   }
 }
 
-std::unique_ptr<Assigner> SparseRows::assigner(const Centers& /*start*/) const {
-  return std::make_unique<SparseAssigner>(points_, range_);
+std::unique_ptr<Assigner> SparseRows::assigner(const Comm& comm, const Centers& /*start*/) const {
+  return std::make_unique<SparseAssigner>(comm, points_, range_);
 }
 
 std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows,

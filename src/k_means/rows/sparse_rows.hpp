@@ -22,12 +22,14 @@ class SparseRows final : public Rows {
   std::span<const double> squares_from_origin() const override { return squares_; }
   void copy_row(Index row, std::span<double> out) const override;
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
+  void distances(const Centers& centers, std::span<const kernels::Match> matches,
+                 double* squares) const override;
   void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
   std::vector<CloserCenter> closer(const Centers& candidates,
                                    std::span<const double> squares) const override;
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
-  std::unique_ptr<Assigner> assigner(const Centers& start) const override;
+  std::unique_ptr<Assigner> assigner(const Comm& comm, const Centers& start) const override;
   std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
                                const Partition* target) const override;
 

@@ -33,4 +33,11 @@ Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random ran
   return sample;
 }
 
+std::optional<Dataset> smaller_sample(const Dataset& data, const Fit& rough, Index size,
+                                      Random random) {
+  if (size > data.total_rows() / sample_divisor) return {};
+  Sample sample = draw_sample(data, rough, size, random);
+  return data.subset(sample.rows, std::move(sample.weights));
+}
+
 }  // namespace rowflock::k_means

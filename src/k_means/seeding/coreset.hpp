@@ -5,6 +5,9 @@
 
 namespace rowflock::k_means {
 
+/// A sample of more than this part of the rows saves too little.
+constexpr Index sample_divisor = 4;
+
 /// Some of this rank's rows, weighted to stand for all of them.
 struct Sample {
   std::vector<Local> rows;
@@ -16,5 +19,10 @@ struct Sample {
 /// `rough` is empty, all rows are one cluster about the origin. If there are no more than `size`
 /// rows, it takes each one that has weight. Needs no communication.
 Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random random);
+
+/// Such a sample as a dataset, unless it would be too large a part of the rows to save much.
+/// Collective.
+std::optional<Dataset> smaller_sample(const Dataset& data, const Fit& rough, Index size,
+                                      Random random);
 
 }  // namespace rowflock::k_means

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "k_means/assignment/nearest.hpp"
 #include "k_means/seeding/coreset.hpp"
 
 namespace rowflock::k_means {
@@ -159,6 +160,16 @@ Centers seed_randomly(const Dataset& data, Index k, Random random) {
     if (std::ssize(clocks) > 4 * k + usual_pool) keep_first(clocks);
   }
   keep_first(clocks);
+  // Only about k clocks are gathered, not k from every rank.
+  const auto count_until = [&](double time) {
+    return Index{
+        std::ranges::count_if(clocks, [&](const Clock& clock) { return clock.time <= time; })};
+  };
+  if (const Index all = data.comm().sum(std::ssize(clocks)); all > 4 * k + usual_pool) {
+    double time = static_cast<double>(k) / data.total_weight();
+    while (data.comm().sum(count_until(time)) < k) time *= 2;
+    std::erase_if(clocks, [&](const Clock& clock) { return clock.time > time; });
+  }
   clocks = data.comm().concatenate(clocks);
   keep_first(clocks);
   std::sort(clocks.begin(), clocks.end());

@@ -3,210 +3,199 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/sharers.hpp"
 #include "comm/sums.hpp"
-#include "k_means/seeding/coreset.hpp"
-#include "k_means/seeding/seeding.hpp"
-#include "k_means/solvers/best_start.hpp"
+#include "core/rows.hpp"
+#include "k_means/assignment/cluster_sums.hpp"
+#include "k_means/assignment/nearest.hpp"
 #include "k_means/solvers/lloyd.hpp"
 #include "k_means/solvers/relaxed_loss.hpp"
+#include "points/intake.hpp"
 
 namespace rowflock::k_means {
 namespace {
 
-/// T falls geometrically.
-struct Schedule {
-  /// In units of temperature_scale().
-  double first_temperature;
-  double last_temperature;
-  int steps;
-  /// Adds, for a while, noise on C and a price on crowded clusters, which draws spare centres to
-  /// where they are needed. That suits clusters of similar size, and misleads on others.
-  bool stirs;
-};
-
-constexpr Schedule hot{0.3, 0.01, 200, true};
-constexpr Schedule cold{0.02, 0.002, 40, false};
-constexpr Schedule hardening{0.005, 0.0001, 20, false};
-/// Tried on a sample that shows each cluster, with a few steps at the last temperature.
-constexpr std::array trial_schedules{hot, hot, cold, cold, cold, cold, cold, cold};
-constexpr Index fewest_rows = 6000;
-constexpr Index rows_per_center = 64;
-constexpr int settling_steps = 10;
+/// A row lists up to so many centres, for so many steps. Those that are this many times as far as
+/// its nearest, squared, will hardly come near by then.
+constexpr Index list_length = 4;
+constexpr int steps_per_list = 8;
+constexpr double list_reach = 1.5;
+/// T falls geometrically for so many steps. Its unit is the usual squared distance of a row from
+/// its centre, in one column.
+constexpr double first_temperature = 0.5;
+constexpr Index rows_for_unit = 1024;
+constexpr double last_temperature = 0.02;
+constexpr int cooling_steps = 5;
 
 /// In units of 1/T. With the entropy's gradient T·log z, a step of ¾ takes z to
 /// z^¼·exp(−¾·distance/T), which needs no logarithm.
 constexpr double membership_step = 0.75;
 /// Smaller shares become 0, which spares summing them.
 constexpr double negligible_share = 0x1p-14;
-constexpr double negligible_exponent = 16;
+constexpr double negligible_exponent = 12;
 /// More would overshoot, since a plain step already lands on the weighted mean.
 constexpr double momentum = 0.3;
-/// Stirring ends in time for the centres to settle. Its noise is in units of √T.
-constexpr double stirred_part = 0.8;
-constexpr double stirring_noise = 0.3;
-/// A price follows T·log(crowding) slowly enough not to swing, and fades quickly after the
-/// stirring.
-constexpr double price_rate = 0.5;
-constexpr double price_memory = 0.92;
-constexpr double price_decay = 0.8;
-constexpr double least_crowding = 1e-3;
-/// What is this many times the median is left out of the scale, which far rows would set otherwise.
-constexpr double far = 400;
+
+using Point = std::array<double, list_length>;
 
 /// Scales positive numbers onto the simplex.
-void store_on_simplex(std::span<double> point, std::span<float> out) {
+void store_on_simplex(Point point, std::span<float> out) {
   const double negligible = std::ranges::max(point) * negligible_share;
   double sum = 0;
   for (double& value : point) sum += value = value > negligible ? value : 0;
   constexpr double shifter = 0x1.8p52 * RelaxedLoss::share_unit;
-  for (std::size_t c = 0; c < point.size(); ++c)
-    out[c] = static_cast<float>((point[c] / sum + shifter) - shifter);
+  const double scale = 1 / sum;
+  for (std::size_t j = 0; j < out.size(); ++j)
+    out[j] = static_cast<float>((point[j] * scale + shifter) - shifter);
+}
+
+/// An exponentiated-gradient step, which keeps z on the simplex.
+void step_shares(std::span<const double> gradient, double rate, std::span<float> shares) {
+  const double least = std::ranges::min(gradient);
+  const auto matters = [&](double entry) { return rate * (entry - least) < negligible_exponent; };
+  if (std::ranges::count_if(gradient, matters) == 1) {
+    for (std::size_t j = 0; j < shares.size(); ++j) shares[j] = gradient[j] == least ? 1 : 0;
+    return;
+  }
+  Point point{};
+  for (std::size_t j = 0; j < shares.size(); ++j) {
+    if (matters(gradient[j]))
+      point[j] = std::sqrt(std::sqrt(std::max<double>(shares[j], RelaxedLoss::share_unit))) *
+                 (gradient[j] == least ? 1 : std::exp(rate * (least - gradient[j])));
+  }
+  store_on_simplex(point, shares);
+}
+
+/// The weighted median, on a sample, which far rows do not sway.
+double usual_square(const Dataset& data, std::span<const double> squares) {
+  std::vector<double> drawn;
+  std::vector<double> weights;
+  for (const Local row :
+       stratified_rows(data.comm(), std::ssize(squares), rows_for_unit, Random(0))) {
+    drawn.push_back(squares[row]);
+    weights.push_back(data.weight(row));
+  }
+  return weighted_median(data.comm(), drawn, weights);
 }
 
 class Descent final : public Job<Fit> {
  public:
-  Descent(const Dataset& data, Iterate& iterate, Schedule schedule, double scale, Stop stop,
-          Random random)
+  Descent(const Dataset& data, Iterate& iterate, Stop stop, Random random)
       : data_(data),
         state_(iterate),
-        k_(iterate.centers.rows),
-        schedule_(schedule),
-        scale_(scale),
         stop_(stop),
         random_(random),
-        loss_(data, k_),
-        point_(k_) {
+        sharers_(data.comm(), iterate.centers) {
     data.redistribute(state_.memberships);
-    if (state_.iterations > 0) return;
-    state_.velocity = Centers(k_, state_.centers.cols, 0.0);
-    state_.prices.assign(k_, 0.0);
-    data.comm().agree([&] { state_.memberships = Matrix<float>(data.rows().size(), k_); });
-    for (Index row = 0; row < data.rows().size(); ++row) {
-      for (Index c = 0; c < k_; ++c) point_[c] = random.uniform((data.mine().begin + row) * k_ + c);
-      store_on_simplex(point_, state_.memberships.row(row));
-    }
+    if (state_.velocity.rows == 0)
+      state_.velocity =
+          shared_matrix(data.comm(), state_.centers.rows, state_.centers.cols,
+                        [](Index /*c*/, std::span<double> row) { std::ranges::fill(row, 0.0); });
+    if (state_.shift_tolerance == 0) state_.shift_tolerance = stop.tol * mean_variance(data);
   }
 
   std::optional<Fit> step() override {
-    if (state_.converged || state_.iterations >= stop_.max_iter)
-      return conclude(data_, std::move(state_));
-    const double progress =
-        std::min(1.0, ratio(++state_.iterations, std::min(schedule_.steps, stop_.max_iter)));
-    const double cooling = schedule_.last_temperature / schedule_.first_temperature;
-    temperature_ = scale_ * schedule_.first_temperature * std::pow(cooling, progress);
-    state_.loss_curve.push_back(loss_.evaluate(
-        state_.memberships, state_.centers,
-        [&](Local row, std::span<const double> gradient) { step_memberships(row, gradient); }));
-    const bool stirs = schedule_.stirs && progress < stirred_part;
-    const double shift =
-        step_centers(stirs ? stirring_noise : 0, random_.stream(-state_.iterations));
-    step_prices(stirs);
-    state_.converged = progress == 1 && shift <= stop_.tol * loss_.mean_variance();
+    if (has_stopped() && state_.memberships.clusters.cols > 0) {
+      const Buffer<Label> guesses = take_columns(state_.memberships.clusters, {0, 1}).values;
+      return conclude(data_, std::move(state_), guesses);
+    }
+    const Buffer<double> squares = list_centers();
+    const double unit = usual_square(data_, squares) / static_cast<double>(state_.centers.cols);
+    RelaxedLoss loss(data_, state_.memberships, state_.centers, squares);
+    for (int step = 0; step < steps_per_list && !has_stopped(); ++step) {
+      const double progress =
+          std::min(1.0, ratio(++state_.iterations, std::min(cooling_steps, stop_.max_iter)));
+      const double temperature =
+          unit * first_temperature * std::pow(last_temperature / first_temperature, progress);
+      const bool has_settled =
+          descend(loss, temperature) <= state_.shift_tolerance && progress == 1;
+      // Only fresh lists show that no row wants a centre beyond its own.
+      state_.converged = has_settled && step == 0;
+      if (has_settled) break;
+    }
     return {};
   }
 
  private:
-  /// An exponentiated-gradient step, which keeps z on the simplex.
-  void step_memberships(Local row, std::span<const double> gradient) {
-    for (Index c = 0; c < k_; ++c)
-      point_[c] = membership_step * (gradient[c] + state_.prices[c]) / temperature_;
-    const double least = std::ranges::min(point_);
-    for (Index c = 0; c < k_; ++c) {
-      const double z = std::max<double>(state_.memberships(row, c), RelaxedLoss::share_unit);
-      point_[c] = point_[c] - least < negligible_exponent
-                      ? std::sqrt(std::sqrt(z)) * std::exp(least - point_[c])
-                      : 0;
-    }
-    store_on_simplex(point_, state_.memberships.row(row));
-  }
+  bool has_stopped() const { return state_.converged || state_.iterations >= stop_.max_iter; }
 
-  /// A step with momentum, scaled by each centre's curvature. Returns ‖ΔC‖².
-  double step_centers(double noise, Random random) {
-    const Centers gradient = loss_.center_gradient(state_.centers);
-    const std::vector<double> masses = loss_.masses();
-    const double jitter = noise * std::sqrt(12 * temperature_ / state_.centers.cols);
-    double shift = 0;
-    for (Index c = 0; c < k_; ++c) {
-      const std::vector<double> before(state_.centers.row(c).begin(), state_.centers.row(c).end());
-      const double rate = masses[c] > 0 ? 1 / (2 * masses[c]) : 0;
-      for (Index j = 0; j < state_.centers.cols; ++j) state_.centers(c, j) -= rate * gradient(c, j);
-      // On the sphere that step lands well inside, where momentum would count many times over.
-      data_.project(state_.centers.row(c));
-      for (Index j = 0; j < state_.centers.cols; ++j) {
-        state_.velocity(c, j) =
-            momentum * state_.velocity(c, j) + (state_.centers(c, j) - before[j]);
-        state_.centers(c, j) = before[j] + state_.velocity(c, j) +
-                               jitter * (random.uniform(c * state_.centers.cols + j) - 0.5);
+  /// Gives Z entries for the nearest centres, with the shares that they had. Returns each row's
+  /// squared distance to the first.
+  Buffer<double> list_centers() {
+    Nearest nearest =
+        find_close(data_, state_.centers, std::min(list_length, state_.centers.rows), list_reach);
+    const Memberships old = std::move(state_.memberships);
+    Memberships& z = state_.memberships = {
+        std::move(nearest.centers), Matrix<float>(nearest.squares.rows, nearest.squares.cols, 0)};
+    for (Index row = 0; row < z.clusters.rows; ++row) {
+      z.shares(row, 0) = 1;
+      if (z.clusters.cols == 1 || z.clusters(row, 1) < 0) continue;
+      Point point{};
+      for (Index j = 0; j < z.clusters.cols && z.clusters(row, j) >= 0; ++j) {
+        point[j] = old.clusters.cols == 0
+                       ? random_.uniform((data_.mine().begin + row) * list_length + j)
+                       : RelaxedLoss::share_unit;
+        for (Index i = 0; i < old.clusters.cols; ++i)
+          point[j] += old.clusters(row, i) == z.clusters(row, j) ? old.shares(row, i) : 0;
       }
-      data_.project(state_.centers.row(c));
-      shift += kernels::exact_distance(before, state_.centers.row(c));
+      store_on_simplex(point, z.shares.row(row));
     }
-    return shift;
+    return take_columns(nearest.squares, {0, 1}).values;
   }
 
-  void step_prices(bool charged) {
-    const std::vector<double> masses = loss_.masses();
-    for (Index c = 0; c < k_; ++c) {
-      const double crowding = std::max(masses[c] * k_ / data_.total_weight(), least_crowding);
-      state_.prices[c] =
-          charged ? price_memory * state_.prices[c] + price_rate * temperature_ * std::log(crowding)
-                  : price_decay * state_.prices[c];
-    }
+  /// One step of Z, and one of C with momentum, scaled by each centre's curvature. Returns ‖ΔC‖².
+  double descend(RelaxedLoss& loss, double temperature) {
+    Centers& centers = state_.centers;
+    const double rate = membership_step / std::max(temperature, std::numeric_limits<double>::min());
+    Buffer<double> shifts(centers.rows);
+    sharers_.share(shifts);
+    std::vector<double> before(centers.cols);
+    sharers_.rewrite(state_.velocity, [&](Centers& velocity) {
+      state_.loss_curve.push_back(loss.step(
+          centers,
+          [&](std::span<const double> gradient, std::span<float> shares) {
+            step_shares(gradient, rate, shares);
+          },
+          [&](Label c, std::span<const double> gradient, double mass, std::span<double> center) {
+            std::ranges::copy(center, before.begin());
+            for (Index j = 0; mass > 0 && j < velocity.cols; ++j)
+              center[j] -= gradient[j] / (2 * mass);
+            // On the sphere that step lands well inside, where momentum would count many times
+            // over.
+            data_.project(center);
+            for (Index j = 0; j < velocity.cols; ++j) {
+              velocity(c, j) = momentum * velocity(c, j) + (center[j] - before[j]);
+              center[j] = before[j] + velocity(c, j);
+            }
+            data_.project(center);
+            shifts[c] = kernels::exact_distance(before, center);
+          }));
+    });
+    return std::accumulate(shifts.begin(), shifts.end(), 0.0);
   }
 
   const Dataset& data_;
   Iterate& state_;
-  Index k_;
-  Schedule schedule_;
-  double scale_;
   Stop stop_;
   Random random_;
-  RelaxedLoss loss_;
-  double temperature_ = 0;
-  std::vector<double> point_;
+  Sharers sharers_;
 };
 
 }  // namespace
 
-double temperature_scale(const Dataset& data, const Centers& centers) {
-  // Half of how much further a row is from the average centre than from its nearest.
-  Buffer<double> gaps(data.rows().size());
-  std::vector<double> kept;
-  data.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-    kept.assign(squares.begin(), squares.end());
-    std::ranges::nth_element(kept, kept.begin() + centers.rows / 2);
-    std::erase_if(kept, [limit = far * kept[centers.rows / 2]](double s) { return s > limit; });
-    gaps[row] = std::accumulate(kept.begin(), kept.end(), 0.0) / std::ssize(kept) -
-                std::ranges::min(squares);
-    gaps[row] = std::max(gaps[row], 0.0);
-  });
-  Buffer<double> weights(gaps.size());
-  for (Index row = 0; row < std::ssize(gaps); ++row) weights[row] = data.weight(row);
-  const double limit = far * weighted_median(data.comm(), gaps, weights);
-  for (Index row = 0; row < std::ssize(gaps); ++row)
-    gaps[row] = gaps[row] > limit ? 0 : weights[row] * gaps[row];
-  const double scale = sum_all(data.comm(), gaps) / data.total_weight() / 2;
-  return scale > 0 ? scale : 1;
+JobPointer<Fit> gradient_descent(const Dataset& data, Iterate& iterate, Stop stop, Random random) {
+  return std::make_unique<Descent>(data, iterate, stop, random);
 }
 
-JobPointer<Fit> try_descents(const Dataset& data, Index k, Iterate& iterate, Trials& trials,
-                             double scale, Stop stop, Random random) {
-  Sample drawn =
-      draw_sample(data, {}, std::max(fewest_rows, rows_per_center * k), random.stream(0));
-  const auto descend = [=, &iterate](const Dataset& sample, Index start) {
-    const Schedule schedule = trial_schedules[start];
-    const Random draws = random.stream(start + 1);
-    if (iterate.iterations == 0) iterate = {seed_randomly(sample, k, draws.stream(0))};
-    const Stop on_schedule{std::min(stop.max_iter, schedule.steps + settling_steps), stop.tol};
-    return std::make_unique<Descent>(sample, iterate, schedule, scale, on_schedule, draws);
-  };
-  return best_start(data.subset(drawn.rows, std::move(drawn.weights)), trial_schedules.size(),
-                    iterate, trials, descend);
-}
-
-JobPointer<Fit> gradient_descent(const Dataset& data, Iterate& iterate, double scale, Stop stop,
-                                 Random random) {
-  return std::make_unique<Descent>(data, iterate, hardening, scale, stop, random.stream(-1));
+Matrix<float> dense_memberships(const Memberships& z, Index k) {
+  // A checkpoint of format 1 holds all the columns.
+  if (z.clusters.cols == 0) return z.shares;
+  Matrix<float> all(z.clusters.rows, k, 0);
+  for (Index e = 0; e < std::ssize(z.clusters.values); ++e) {
+    if (z.clusters.values[e] >= 0)
+      all(e / z.clusters.cols, z.clusters.values[e]) = z.shares.values[e];
+  }
+  return all;
 }
 
 }  // namespace rowflock::k_means

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "comm/sharers.hpp"
 #include "k_means/assignment/cluster_sums.hpp"
+#include "k_means/assignment/nearest.hpp"
 #include "k_means/assignment/sized_assigner.hpp"
 
 namespace rowflock::k_means {
@@ -39,27 +41,31 @@ std::vector<Index> costliest_rows(const Dataset& data, std::span<const double> c
 /// Puts the centres of empty clusters on the rows that cost most. Returns whether any moved.
 bool relocate_empty(const Dataset& data, const ClusterSums& sums, std::span<const Label> labels,
                     Centers& centers) {
-  std::vector<Index> empty;
-  for (Index cluster = 0; cluster < centers.rows; ++cluster) {
-    if (sums.mass(cluster) <= 0) empty.push_back(cluster);
+  std::vector<Label> empty;
+  for (Label cluster = 0; cluster < centers.rows; ++cluster) {
+    if (sums.masses()[cluster] <= 0) empty.push_back(cluster);
   }
   if (empty.empty()) return false;
-  const Centers places =
-      data.rows_at(costliest_rows(data, data.costs(centers, labels), empty.size()));
-  for (Index i = 0; i < places.rows; ++i) std::ranges::copy(places.row(i), &centers(empty[i], 0));
-  return places.rows > 0;
+  const Centers places = data.rows_at(
+      costliest_rows(data, data.costs(data.rows().distances(centers, labels)), empty.size()));
+  if (places.rows == 0) return false;
+  empty.resize(places.rows);
+  const Sharers sharers(data.comm(), centers);
+  sharers.rewrite(centers, [&](Centers& next) {
+    sharers.deal(empty, [&](Index i) { std::ranges::copy(places.row(i), &next(empty[i], 0)); });
+  });
+  return true;
 }
 
 class Lloyd final : public Job<Fit> {
  public:
   Lloyd(const Dataset& data, Iterate& iterate, Stop stop, std::optional<SizeBounds> bounds)
       : data_(data), state_(iterate), stop_(stop), is_bounded_(bounds.has_value()) {
-    data.comm().agree([&] {
-      state_.prices.resize(bounds ? state_.centers.rows : 0, 0.0);
-      assigner_ = bounds ? sized_assigner(data, *bounds, state_.prices)
-                         : data.rows().assigner(state_.centers);
-      sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
-    });
+    if (bounds) data.redistribute(state_.labels);
+    state_.prices.resize(bounds ? state_.centers.rows : 0, 0.0);
+    assigner_ = bounds ? sized_assigner(data, *bounds, state_.prices, state_.labels)
+                       : assigner_for(data, state_.centers);
+    sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
   }
 
   /// One round: the Z step assigns the rows, and the C step moves the centres to their means.
@@ -71,10 +77,15 @@ class Lloyd final : public Job<Fit> {
       const bool has_too_few_points = std::ranges::min(sums_->masses()) <= 0;
       if (has_too_few_points || stop_.max_iter == 0) return finish(has_too_few_points);
     }
-    const bool has_settled = sums_->update(state_.centers) <= state_.shift_tolerance;
-    if (const auto loss = sums_->loss()) state_.loss_curve.push_back(*loss);
+    bool has_settled = sums_->update(state_.centers) <= state_.shift_tolerance;
+    if (const auto loss = sums_->loss()) {
+      std::vector<double>& curve = state_.loss_curve;
+      has_settled = has_settled || (stop_.least_gain > 0 && !curve.empty() &&
+                                    *loss > (1 - stop_.least_gain) * curve.back());
+      curve.push_back(*loss);
+    }
     if (++state_.iterations < stop_.max_iter && !has_settled) return {};
-    const bool moved_again = moved && assign();
+    const bool moved_again = moved && (stop_.least_gain > 0 || assign());
     return finish(has_settled || !moved_again);
   }
 
@@ -121,8 +132,8 @@ JobPointer<Fit> lloyd(const Dataset& data, Iterate& iterate, Stop stop,
   return std::make_unique<Lloyd>(data, iterate, stop, bounds);
 }
 
-Fit conclude(const Dataset& data, Iterate last) {
-  Fit fit = assign_nearest(data, std::move(last.centers));
+Fit conclude(const Dataset& data, Iterate last, std::optional<std::span<const Label>> guesses) {
+  Fit fit = assign_nearest(data, std::move(last.centers), guesses);
   if (std::ranges::min(fit.masses) <= 0) {
     Iterate relocating{std::move(fit.centers)};
     fit = run_to_end(lloyd(data, relocating, {0, 0}));

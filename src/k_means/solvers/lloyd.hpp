@@ -12,6 +12,6 @@ JobPointer<Fit> lloyd(const Dataset& data, Iterate& iterate, Stop stop,
                       std::optional<SizeBounds> bounds = {});
 
 /// The same guarantees for another solver's centres, which stay put unless they attract no row.
-Fit conclude(const Dataset& data, Iterate last);
+Fit conclude(const Dataset& data, Iterate last, std::optional<std::span<const Label>> guesses = {});
 
 }  // namespace rowflock::k_means

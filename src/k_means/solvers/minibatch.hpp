@@ -9,4 +9,8 @@ namespace rowflock::k_means {
 /// falling or `max_passes` times all rows have been drawn. The fit covers every row.
 JobPointer<Fit> minibatch(const Dataset& data, Iterate& iterate, int max_passes, Random random);
 
+/// Mini-batches cannot leave a poor start, so this is the best of several by k-means++, each
+/// settled briefly on one batch. Collective.
+Centers best_of_starts(const Dataset& data, Index k, Random random);
+
 }  // namespace rowflock::k_means

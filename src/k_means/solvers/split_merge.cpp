@@ -5,10 +5,11 @@
 #include <tuple>
 
 #include "comm/exchange.hpp"
+#include "comm/sharers.hpp"
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "k_means/seeding/coreset.hpp"
-#include "k_means/solvers/lloyd.hpp"
+#include "k_means/seeding/split.hpp"
 #include "kernels/neighbor_search.hpp"
 
 namespace rowflock::k_means {
@@ -21,16 +22,27 @@ constexpr int settling_iterations = 10;
 /// The first trial moves this part of the centres, or a few; the last, this part of that.
 constexpr Index depth_divisor = 8;
 constexpr Index few_centers = 6;
-/// A row at more than this many times its cluster's mean cost may belong to a cluster of its own.
-constexpr double far_cost = 9;
-/// A centre that is to halve a cluster starts this part of the way to one of its rows.
-constexpr double nudge = 1.0 / 64;
+/// In few columns, data without clear clusters have many fits within some percent of the best. Up
+/// to so many rows, in all and for each centre, they are searched thoroughly: trials settle for
+/// longer, and one that ends near the best fit leads to further ones that move up to half of the
+/// centres.
+constexpr Index few_columns = 3;
+constexpr Index small_rows = Index{1} << 16;
+constexpr Index small_rows_per_center = 512;
+constexpr int thorough_iterations = 15;
+constexpr double near_the_best = 0.03;
+constexpr Index further_trials = 12;
+constexpr Index most_thorough_trials = 60;
+constexpr Index thorough_depths = 5;
+constexpr double thorough_shallower = 0.6;
+/// Clusters are clear if the usual merge costs this many times what a cluster does. In evenly
+/// spread data it is under 3.
+constexpr double clearly_apart = 3.5;
 /// The cheapest merge of a centre is with one of so many nearest.
 constexpr Index merge_partners = 4;
-/// A smaller sample is too rough, and one above this part of the rows saves too little.
+/// A smaller sample is too rough.
 constexpr Index fewest_rows = 4096;
 constexpr Index fewest_rows_per_center = 32;
-constexpr Index sample_divisor = 4;
 /// Where C outweighs the rows, as with sparse ones, a trial costs as much as a whole fit. All
 /// trials together may handle as many bytes of C as the rows have, and these.
 constexpr Index free_bytes = 4 << 20;
@@ -38,56 +50,6 @@ constexpr Index free_bytes = 4 << 20;
 /// Shallow trials are cheap and chancy, so they get more tries.
 Index shallower(Index depth) {
   return depth > depth_divisor ? depth / 2 : depth - 1;
-}
-
-/// For each listed cluster, one of its rows, drawn with odds that grow with the row's cost.
-std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
-                                    std::span<const Label> clusters, Random random) {
-  std::vector<double> priority(fit.centers.rows, 0.0);
-  std::vector<Index> holder(fit.centers.rows);
-  for (Index i = 0; i < data.rows().size(); ++i) {
-    const Index row = data.mine().begin + i;
-    const double bid = fit.costs[i] / random.uniform(row);
-    if (bid > priority[fit.labels[i]]) {
-      priority[fit.labels[i]] = bid;
-      holder[fit.labels[i]] = row;
-    }
-  }
-  std::vector<double> highest = priority;
-  data.comm().allreduce(highest, MPI_MAX);
-  std::vector<Index> rows;
-  for (const Label c : clusters) {
-    rows.push_back(priority[c] == highest[c] ? holder[c] : std::numeric_limits<Index>::max());
-  }
-  data.comm().allreduce(rows, MPI_MIN);
-  return rows;
-}
-
-/// Appends a centre to each of up to `count` of the costliest clusters.
-Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random random) {
-  const auto k = static_cast<Label>(fit.centers.rows);
-  const std::vector<double> costs = sum_by_label(data.comm(), fit.costs, fit.labels, k);
-  Buffer<Label> clusters = iota<Label>(k);
-  std::erase_if(clusters, [&](Label c) { return costs[c] <= 0; });
-  std::ranges::stable_sort(clusters, std::greater(), [&](Label c) { return costs[c]; });
-  clusters.resize(std::min(count, std::ssize(clusters)));
-
-  Centers added = data.rows_at(draw_costly_rows(data, fit, clusters, random));
-  std::vector<double> squares(added.rows);
-  kernels::active().distances_to_own(added, fit.centers, clusters.data(), squares.data());
-  for (Index i = 0; i < added.rows; ++i) {
-    // Any but a far row only gives a direction: in many dimensions, a centre that sits on a row
-    // attracts no second one.
-    if (squares[i] > far_cost * costs[clusters[i]] / fit.masses[clusters[i]]) continue;
-    const auto center = fit.centers.row(clusters[i]);
-    for (Index j = 0; j < added.cols; ++j)
-      added(i, j) = center[j] + (added(i, j) - center[j]) * nudge;
-    data.project(added.row(i));
-  }
-  Centers centers = fit.centers;
-  centers.values.insert(centers.values.end(), added.values.begin(), added.values.end());
-  centers.rows += added.rows;
-  return centers;
 }
 
 struct Merge {
@@ -98,17 +60,18 @@ struct Merge {
 };
 
 /// Merges of each centre with its nearest few, cheapest first.
-std::vector<Merge> possible_merges(const Comm& comm, const Fit& fit) {
-  const Index k = fit.centers.rows;
+std::vector<Merge> possible_merges(const Comm& comm, const Centers& centers,
+                                   std::span<const double> masses) {
+  const Index k = centers.rows;
   const Range mine = even_share(k, comm.rank(), comm.size());
   const Buffer<Index> names = kernels::rows_from(0, k);
   const auto nearest = kernels::nearest_among(
-      {slice(fit.centers, mine), std::span(names).subspan(mine.begin, mine.size())},
-      {fit.centers, names}, kernels::Grid::around(fit.centers), std::min(merge_partners, k - 1));
+      {slice(centers, mine), std::span(names).subspan(mine.begin, mine.size())}, {centers, names},
+      kernels::Grid::around(centers), std::min(merge_partners, k - 1));
   std::vector<Merge> merges;
   for (Index a = mine.begin; a < mine.end; ++a) {
     for (const auto [square, b] : nearest.row(a - mine.begin)) {
-      const double harmonic = 1 / (1 / fit.masses[a] + 1 / fit.masses[b]);
+      const double harmonic = 1 / (1 / masses[a] + 1 / masses[b]);
       merges.push_back({harmonic * square, std::min(a, b), std::max(a, b)});
     }
   }
@@ -119,28 +82,45 @@ std::vector<Merge> possible_merges(const Comm& comm, const Fit& fit) {
 
 /// Merges the cheapest disjoint pairs until k centres are left, or no pair is.
 void merge_cheapest(const Dataset& data, Fit& fit, Index k) {
-  Centers& centers = fit.centers;
-  std::vector<bool> merged(centers.rows, false);
+  const Centers centers = std::move(fit.centers);
+  std::vector<Index> partners(centers.rows, -1);
   std::vector<Index> holes;
-  for (const auto [cost, kept, dropped] : possible_merges(data.comm(), fit)) {
+  for (const auto [cost, kept, dropped] : possible_merges(data.comm(), centers, fit.masses)) {
     if (centers.rows - std::ssize(holes) == k) break;
-    if (merged[kept] || merged[dropped]) continue;
-    merged[kept] = merged[dropped] = true;
+    if (partners[kept] >= 0 || partners[dropped] >= 0) continue;
+    partners[kept] = dropped;
+    partners[dropped] = kept;
     fit.masses[kept] += fit.masses[dropped];
-    const double pull = fit.masses[dropped] / fit.masses[kept];
-    for (Index j = 0; j < centers.cols; ++j) {
-      centers(kept, j) += pull * (centers(dropped, j) - centers(kept, j));
-    }
-    data.project(centers.row(kept));
     holes.push_back(dropped);
   }
-  std::ranges::sort(holes, std::greater());
-  for (const Index hole : holes) {
-    const Index last = --centers.rows;
-    if (hole != last) std::ranges::copy(centers.row(last), &centers(hole, 0));
-    fit.masses[hole] = fit.masses[last];
+  const Buffer<Label> left = fill_holes(centers.rows, std::move(holes));
+  fit.centers = shared_matrix(data.comm(), std::ssize(left), centers.cols,
+                              [&](Index c, std::span<double> center) {
+                                std::ranges::copy(centers.row(left[c]), center.begin());
+                                const Index partner = partners[left[c]];
+                                if (partner < 0) return;
+                                const double pull = fit.masses[partner] / fit.masses[left[c]];
+                                for (Index j = 0; j < centers.cols; ++j)
+                                  center[j] += pull * (centers(partner, j) - center[j]);
+                                data.project(center);
+                              });
+  for (Index c = 0; c < fit.centers.rows; ++c) fit.masses[c] = fit.masses[left[c]];
+  fit.masses.resize(left.size());
+}
+
+bool has_clear_clusters(const Comm& comm, const Fit& fit) {
+  std::vector<double> cheapest(fit.centers.rows, INFINITY);
+  for (const auto [cost, kept, dropped] : possible_merges(comm, fit.centers, fit.masses)) {
+    for (const Index c : {kept, dropped}) cheapest[c] = std::min(cheapest[c], cost);
   }
-  centers.values.resize(centers.rows * centers.cols);
+  std::ranges::nth_element(cheapest, cheapest.begin() + fit.centers.rows / 2);
+  return cheapest[fit.centers.rows / 2] * static_cast<double>(fit.centers.rows) >
+         clearly_apart * fit.inertia;
+}
+
+bool is_small(const Dataset& data, Index k) {
+  return data.rows().dim() <= few_columns &&
+         data.total_rows() <= std::min(small_rows, small_rows_per_center * k);
 }
 
 std::optional<Dataset> sample_of(const Dataset& data, Index k, const Fit& guide,
@@ -148,37 +128,49 @@ std::optional<Dataset> sample_of(const Dataset& data, Index k, const Fit& guide,
   const Index size =
       std::min(std::max(rows_per_center * k, fewest_rows), data.total_rows() / sample_divisor);
   if (size < std::max(fewest_rows_per_center * k, fewest_rows)) return {};
-  Sample sample = draw_sample(data, guide, size, random);
-  return data.subset(sample.rows, std::move(sample.weights));
+  return smaller_sample(data, guide, size, random);
 }
 
 class SplitAndMerge final : public Job<Fit> {
  public:
   SplitAndMerge(const Dataset& all, std::optional<Dataset> sample, Index k, Iterate& iterate,
-                Trials& trials, Stop stop, Random random)
+                Trials& trials, Effort effort, Stop stop, Random random)
       : sample_(std::move(sample)),
         data_(sample_ ? *sample_ : all),
         k_(k),
         deepest_(std::max(std::min(k, few_centers), k / depth_divisor)),
         iterate_(iterate),
         trials_(trials),
-        settling_{std::min(stop.max_iter, settling_iterations), stop.tol},
+        effort_(std::move(effort)),
+        stop_(stop),
         random_(random) {
+    // A best fit without its rows, as a checkpoint of format 1 may hold, is a start.
+    if (trials.best.masses.empty() && trials.best.centers.rows > 0)
+      iterate = {std::exchange(trials, {}).best.centers};
     data_.redistribute(trials.best);
   }
 
   std::optional<Fit> step() override {
     if (iterate_.centers.rows == 0) {
+      trials_.best.trials = trials_.count;
       if (!is_worth_a_trial()) return std::move(trials_.best);
       iterate_ = {split_costliest(data_, trials_.best, trials_.centers_to_move,
                                   random_.stream(trials_.count++))};
     }
-    std::optional<Fit> settled =
-        step_part(lloyd_, [&] { return lloyd(data_, iterate_, settling_); });
+    std::optional<Fit> settled = step_part(solver_, [&] {
+      return effort_.solver(data_, iterate_,
+                            {std::min(stop_.max_iter, trials_.is_thorough ? thorough_iterations
+                                                                          : settling_iterations),
+                             stop_.tol});
+    });
     if (!settled) return {};
     iterate_ = {};
     if (trials_.best.centers.rows == 0) {
-      trials_ = {.best = *std::move(settled), .centers_to_move = deepest_};
+      const bool is_thorough = effort_.may_be_thorough && is_small(data_, k_) && !sample_ &&
+                               !has_clear_clusters(data_.comm(), *settled);
+      trials_ = {.best = *std::move(settled),
+                 .centers_to_move = std::max(deepest_, is_thorough ? k_ / 2 : 0),
+                 .is_thorough = is_thorough};
     } else if (settled->centers.rows == k_) {
       judge(*std::move(settled));
     } else if (std::ranges::min(settled->masses) > 0) {
@@ -192,7 +184,9 @@ class SplitAndMerge final : public Job<Fit> {
 
   Status status() const override {
     if (trials_.count == 0) return {};
-    return {.fraction = 1 - ratio(trials_.centers_to_move, deepest_),
+    return {.fraction = trials_.is_thorough ? ratio(std::min(trials_.count, most_thorough_trials),
+                                                    most_thorough_trials)
+                                            : 1 - ratio(trials_.centers_to_move, deepest_),
             .measure = trials_.best.inertia};
   }
 
@@ -202,14 +196,26 @@ class SplitAndMerge final : public Job<Fit> {
     const Index affordable =
         (data_.total_rows() * data_.rows().row_bytes() + free_bytes) / center_bytes;
     return trials_.centers_to_move > deepest_ / depth_divisor && trials_.best.inertia > 0 &&
-           trials_.count < affordable;
+           trials_.count < std::min(affordable, effort_.most_trials);
   }
 
   void judge(Fit trial) {
     const double to_beat = trials_.best.inertia;
-    if (trial.inertia > to_beat * (1 - worthwhile_gain))
-      trials_.centers_to_move = shallower(trials_.centers_to_move);
-    if (trial.inertia < to_beat) trials_.best = std::move(trial);
+    const double change = std::abs(trial.inertia / to_beat - 1);
+    Index& depth = trials_.centers_to_move;
+    if (trials_.is_thorough && change > worthwhile_gain && change < near_the_best &&
+        trials_.count > 1)
+      trials_.patience = std::min(trials_.count + further_trials, most_thorough_trials);
+    if (trials_.count < trials_.patience) {
+      depth = ceil_div(k_, 2 + trials_.count % thorough_depths);
+    } else if (trial.inertia > to_beat * (1 - worthwhile_gain)) {
+      depth = trials_.is_thorough
+                  ? static_cast<Index>(thorough_shallower * static_cast<double>(depth))
+                  : shallower(depth);
+    }
+    if (trial.inertia >= to_beat) return;
+    trial.loss_curve = std::move(trials_.best.loss_curve);
+    trials_.best = std::move(trial);
   }
 
   std::optional<Dataset> sample_;
@@ -218,18 +224,23 @@ class SplitAndMerge final : public Job<Fit> {
   Index deepest_;
   Iterate& iterate_;
   Trials& trials_;
-  Stop settling_;
+  Effort effort_;
+  Stop stop_;
   Random random_;
-  JobPointer<Fit> lloyd_;
+  JobPointer<Fit> solver_;
 };
 
 }  // namespace
 
 JobPointer<Fit> split_and_merge(const Dataset& data, Index k, Iterate& iterate, Trials& trials,
-                                const Fit& guide, Index rows_per_center, Stop stop, Random random) {
-  return std::make_unique<SplitAndMerge>(
-      data, sample_of(data, k, guide, rows_per_center, random.stream(-1)), k, iterate, trials, stop,
-      random);
+                                const Fit& guide, Effort effort, Stop stop, Random random) {
+  // A sample of small data would save little, and hide what a thorough search gains.
+  std::optional<Dataset> sample =
+      effort.may_be_thorough && is_small(data, k)
+          ? std::nullopt
+          : sample_of(data, k, guide, effort.rows_per_center, random.stream(-1));
+  return std::make_unique<SplitAndMerge>(data, std::move(sample), k, iterate, trials,
+                                         std::move(effort), stop, random);
 }
 
 }  // namespace rowflock::k_means

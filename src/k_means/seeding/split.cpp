@@ -1,0 +1,157 @@
+#include "k_means/seeding/split.hpp"
+
+#include <cmath>
+#include <queue>
+
+#include "comm/sharers.hpp"
+#include "comm/sums.hpp"
+#include "core/rows.hpp"
+#include "k_means/assignment/center_groups.hpp"
+
+namespace rowflock::k_means {
+namespace {
+
+/// A row at more than this many times its cluster's mean cost may belong to a cluster of its own.
+constexpr double far_cost = 9;
+/// A centre that is to share a cluster starts this part of the way to one of its rows.
+constexpr double nudge = 0.25;
+/// Odds are whole numbers, which add up exactly. A cluster has about so many in all.
+constexpr double odds_in_cluster = 0x1p40;
+
+/// Deals new centres one by one, each to the cluster with the highest cost for each centre.
+std::vector<Index> deal_centers(std::span<const double> costs, std::span<const Index> sizes,
+                                Index count) {
+  std::vector<Index> shares(costs.size(), 0);
+  std::priority_queue<std::pair<double, Index>> claims;
+  for (Index c = 0; c < std::ssize(costs); ++c) {
+    if (costs[c] > 0) claims.emplace(costs[c], c);
+  }
+  for (; count > 0 && !claims.empty(); --count) {
+    const Index c = claims.top().second;
+    claims.pop();
+    ++shares[c];
+    claims.emplace(shares[c] + 1 < sizes[c] ? costs[c] / static_cast<double>(shares[c] + 1) : 0, c);
+  }
+  return shares;
+}
+
+/// From each cluster in turn, its share of rows, by systematic sampling with odds that follow their
+/// costs.
+std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
+                                    std::span<const double> costs, std::span<const Index> shares,
+                                    Random random) {
+  const auto odds = [&](Index row) {
+    return shares[fit.labels[row]] == 0 || costs[fit.labels[row]] == 0
+               ? 0
+               : static_cast<Index>(fit.costs[row] / costs[fit.labels[row]] * odds_in_cluster);
+  };
+  std::vector<Index> passed(costs.size(), 0);
+  for (Index row = 0; row < data.rows().size(); ++row) passed[fit.labels[row]] += odds(row);
+  std::vector<Index> totals = passed;
+  data.comm().allreduce(totals);
+  data.comm().sum_before(std::span(passed));
+
+  const Buffer<Index> firsts = row_offsets(shares);
+  const auto drawn = [&](Label c) {
+    return passed[c] == 0
+               ? 0
+               : std::min(shares[c], static_cast<Index>(ratio(passed[c], totals[c]) *
+                                                            static_cast<double>(shares[c]) +
+                                                        random.uniform(c)));
+  };
+  std::vector<Index> rows(firsts.back(), 0);
+  for (Index row = 0; row < data.rows().size(); ++row) {
+    const Label c = fit.labels[row];
+    if (shares[c] == 0) continue;
+    const Index before = drawn(c);
+    passed[c] += odds(row);
+    std::fill(rows.begin() + firsts[c] + before, rows.begin() + firsts[c] + drawn(c),
+              data.mine().begin + row);
+  }
+  data.comm().allreduce(rows);
+  return rows;
+}
+
+/// The centres of `left`, followed by each cluster's share of new ones.
+Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
+                    std::span<const double> costs, std::span<const Index> shares, Random random) {
+  const Centers drawn = data.rows_at(draw_costly_rows(data, fit, costs, shares, random));
+  const Index first_new = std::ssize(left);
+  Buffer<Label> parents = std::move(left);
+  for (Label c = 0; c < fit.centers.rows; ++c) parents.insert(parents.end(), shares[c], c);
+
+  return shared_matrix(
+      data.comm(), std::ssize(parents), drawn.cols, [&](Index c, std::span<double> center) {
+        const Label parent = parents[c];
+        const auto start = fit.centers.row(parent);
+        const auto row = c < first_new || costs[parent] == 0 ? start : drawn.row(c - first_new);
+        std::ranges::copy(row, center.begin());
+        // Any but a far row only gives a direction: in many dimensions, a centre that sits on a row
+        // attracts no second one.
+        if (c < first_new ||
+            kernels::exact_distance(row, start) > far_cost * costs[parent] / fit.masses[parent])
+          return;
+        for (Index j = 0; j < drawn.cols; ++j) center[j] = start[j] + (row[j] - start[j]) * nudge;
+        data.project(center);
+      });
+}
+
+/// How many centres each cluster should have: the same number, as far as the bounds allow.
+std::vector<double> centers_due(std::span<const double> sizes, SizeBounds bounds) {
+  std::vector<double> due(sizes.size());
+  const auto total_for = [&](double each) {
+    for (std::size_t c = 0; c < due.size(); ++c)
+      due[c] = std::clamp(each, sizes[c] / static_cast<double>(bounds.most),
+                          sizes[c] / static_cast<double>(bounds.least));
+    return std::accumulate(due.begin(), due.end(), 0.0);
+  };
+  const auto k = static_cast<double>(sizes.size());
+  double each = 0;
+  for (double step = k; step > 1 / (k * k); step /= 2)
+    each += total_for(each + step) <= k ? step : 0;
+  total_for(each);
+  return due;
+}
+
+}  // namespace
+
+Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random random) {
+  const auto k = static_cast<Label>(fit.centers.rows);
+  const std::vector<double> costs = sum_by_label(data.comm(), fit.costs, fit.labels, k);
+  return with_splits(data, fit, iota<Label>(k), costs,
+                     deal_centers(costs, count_by_label(data.comm(), fit.labels, k), count),
+                     random);
+}
+
+Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Random random) {
+  const auto k = static_cast<Label>(fit.centers.rows);
+  const std::vector<double> due = centers_due(fit.masses, bounds);
+  // Each cluster's rounding is made up for by the next, which lies near it.
+  Buffer<Label> order = iota<Label>(k);
+  order_by_place(fit.centers, order, 1);
+  std::vector<Index> shares(k, 0);
+  std::vector<Index> holes;
+  double owed = 0;
+  Index dealt = 0;
+  for (const Label c : order) {
+    owed += due[c];
+    const Index count = (c == order.back() ? k : std::min<Index>(k, std::llround(owed))) - dealt;
+    dealt += count;
+    if (count == 0) holes.push_back(c);
+    shares[c] = std::max<Index>(0, count - 1);
+  }
+  return with_splits(data, fit, fill_holes(k, std::move(holes)),
+                     sum_by_label(data.comm(), fit.costs, fit.labels, k), shares, random);
+}
+
+Buffer<Label> fill_holes(Index count, std::vector<Index> holes) {
+  Buffer<Label> left = iota<Label>(count);
+  std::ranges::sort(holes, std::greater());
+  for (const Index hole : holes) {
+    left[hole] = left.back();
+    left.pop_back();
+  }
+  return left;
+}
+
+}  // namespace rowflock::k_means

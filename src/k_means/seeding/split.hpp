@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "k_means/assignment/transport.hpp"
+#include "k_means/rows/dataset.hpp"
+
+namespace rowflock::k_means {
+
+/// The fit's centres, followed by `count` new ones within its costliest clusters; or by none, if
+/// all rows sit on their centres. Collective.
+Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random random);
+
+/// As many centres again, but where size bounds will need them: a cluster that is too large is
+/// split, and small ones are dropped to make up for it. Collective.
+Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Random random);
+
+/// Of `count` centres, those that are not `holes`. The last ones take the places of those, and the
+/// others keep theirs.
+Buffer<Label> fill_holes(Index count, std::vector<Index> holes);
+
+}  // namespace rowflock::k_means

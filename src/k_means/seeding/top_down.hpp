@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "k_means/solvers/iterate.hpp"
+
+namespace rowflock::k_means {
+
+/// The centres that k-means++ is to draw, before top-down splits make k of them.
+Index first_level(const Dataset& data, Index k);
+
+/// Multiplies the centres of `iterate` until there are k. At each level they settle briefly on a
+/// sample, and each cluster is split by its cost. Unless Hartigan's method follows, the last level
+/// should settle too. Its result has only centres.
+JobPointer<Fit> split_top_down(const Dataset& data, Index k, Iterate& iterate, bool settles_last,
+                               Random random);
+
+}  // namespace rowflock::k_means
