@@ -51,6 +51,19 @@ def super_kmeans(path: str, k: int, iterations: int, options: dict[str, Any]) ->
     return job
 
 
+def qg_kmeans(path: str, k: int, options: dict[str, Any]) -> Job:
+    from rabitqlib import QGKMeans
+
+    x = np.load(path)
+
+    def job() -> Any:
+        model = QGKMeans(x.shape[1], k, num_threads=CORES, **options)
+        model.train(x)  # which labels every row too
+        return model.centroids
+
+    return job
+
+
 def breathing(path: str, k: int) -> Job:
     from bkmeans import BKMeans
 

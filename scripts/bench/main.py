@@ -7,6 +7,7 @@ from functools import partial
 
 import feature_suites as features
 import kmeans_suites as kmeans
+import large_k_suites as large_k
 import rank_suites
 import reading_suites
 import size_suites
@@ -20,6 +21,9 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "iterations-further": partial(kmeans.iterations, [*kmeans.FURTHER, ("line", 4096)]),
     "fit": partial(kmeans.default_fit, kmeans.STANDARD),
     "fit-further": partial(kmeans.default_fit, kmeans.FURTHER),
+    "large-k": large_k.default_fit,
+    "large-k-curves": large_k.inertia_against_time,
+    "large-k-options": large_k.options,
     "equal-inertia": kmeans.equal_inertia,
     "quality": kmeans.quality,
     "scaling": kmeans.scaling,
@@ -55,6 +59,7 @@ def main() -> None:
     for name in arguments.suites or SUITES:
         print(f"\n### {name}\n", flush=True)
         table.printed.clear()
+        table.pictures.clear()
         try:
             SUITES[name](lambda workload: bool(re.search(arguments.only, workload)))
         except FileNotFoundError as error:
@@ -62,6 +67,8 @@ def main() -> None:
             continue
         if arguments.update:
             replace_table(name, "".join(table.printed))
+            for draw in table.pictures:
+                draw()
 
 
 if __name__ == "__main__":

@@ -109,7 +109,6 @@ MAKERS: dict[str, Callable[[], Array]] = {
     "float64": lambda: mixture(600_000, 13, 50, 1.2, np.float64),
     "skewed": lambda: np.exp(mixture(400_000, 13, 30, 0.7)),
     "unit-norm": lambda: embeddings(100_000, 300),
-    "embeddings": lambda: embeddings(200_000, 768),
     "minilm": lambda: token_embeddings(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     ),

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from measure import Result
 
 printed: list[str] = []
+pictures: list[Callable[[], None]] = []
+"""Each draws one into the manual."""
 
 
 def emit(line: str) -> None:

@@ -132,21 +132,28 @@ Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix) {
   });
 }
 
+Matrix<double> shared_by_pieces(const Comm& comm, Index rows, Index cols,
+                                const std::function<Buffer<double>(Range)>& find_rows) {
+  const Index row_bytes = cols * Index{sizeof(double)};
+  const Sharers sharers(comm, rows * row_bytes);
+  return sharers.build<double>(rows, cols, [&](Matrix<double>& all) {
+    for_each_piece({0, rows}, ceil_div(small_array, row_bytes), [&](Range piece) {
+      const Buffer<double> values = find_rows(piece);
+      const Range part = sharers.part(std::ssize(values));
+      std::copy_n(values.data() + part.begin, part.size(), &all(piece.begin, 0) + part.begin);
+    });
+  });
+}
+
 Matrix<double> shared_rows(const Comm& comm, PointsView mine) {
   const Partition layout = comm.partition(mine.rows);
   const Range own = layout.of(comm.rank());
-  const Sharers sharers(comm, layout.total() * mine.dim * Index{sizeof(double)});
-  return sharers.build<double>(layout.total(), mine.dim, [&](Matrix<double>& all) {
-    for_each_piece(
-        {0, all.rows}, ceil_div(small_array, mine.dim * Index{sizeof(double)}), [&](Range piece) {
-          const Range held = overlap(piece, own);
-          const Buffer<double> values = comm.concatenate(
-              held.size() > 0
-                  ? to_doubles(slice(mine, {held.begin - own.begin, held.end - own.begin})).values
-                  : Buffer<double>());
-          const Range part = sharers.part(std::ssize(values));
-          std::copy_n(values.data() + part.begin, part.size(), &all(piece.begin, 0) + part.begin);
-        });
+  return shared_by_pieces(comm, layout.total(), mine.dim, [&](Range piece) {
+    const Range held = overlap(piece, own);
+    return comm.concatenate(
+        held.size() > 0
+            ? to_doubles(slice(mine, {held.begin - own.begin, held.end - own.begin})).values
+            : Buffer<double>());
   });
 }
 

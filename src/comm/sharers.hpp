@@ -82,6 +82,10 @@ Matrix<double> shared_matrix(const Comm& comm, Index rows, Index cols, FillRow f
   });
 }
 
+/// Such a matrix, of which all ranks together find a few rows at a time.
+Matrix<double> shared_by_pieces(const Comm& comm, Index rows, Index cols,
+                                const std::function<Buffer<double>(Range)>& find_rows);
+
 /// Such a copy of a matrix that is the same on every rank.
 Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix);
 

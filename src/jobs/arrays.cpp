@@ -30,6 +30,7 @@ void list_fit(Archive& archive, const std::string& group, k_means::Fit& fit) {
   archive.shared(group + "inertia", fit.inertia);
   archive.shared(group + "iterations", fit.iterations);
   archive.shared(group + "converged", fit.converged);
+  archive.shared(group + "by_hartigan", fit.by_hartigan);
   archive.shared(group + "trials", fit.trials);
   archive.shared(group + "loss_curve", fit.loss_curve);
   archive.shared(group + "prices", fit.prices);

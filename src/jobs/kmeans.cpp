@@ -36,6 +36,7 @@ KMeansResult result_of(const Dataset& data, Fit fit, Nearest nearest) {
   result.inertia = fit.inertia;
   result.iterations = fit.iterations;
   result.converged = fit.converged;
+  result.by_hartigan = fit.by_hartigan;
   result.refinement_trials = fit.trials;
   result.loss_curve = std::move(fit.loss_curve);
   if (!result.loss_curve.empty()) result.loss_curve.push_back(fit.inertia);
@@ -71,15 +72,12 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
     if (!options.min_size && !options.max_size && options.search == Search::approximate)
       take_first(data, nearest, best);
   }
-  const bool by_hartigan =
-      takes_hartigan(data, options, best.centers.rows) && options.tol > 0 && best.prices.empty();
   const Memberships z = std::move(best.memberships);
   KMeansResult result = result_of(data, std::move(best), std::move(nearest));
   if (gives_memberships)
     driver.comm().agree([&] { result.memberships = dense_memberships(z, result.centers.rows); });
   if (options.n_nearest > 0 || result.recall) driver.lap("assign");
   result.seconds = driver.seconds();
-  result.by_hartigan = by_hartigan;
   return {std::move(result), std::move(state.scores)};
 }
 

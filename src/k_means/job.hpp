@@ -6,7 +6,7 @@
 
 namespace rowflock::k_means {
 
-/// The stages of one start, in order. The options decide which of them it takes. Each begins at the
+/// The stages of one start, in order. The Plan decides which of them it takes. Each begins at the
 /// centres that the one before has left.
 enum class Stage : std::int32_t {
   /// k-means++, and for a large k, top-down splits after it.
@@ -49,9 +49,6 @@ struct State {
   std::vector<KMeansChoice::Trial> scores;
   Fit chosen;
 };
-
-/// Whether the solver is Hartigan's method, where `als` would otherwise be Lloyd's.
-bool takes_hartigan(const Dataset& data, const KMeansOptions& options, Index k);
 
 /// The best of `options.n_init` starts. With `most_k`, that for each k from `options.n_clusters` up
 /// to it, and of those the one with the highest silhouette. Throws InputError for bad options.

@@ -53,11 +53,18 @@ void check_same(const Leg& leg, const KMeansResult& resumed, const KMeansResult&
 BOOST_AUTO_TEST_CASE(every_solver_resumes_from_every_step_to_the_same_bits) {
   const Matrix<double> small = blobs(200, 3, 5, 1.5);
   const Matrix<double> large = blobs(20'000, 2, 4, 30);
+  const Matrix<double> even = blobs(15'000, 32, 1, 0);
   const Matrix<double> wide = blobs(1500, 260, 300, 1);
   const std::initializer_list<std::pair<const Matrix<double>*, KMeansOptions>> cases = {
       {&small, {.n_clusters = 4, .n_init = 2, .tol = 0}},
       {&large, {.n_clusters = 5}},
       {&wide, {.n_clusters = 520}},
+      {&even,
+       {.n_clusters = 2100,
+        .init = Seeding::random,
+        .max_iter = 8,
+        .refine = false,
+        .search = Search::approximate}},
       {&wide, {.n_clusters = 130, .min_size = 11, .max_size = 12, .search = Search::approximate}},
       {&small, {.n_clusters = 7, .metric = Metric::cosine, .init = Seeding::random, .max_iter = 3}},
       {&small, {.n_clusters = 4, .solver = Solver::gradient_descent, .max_iter = 8}},

@@ -216,6 +216,11 @@ BOOST_AUTO_TEST_CASE(sparse_and_dense_forms_give_the_same_labels) {
   on_each_instruction_set([&] {
     BOOST_CHECK(gathered(predict(MPI_COMM_WORLD, sparse_share(points), centers).labels) ==
                 plain_nearest(points, centers));
+    const auto three = [&](DataView rows) {
+      return predict(MPI_COMM_WORLD, rows, centers, Metric::euclidean, {.n_nearest = 3})
+          .nearest.values;
+    };
+    BOOST_CHECK(three(sparse_share(points)) == three(share(points)));
   });
 }
 

@@ -235,12 +235,24 @@ BOOST_AUTO_TEST_CASE(equal_sizes_find_planted_clusters) {
   BOOST_CHECK_CLOSE(adjusted_rand(gathered(fit.labels), planted(points.rows, 200)), 1, 1e-9);
 }
 
+BOOST_AUTO_TEST_CASE(far_rows_keep_their_centres_under_a_bound_that_allows_it) {
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    Matrix<double> points = blobs(1500, 8, 1, 0, seed);
+    for (Index e = 0; e < 20 * points.cols; ++e) points.values[e] *= 100;
+    const double free = kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 150}).inertia;
+    BOOST_CHECK_LT(
+        kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 150, .max_size = 12}).inertia,
+        1.2 * free);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(too_few_distinct_rows_are_refused) {
   const Matrix<double> few = blobs(550, 130, 5, 2);
   const Matrix<double> points = take_rows(few, planted(2000, 550));
   check_refused([&] { kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 600}); },
                 {"only 550 distinct"});
   BOOST_CHECK_SMALL(kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 550}).inertia, 1e-6);
+  BOOST_CHECK_EQUAL(kmeans(MPI_COMM_WORLD, share(few), {.n_clusters = 550}).inertia, 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

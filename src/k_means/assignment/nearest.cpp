@@ -25,12 +25,14 @@ constexpr Index rows_for_recall = 2000;
 /// Searches afresh each time, and moves a row only to a nearer centre.
 class ApproximateAssigner final : public Assigner {
  public:
-  explicit ApproximateAssigner(const Dataset& data) : Assigner(data.rows().size()), data_(data) {}
+  ApproximateAssigner(const Dataset& data, Buffer<Label>& previous)
+      : Assigner(data.rows().size()), data_(data), previous_(previous) {}
 
   void reassign(const Centers& centers, const MoveSink& report) override {
-    const Nearest nearest =
-        find_nearest(data_, centers, 1,
-                     std::exchange(has_labels_, true) ? std::optional(labels()) : std::nullopt);
+    const Nearest nearest = find_nearest(
+        data_, centers, 1,
+        data_.comm().any(!previous_.empty()) ? CenterSearch::Guesses(previous_) : std::nullopt);
+    previous_ = nearest.centers.values;
     std::vector<Move> moves;
     for (Local row = 0; row < nearest.centers.rows; ++row) {
       const Label label = nearest.centers(row, 0);
@@ -41,7 +43,7 @@ class ApproximateAssigner final : public Assigner {
 
  private:
   const Dataset& data_;
-  bool has_labels_ = false;
+  Buffer<Label>& previous_;
 };
 
 class Lists {
@@ -59,20 +61,23 @@ class Lists {
   void fill_from_table(const Centers& centers) {
     std::vector<Neighbor> list(found.centers.cols);
     std::vector<Label> within(centers.rows);
-    data_.rows().for_each_distances(centers, [&](Local row, std::span<const double> squares) {
-      double least = INFINITY;
+    data_.rows().for_each_nearest(data_.comm(), centers, found.centers.cols,
+                                  [&](Local row, std::span<const double> squares) {
+                                    double least = INFINITY;
 #pragma omp simd reduction(min : least)
-      for (std::size_t c = 0; c < squares.size(); ++c) least = std::min(least, squares[c]);
-      const double limit = limit_for(least);
-      std::size_t count = 0;
-      for (Label c = 0; c < std::ssize(squares); ++c) {
-        within[count] = c;
-        count += squares[c] <= limit ? 1 : 0;
-      }
-      std::ranges::fill(list, Neighbor{});
-      for (const Label c : std::span(within).first(count)) kernels::offer(list, {squares[c], c});
-      store(row, list);
-    });
+                                    for (std::size_t c = 0; c < squares.size(); ++c)
+                                      least = std::min(least, squares[c]);
+                                    const double limit = limit_for(least);
+                                    std::size_t count = 0;
+                                    for (Label c = 0; c < std::ssize(squares); ++c) {
+                                      within[count] = c;
+                                      count += squares[c] <= limit ? 1 : 0;
+                                    }
+                                    std::ranges::fill(list, Neighbor{});
+                                    for (const Label c : std::span(within).first(count))
+                                      kernels::offer(list, {squares[c], c});
+                                    store(row, list);
+                                  });
   }
 
   Nearest found;
@@ -109,15 +114,21 @@ bool is_large(Index k, Index dim) {
   return k >= large_k || (k >= fewest_large_k && k * dim >= large_values);
 }
 
-bool are_many(const Dataset& data, Index k) {
-  return is_large(k, data.rows().dim()) && data.rows().dense() != nullptr && data.rows().dim() > 1;
+bool suits_grid(const Dataset& data) {
+  return data.rows().dense() != nullptr && data.rows().dim() > 1;
 }
 
-std::unique_ptr<Assigner> assigner_for(const Dataset& data, const Centers& start) {
+bool are_many(const Dataset& data, Index k) {
+  return is_large(k, data.rows().dim()) && suits_grid(data);
+}
+
+std::unique_ptr<Assigner> assigner_for(const Dataset& data, const Centers& start,
+                                       Buffer<Label>& previous) {
   std::unique_ptr<Assigner> assigner;
   data.comm().agree([&] {
-    assigner = is_approximate(data, start.rows) ? std::make_unique<ApproximateAssigner>(data)
-                                                : data.rows().assigner(data.comm(), start);
+    assigner = is_approximate(data, start.rows)
+                   ? std::make_unique<ApproximateAssigner>(data, previous)
+                   : data.rows().assigner(data.comm(), start);
   });
   return assigner;
 }
@@ -129,7 +140,7 @@ Fit assign_nearest(const Dataset& data, Centers centers,
     take_first(data, find_nearest(data, fit.centers, 1, guesses), fit);
     return fit;
   }
-  std::unique_ptr<Assigner> assigner = assigner_for(data, fit.centers);
+  std::unique_ptr<Assigner> assigner = assigner_for(data, fit.centers, fit.labels);
   assigner->reassign(fit.centers, [](std::span<const Move> /*moves*/) {});
   fit.labels = std::exchange(assigner, {})->release_labels();
   fit.masses = data.masses(fit.labels, static_cast<Label>(fit.centers.rows));

@@ -9,11 +9,16 @@ namespace rowflock::k_means {
 /// Whether a pass over all centres is so dear that a fit should make only a few.
 bool is_large(Index k, Index dim);
 
-/// That, for rows that CenterSearch takes and is best for.
+/// Whether rows are searched on a grid. Sparse ones are not, and for one column, sorting beats it.
+bool suits_grid(const Dataset& data);
+
+/// Both of those.
 bool are_many(const Dataset& data, Index k);
 
-/// For Lloyd's method.
-std::unique_ptr<Assigner> assigner_for(const Dataset& data, const Centers& start);
+/// For Lloyd's method. An approximate one goes by the `previous` labels, which may be empty at
+/// first, and updates them.
+std::unique_ptr<Assigner> assigner_for(const Dataset& data, const Centers& start,
+                                       Buffer<Label>& previous);
 
 /// The fit that gives each row its nearest centre. `guesses` are good labels, or none on any rank.
 Fit assign_nearest(const Dataset& data, Centers centers,

@@ -11,8 +11,6 @@
 namespace rowflock::k_means {
 namespace {
 
-constexpr Index values_at_once = Index{1} << 17;
-
 void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
   if (!comm.any(!weights.empty())) return;
   const Index first = comm.sum_before(n_rows);
@@ -89,20 +87,16 @@ std::vector<double> Dataset::masses(std::span<const Label> labels, Label k) cons
 }
 
 Centers Dataset::rows_at(std::span<const Index> rows) const {
-  const Sharers sharers(*comm_, std::ssize(rows) * rows_->dim() * Index{sizeof(double)});
-  return sharers.build<double>(std::ssize(rows), rows_->dim(), [&](Centers& all) {
-    for_each_piece({0, all.rows}, ceil_div(values_at_once, all.cols), [&](Range piece) {
-      Centers found(piece.size(), all.cols, 0.0);
-      for (Index i = 0; i < found.rows; ++i) {
-        if (const Index row = rows[piece.begin + i]; mine().contains(row))
-          rows_->copy_row(row - mine().begin, found.row(i));
-      }
-      comm_->allreduce(found.values);
-      // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
-      const Range part = sharers.part(std::ssize(found.values));
-      for (Index e = part.begin; e < part.end; ++e)
-        all.values[piece.begin * all.cols + e] = found.values[e] + 0.0;
-    });
+  return shared_by_pieces(*comm_, std::ssize(rows), rows_->dim(), [&](Range piece) {
+    Centers found(piece.size(), rows_->dim(), 0.0);
+    for (Index i = 0; i < found.rows; ++i) {
+      if (const Index row = rows[piece.begin + i]; mine().contains(row))
+        rows_->copy_row(row - mine().begin, found.row(i));
+    }
+    comm_->allreduce(found.values);
+    // Adding the other ranks' zeros turns −0 into 0. One rank must do the same.
+    for (double& value : found.values) value += 0.0;
+    return std::move(found.values);
   });
 }
 

@@ -25,6 +25,8 @@ struct Fit {
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+  /// Whether the iterations were rounds of Hartigan's method.
+  bool by_hartigan = false;
   /// How often the refinement tried other places for some centres.
   Index trials = 0;
   std::vector<double> loss_curve{};

@@ -81,6 +81,12 @@ class Rows {
   /// Shows `visit` each row in turn, with its exact squared distances to all centres.
   virtual void for_each_distances(const Centers& centers, const DistanceSink& visit) const = 0;
 
+  /// The same, but those beyond the `count` nearest may be infinite. Collective.
+  virtual void for_each_nearest(const Comm& /*comm*/, const Centers& centers, Index /*count*/,
+                                const DistanceSink& visit) const {
+    for_each_distances(centers, visit);
+  }
+
   /// Each case of a candidate nearer to a row than `squares[row]`. For one candidate, rows ascend.
   virtual std::vector<CloserCenter> closer(const Centers& candidates,
                                            std::span<const double> squares) const = 0;

@@ -1,6 +1,7 @@
 #include "k_means/rows/sparse_rows.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "comm/exchange.hpp"
@@ -122,6 +123,22 @@ void SparseRows::for_each_distances(const Centers& centers, const DistanceSink& 
   std::vector<double> squares(centers.rows);
   for (Local row = 0; row < size(); ++row) {
     for (Index c = 0; c < centers.rows; ++c) squares[c] = exact(row, c);
+    visit(row, squares);
+  }
+}
+
+void SparseRows::for_each_nearest(const Comm& comm, const Centers& centers, Index count,
+                                  const DistanceSink& visit) const {
+  SparseScreen screen(comm, points_, range_, centers);
+  std::vector<double> least(count);
+  std::vector<double> squares(centers.rows);
+  for (Local row = 0; row < size(); ++row) {
+    const double error = screen.estimate(row);
+    std::partial_sort_copy(screen.estimates().begin(), screen.estimates().end(), least.begin(),
+                           least.end());
+    for (Index c = 0; c < centers.rows; ++c)
+      squares[c] =
+          screen.estimates()[c] <= least.back() + 2 * error ? screen.exact()(row, c) : INFINITY;
     visit(row, squares);
   }
 }

@@ -25,6 +25,8 @@ class SparseRows final : public Rows {
   void distances(const Centers& centers, std::span<const kernels::Match> matches,
                  double* squares) const override;
   void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
+  void for_each_nearest(const Comm& comm, const Centers& centers, Index count,
+                        const DistanceSink& visit) const override;
   std::vector<CloserCenter> closer(const Centers& candidates,
                                    std::span<const double> squares) const override;
   void accumulate(const double* weights, double unit, std::span<const Move> moves,

@@ -7,6 +7,7 @@
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "k_means/assignment/center_groups.hpp"
+#include "k_means/assignment/nearest.hpp"
 
 namespace rowflock::k_means {
 namespace {
@@ -96,20 +97,40 @@ Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
       });
 }
 
-/// How many centres each cluster should have: the same number, as far as the bounds allow.
-std::vector<double> centers_due(std::span<const double> sizes, SizeBounds bounds) {
-  std::vector<double> due(sizes.size());
-  const auto total_for = [&](double each) {
-    for (std::size_t c = 0; c < due.size(); ++c)
-      due[c] = std::clamp(each, sizes[c] / static_cast<double>(bounds.most),
-                          sizes[c] / static_cast<double>(bounds.least));
-    return std::accumulate(due.begin(), due.end(), 0.0);
-  };
-  const auto k = static_cast<double>(sizes.size());
-  double each = 0;
-  for (double step = k; step > 1 / (k * k); step /= 2)
-    each += total_for(each + step) <= k ? step : 0;
-  total_for(each);
+/// What each cluster's rows would lose at the nearest other centre.
+std::vector<double> losses_without(const Comm& comm, const Fit& fit) {
+  const Dataset centers =
+      Dataset::of(comm, slice(fit.centers, even_share(fit.centers.rows, comm.rank(), comm.size())),
+                  Metric::euclidean, {}, Upfront::nothing);
+  const Buffer<double> squares = comm.concatenate(
+      take_columns(find_close(centers, fit.centers, 2, INFINITY).squares, {1, 2}).values);
+  std::vector<double> losses(squares.size());
+  std::ranges::transform(squares, fit.masses, losses.begin(), std::multiplies());
+  return losses;
+}
+
+/// How many centres each cluster should have, in fractions that it may share with its neighbours.
+std::vector<double> centers_due(const Comm& comm, const Fit& fit, SizeBounds bounds) {
+  const auto k = static_cast<Label>(fit.centers.rows);
+  const auto most = [&](Label c) { return fit.masses[c] / static_cast<double>(bounds.least); };
+  std::vector<double> due(k);
+  double spare = k;
+  for (Label c = 0; c < k; ++c) spare -= due[c] = fit.masses[c] / static_cast<double>(bounds.most);
+
+  // Those that lie furthest from others are the first to get whole centres.
+  const std::vector<double> losses = losses_without(comm, fit);
+  Buffer<Label> order = iota<Label>(k);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](Label c) { return losses[c] / std::max(1.0, due[c] * due[c]); });
+  for (const Label c : order) {
+    const double added = std::min(spare, std::min(std::ceil(due[c]), most(c)) - due[c]);
+    due[c] += added;
+    spare -= added;
+  }
+  // What the least size leaves over goes to the clusters that can fill it.
+  double room = 0;
+  for (Label c = 0; c < k; ++c) room += most(c) - due[c];
+  for (Label c = 0; room > 0 && c < k; ++c) due[c] += (most(c) - due[c]) * spare / room;
   return due;
 }
 
@@ -125,7 +146,7 @@ Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random
 
 Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Random random) {
   const auto k = static_cast<Label>(fit.centers.rows);
-  const std::vector<double> due = centers_due(fit.masses, bounds);
+  const std::vector<double> due = centers_due(data.comm(), fit, bounds);
   // Each cluster's rounding is made up for by the next, which lies near it.
   Buffer<Label> order = iota<Label>(k);
   order_by_place(fit.centers, order, 1);

@@ -27,16 +27,12 @@ Index level_after(Index count, Index k) {
 
 class TopDown final : public Job<Fit> {
  public:
-  TopDown(const Dataset& data, Index k, Iterate& iterate, bool settles_last, Random random)
-      : data_(data),
-        k_(k),
-        centers_(iterate.centers),
-        settles_last_(settles_last),
-        random_(random) {}
+  TopDown(const Dataset& data, Index k, Iterate& iterate, Random random)
+      : data_(data), k_(k), centers_(iterate.centers), random_(random) {}
 
   std::optional<Fit> step() override {
     const Index count = centers_.rows;
-    if (count == k_ && !settles_last_) return Fit{std::move(centers_)};
+    if (count == k_ && are_many(data_, k_)) return Fit{std::move(centers_)};
     const Index next = level_after(count, k_);
     const Random random = random_.stream(count);
     const std::optional<Dataset> sample =
@@ -65,7 +61,6 @@ class TopDown final : public Job<Fit> {
   const Dataset& data_;
   Index k_;
   Centers& centers_;
-  bool settles_last_;
   Random random_;
 };
 
@@ -77,9 +72,8 @@ Index first_level(const Dataset& data, Index k) {
   return k;
 }
 
-JobPointer<Fit> split_top_down(const Dataset& data, Index k, Iterate& iterate, bool settles_last,
-                               Random random) {
-  return std::make_unique<TopDown>(data, k, iterate, settles_last, random);
+JobPointer<Fit> split_top_down(const Dataset& data, Index k, Iterate& iterate, Random random) {
+  return std::make_unique<TopDown>(data, k, iterate, random);
 }
 
 }  // namespace rowflock::k_means

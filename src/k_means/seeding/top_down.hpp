@@ -9,9 +9,8 @@ namespace rowflock::k_means {
 Index first_level(const Dataset& data, Index k);
 
 /// Multiplies the centres of `iterate` until there are k. At each level they settle briefly on a
-/// sample, and each cluster is split by its cost. Unless Hartigan's method follows, the last level
-/// should settle too. Its result has only centres.
-JobPointer<Fit> split_top_down(const Dataset& data, Index k, Iterate& iterate, bool settles_last,
-                               Random random);
+/// sample, and each cluster is split by its cost. The last level settles only where no rounds of
+/// Hartigan's method will follow. Its result has only centres.
+JobPointer<Fit> split_top_down(const Dataset& data, Index k, Iterate& iterate, Random random);
 
 }  // namespace rowflock::k_means

@@ -69,8 +69,19 @@ double Hartigan::change(Label cluster, double weight, double square) const {
   if (!data_.spherical()) return weight * mass / after * square;
   // The loss of a cluster on the sphere is twice its mass less the length of its sum.
   const double length = lengths_[cluster];
-  return 2 * (weight + mass * std::sqrt(length) -
-              std::sqrt(std::max(0.0, after * (mass * length + weight) - mass * weight * square)));
+  const double straight = weight + mass * length;
+  const double bent =
+      std::sqrt(std::max(0.0, after * (mass * length * length + weight) - mass * weight * square));
+  // The first form is the second without its cancellation.
+  return straight > 0
+             ? 2 * mass * weight * (square - (1 - length) * (1 - length)) / (straight + bent)
+             : 2 * (straight - bent);
+}
+
+double Hartigan::to_center(Label cluster, double square) const {
+  if (!data_.spherical()) return square;
+  const double length = lengths_[cluster];
+  return length > 0 ? (square - (1 - length) * (1 - length)) / length : 2;
 }
 
 template <class Visit>
@@ -141,7 +152,7 @@ Index Hartigan::apply(std::span<const Move> moves) {
                        for (double& value : mean) value *= 1 / mass;
                        means_on_grid_.put({mean.data(), 1, means_.cols}, *grid_, some[i]);
                        if (data_.spherical())
-                         lengths_[some[i]] = kernels::exact_distance(mean, zero);
+                         lengths_[some[i]] = std::sqrt(kernels::exact_distance(mean, zero));
                      });
                      for (Index i = 0; i < std::ssize(some); ++i) {
                        double& mass = masses_[some[i]] += sums_->mass(sums.row(i));
@@ -175,15 +186,14 @@ Hartigan::Losses Hartigan::losses_if_dissolved() const {
   const Buffer<Label> labels = take_columns(lists_, {0, 1}).values;
   Buffer<double> extras(lists_.rows, 0.0);
   Buffer<Label> seconds(lists_.rows, k);
+  double dearest_row = 0;
   std::vector<double> least(k, INFINITY);
   for_each_list(0, 1, [&](Local row, std::span<const double> squares) {
     const auto [place, cost] = best_other(row, squares);
     // With nothing left on its list, a row will have to go further than that reaches.
-    extras[row] = place == 0
-                      ? data_.weight(row) * std::ranges::max(squares)
-                      : cost - data_.weight(row) * (data_.spherical()
-                                                        ? 2 - 2 * std::sqrt(lengths_[labels[row]])
-                                                        : squares[0]);
+    extras[row] = place == 0 ? data_.weight(row) * std::ranges::max(squares)
+                             : cost - data_.weight(row) * to_center(labels[row], squares[0]);
+    dearest_row = std::max(dearest_row, data_.weight(row) * squares[0]);
     if (place == 0) return;
     seconds[row] = lists_(row, place);
     least[labels[row]] = std::min(least[labels[row]], extras[row]);
@@ -195,6 +205,11 @@ Hartigan::Losses Hartigan::losses_if_dissolved() const {
       heirs[labels[row]] = std::min(heirs[labels[row]], seconds[row]);
   }
   data_.comm().allreduce(heirs, MPI_MIN);
+  // Beside the loss of a very far row, the others would be rounded away.
+  const double beyond_any_gain =
+      data_.comm().max(dearest_row) * static_cast<double>(data_.total_rows());
+  for (double& extra : extras)
+    extra = beyond_any_gain > 0 ? std::min(extra, beyond_any_gain) : extra;
   return {sum_by_label(data_.comm(), extras, labels, k), std::move(heirs)};
 }
 
@@ -256,6 +271,14 @@ Fit Hartigan::conclude() && {
   for (const Label c : old_numbers) fit.masses.push_back(masses_[c]);
   fit.labels.resize(lists_.rows);
   for (Index row = 0; row < lists_.rows; ++row) fit.labels[row] = numbers[lists_(row, 0)];
+  // The means have gathered rounding as rows came and went.
+  Buffer<Label> filled = iota<Label>(fit.centers.rows);
+  std::erase_if(filled, [&](Label c) { return fit.masses[c] == 0; });
+  RowSums(data_).update_centers(
+      joining(fit.labels), {}, filled, fit.centers,
+      [&](Label /*cluster*/, double mass, std::span<double> mean, std::span<double> center) {
+        if (mass > 0 && data_.project(mean)) std::ranges::copy(mean, center.begin());
+      });
   return evaluate(data_, std::move(fit));
 }
 

@@ -39,6 +39,8 @@ class Hartigan {
   /// What the loss gains if a cluster takes in this weight, which may be negative, at this squared
   /// distance from its mean.
   double change(Label cluster, double weight, double square) const;
+  /// The squared distance to a cluster's centre, from that to its mean.
+  double to_center(Label cluster, double square) const;
   /// Shows `visit(row, squares)` the squared distances to the means on a row's list, for every
   /// `stride`th row.
   template <class Visit>
@@ -61,8 +63,9 @@ class Hartigan {
   std::vector<bool> is_dissolved_;
   std::vector<double> masses_;
 
+  /// The ranks of a node write to the members after this together, and only in apply().
   Sharers sharers_;
-  /// Not scaled to unit length, even where centres are. Those have the squared `lengths_`.
+  /// Where centres have unit length, these have `lengths_`.
   Centers means_;
   Buffer<double> lengths_;
   kernels::GridRows means_on_grid_;

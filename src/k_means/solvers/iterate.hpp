@@ -29,7 +29,7 @@ struct Iterate {
   Centers velocity{};
   Memberships memberships{};
   bool converged = false;
-  /// Size bounds with many centres: the last assignment.
+  /// Where the Z step looks at some centres only: the last assignment.
   Buffer<Label> labels{};
 };
 

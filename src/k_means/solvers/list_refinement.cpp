@@ -53,6 +53,7 @@ class ListRefinement final : public Job<Fit> {
       if (!concludes_) return Fit{.centers = std::move(best.centers), .trials = trials_.count};
       iterate_.centers = std::move(best.centers);
       Fit fit = conclude(data_, std::move(iterate_), best.labels);
+      fit.by_hartigan = true;
       fit.trials = splits_ ? trials_.count : 0;
       return fit;
     }

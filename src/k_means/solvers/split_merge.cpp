@@ -15,8 +15,6 @@
 namespace rowflock::k_means {
 namespace {
 
-/// A trial that lowers the inertia by less than this fraction does not pay.
-constexpr double worthwhile_gain = 5e-4;
 /// Enough for moved centres to show what they are worth.
 constexpr int settling_iterations = 10;
 /// The first trial moves this part of the centres, or a few; the last, this part of that.
@@ -196,19 +194,19 @@ class SplitAndMerge final : public Job<Fit> {
     const Index affordable =
         (data_.total_rows() * data_.rows().row_bytes() + free_bytes) / center_bytes;
     return trials_.centers_to_move > deepest_ / depth_divisor && trials_.best.inertia > 0 &&
-           trials_.count < std::min(affordable, effort_.most_trials);
+           trials_.count < affordable;
   }
 
   void judge(Fit trial) {
     const double to_beat = trials_.best.inertia;
     const double change = std::abs(trial.inertia / to_beat - 1);
     Index& depth = trials_.centers_to_move;
-    if (trials_.is_thorough && change > worthwhile_gain && change < near_the_best &&
+    if (trials_.is_thorough && change > effort_.worthwhile_gain && change < near_the_best &&
         trials_.count > 1)
       trials_.patience = std::min(trials_.count + further_trials, most_thorough_trials);
     if (trials_.count < trials_.patience) {
       depth = ceil_div(k_, 2 + trials_.count % thorough_depths);
-    } else if (trial.inertia > to_beat * (1 - worthwhile_gain)) {
+    } else if (trial.inertia > to_beat * (1 - effort_.worthwhile_gain)) {
       depth = trials_.is_thorough
                   ? static_cast<Index>(thorough_shallower * static_cast<double>(depth))
                   : shallower(depth);

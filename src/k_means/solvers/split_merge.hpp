@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include "core/random.hpp"
 #include "k_means/solvers/iterate.hpp"
 
@@ -13,7 +12,8 @@ struct Effort {
   std::function<JobPointer<Fit>(const Dataset&, Iterate&, Stop)> solver;
   /// Whether small data without clear clusters get many more trials.
   bool may_be_thorough = false;
-  Index most_trials = std::numeric_limits<Index>::max();
+  /// A trial that lowers the inertia by less than this fraction does not pay.
+  double worthwhile_gain = 5e-4;
 };
 
 /// Relocates badly placed centres until that stops paying, after Fritzke's "breathing k-means".
