@@ -175,62 +175,66 @@ inline DynamicRange dynamic_range(PointsView points) {
                     points.data);
 }
 
-/// Rounds (x − origin)·factor to the grid. Returns ‖x̂‖², and raises `worst` to the squared error.
-template <class T>
+/// Rounds (x − origin)·factor to the grid. Returns ‖x̂‖², and raises `worst` to the squared error,
+/// if that is wanted.
+template <bool Errors, class T>
 HWY_INLINE double round_row(const T* x, const double* origin, double factor, Index dim, Word* out,
                             double& worst) {
   constexpr double shifter = 0x1.8p52;
   auto* bytes = reinterpret_cast<std::byte*>(out);
   out[(dim - 1) / 2] = 0;
-  double norm = 0;
-  double error = 0;
-  Index j = 0;
-  if (dim >= double_lanes) {
-    const Doubles dd;
-    const hn::Rebind<std::int16_t, Doubles> d16;
-    DoubleVec norms = hn::Zero(dd);
-    DoubleVec errors = hn::Zero(dd);
-    for (; j + double_lanes <= dim; j += double_lanes) {
-      const DoubleVec y =
-          hn::Mul(hn::Sub(load_doubles(x + j), load_doubles(origin + j)), hn::Set(dd, factor));
-      const DoubleVec q = hn::Sub(hn::Add(y, hn::Set(dd, shifter)), hn::Set(dd, shifter));
-      norms = hn::MulAdd(q, q, norms);
-      errors = hn::MulAdd(hn::Sub(y, q), hn::Sub(y, q), errors);
-      const auto narrow = hn::DemoteTo(d16, hn::DemoteTo(hn::Rebind<std::int32_t, Doubles>(), q));
-      hn::StoreU(narrow, d16, reinterpret_cast<std::int16_t*>(bytes + 2 * j));
+  if (dim < double_lanes) {
+    double norm = 0;
+    for (Index j = 0; j < dim; ++j) {
+      const double q = ((x[j] - origin[j]) * factor + shifter) - shifter;
+      norm += q * q;
+      const auto coordinate = static_cast<std::int16_t>(q);
+      std::memcpy(bytes + 2 * j, &coordinate, sizeof coordinate);
     }
-    norm = hn::GetLane(hn::SumOfLanes(dd, norms));
-    error = hn::GetLane(hn::SumOfLanes(dd, errors));
+    return norm;
   }
-  for (Index left = dim % double_lanes; left > 0; --left, ++j) {
-    const double y = (x[j] - origin[j]) * factor;
-    const double q = (y + shifter) - shifter;
-    norm += q * q;
-    error += (y - q) * (y - q);
-    const auto coordinate = static_cast<std::int16_t>(q);
-    std::memcpy(bytes + 2 * j, &coordinate, sizeof coordinate);
-  }
-  worst = std::max(worst, error);
-  return norm;
+  const Doubles dd;
+  const hn::Rebind<std::int16_t, Doubles> d16;
+  DoubleVec errors = hn::Zero(dd);
+  const auto round = [&](Index j) HWY_ATTR {
+    const DoubleVec y =
+        hn::Mul(hn::Sub(load_doubles(x + j), load_doubles(origin + j)), hn::Set(dd, factor));
+    const DoubleVec q = hn::Sub(hn::Add(y, hn::Set(dd, shifter)), hn::Set(dd, shifter));
+    if (Errors) errors = hn::MulAdd(hn::Sub(y, q), hn::Sub(y, q), errors);
+    const auto narrow = hn::DemoteTo(d16, hn::DemoteTo(hn::Rebind<std::int32_t, Doubles>(), q));
+    hn::StoreU(narrow, d16, reinterpret_cast<std::int16_t*>(bytes + 2 * j));
+    return hn::Mul(q, q);
+  };
+  // The last vector ends with the row, and so may overlap the one before it.
+  const Index last = dim - double_lanes;
+  DoubleVec norms =
+      hn::IfThenZeroElse(hn::FirstN(dd, round_up(dim, double_lanes) - dim), round(last));
+  for (Index j = 0; j < last; j += double_lanes) norms = hn::Add(norms, round(j));
+  if (Errors) worst = std::max(worst, hn::GetLane(hn::SumOfLanes(dd, errors)));
+  return hn::GetLane(hn::SumOfLanes(dd, norms));
 }
 
 inline void quantize(PointsView points, const Grid& grid, GridRows& out, Index first,
                      double* squares) {
+  // In fewer columns, some row comes near to the worst case anyway.
+  constexpr Index fewest_to_measure = 33;
   const double edge = Grid::radius / grid.scale;
   const double* origin = grid.origin.data();
   const Index dim = points.dim;
-  double worst = 0;
+  const bool measures = dim >= fewest_to_measure;
+  double worst = measures ? 0 : ratio(dim, 4);
+  distances_to_point(points, origin, squares);
   std::visit(
       [&](const auto* x) HWY_ATTR {
         for (Index i = 0; i < points.rows; ++i) {
-          const double square = squared_distance(x + i * dim, origin, dim);
-          const bool clipped = square > edge * edge;
-          const double factor = clipped ? Grid::radius / std::sqrt(square) : grid.scale;
+          const bool clipped = squares[i] > edge * edge;
+          const double factor = clipped ? Grid::radius / std::sqrt(squares[i]) : grid.scale;
           Word* row = out.coordinates.data() + (first + i) * out.words;
-          const double norm = round_row(x + i * dim, origin, factor, dim, row, worst);
+          const double norm = measures
+                                  ? round_row<true>(x + i * dim, origin, factor, dim, row, worst)
+                                  : round_row<false>(x + i * dim, origin, factor, dim, row, worst);
           out.half_norms[first + i] = static_cast<std::int32_t>(norm / 2);
           out.clipped[first + i] = clipped ? 1 : 0;
-          squares[i] = square;
         }
       },
       points.data);
