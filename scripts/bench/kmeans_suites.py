@@ -52,7 +52,7 @@ def inertia(path: Path, centers: Array) -> float:
     x = np.load(path, mmap_mode="r")
     c = centers.astype(np.float64)
     # With so many centres, float32 picks the nearest in half the time, and errs only in near ties.
-    quick = c.astype(np.float32 if c.size > 1 << 20 else np.float64)
+    quick: Array = c.astype(np.float32 if c.size > 1 << 20 else np.float64)
     halves = (quick * quick).sum(axis=1) / 2
     total = 0.0
     for first in range(0, len(x), 1024):

@@ -67,7 +67,7 @@ def inertia_against_time(_: Wanted) -> None:
     name, k = WORKLOADS[0]
     path = points(name)
     fit = ["kmeans", path, "-k", k]
-    efforts = (["--max-iter", 1], ["--max-iter", 2], [], ["--tol", 1e-5])
+    efforts: list[list[object]] = [["--max-iter", 1], ["--max-iter", 2], [], ["--tol", 1e-5]]
     results = {
         "rowflock": [rowflock_once(*fit, *words, output="centers") for words in efforts],
         "QGKMeans": [peer("", peers.qg_kmeans, path, k, {"niter": n}) for n in (3, 10, 25)],
