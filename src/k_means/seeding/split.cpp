@@ -1,6 +1,7 @@
 #include "k_means/seeding/split.hpp"
 
 #include <cmath>
+#include <limits>
 #include <queue>
 
 #include "comm/sharers.hpp"
@@ -18,6 +19,8 @@ constexpr double far_cost = 9;
 constexpr double nudge = 0.25;
 /// Odds are whole numbers, which add up exactly. A cluster has about so many in all.
 constexpr double odds_in_cluster = 0x1p40;
+/// Those of a cheaper one would overflow.
+constexpr double least_cost = 1e-295;
 
 /// Deals new centres one by one, each to the cluster with the highest cost for each centre.
 std::vector<Index> deal_centers(std::span<const double> costs, std::span<const Index> sizes,
@@ -41,33 +44,36 @@ std::vector<Index> deal_centers(std::span<const double> costs, std::span<const I
 std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
                                     std::span<const double> costs, std::span<const Index> shares,
                                     Random random) {
+  std::vector<double> per_cost(costs.size());
+  for (std::size_t c = 0; c < costs.size(); ++c)
+    per_cost[c] = shares[c] > 0 && costs[c] > least_cost ? odds_in_cluster / costs[c] : 0;
   const auto odds = [&](Index row) {
-    return shares[fit.labels[row]] == 0 || costs[fit.labels[row]] == 0
-               ? 0
-               : static_cast<Index>(fit.costs[row] / costs[fit.labels[row]] * odds_in_cluster);
+    return static_cast<Index>(fit.costs[row] * per_cost[fit.labels[row]]);
   };
   std::vector<Index> passed(costs.size(), 0);
-  for (Index row = 0; row < data.rows().size(); ++row) passed[fit.labels[row]] += odds(row);
+  for (Index row = 0; row < std::ssize(fit.labels); ++row) passed[fit.labels[row]] += odds(row);
   std::vector<Index> totals = passed;
   data.comm().allreduce(totals);
   data.comm().sum_before(std::span(passed));
 
+  // A row is drawn for each mark that its odds pass.
   const Buffer<Index> firsts = row_offsets(shares);
-  const auto drawn = [&](Label c) {
-    return passed[c] == 0
-               ? 0
-               : std::min(shares[c], static_cast<Index>(ratio(passed[c], totals[c]) *
-                                                            static_cast<double>(shares[c]) +
-                                                        random.uniform(c)));
+  std::vector<Index> taken(costs.size(), 0);
+  const auto next_mark = [&](Label c) {
+    if (taken[c] == shares[c]) return std::numeric_limits<Index>::max();
+    return std::min(totals[c] - 1,
+                    static_cast<Index>((static_cast<double>(taken[c]) + random.uniform(c)) *
+                                       ratio(totals[c], shares[c])));
   };
+  std::vector<Index> marks(costs.size());
+  for (Label c = 0; c < std::ssize(marks); ++c) {
+    while ((marks[c] = next_mark(c)) < passed[c]) ++taken[c];
+  }
   std::vector<Index> rows(firsts.back(), 0);
-  for (Index row = 0; row < data.rows().size(); ++row) {
+  for (Index row = 0; row < std::ssize(fit.labels); ++row) {
     const Label c = fit.labels[row];
-    if (shares[c] == 0) continue;
-    const Index before = drawn(c);
-    passed[c] += odds(row);
-    std::fill(rows.begin() + firsts[c] + before, rows.begin() + firsts[c] + drawn(c),
-              data.mine().begin + row);
+    for (passed[c] += odds(row); marks[c] < passed[c]; marks[c] = next_mark(c))
+      rows[firsts[c] + taken[c]++] = data.mine().begin + row;
   }
   data.comm().allreduce(rows);
   return rows;
@@ -85,7 +91,8 @@ Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
       data.comm(), std::ssize(parents), drawn.cols, [&](Index c, std::span<double> center) {
         const Label parent = parents[c];
         const auto start = fit.centers.row(parent);
-        const auto row = c < first_new || costs[parent] == 0 ? start : drawn.row(c - first_new);
+        const auto row =
+            c < first_new || costs[parent] <= least_cost ? start : drawn.row(c - first_new);
         std::ranges::copy(row, center.begin());
         // Any but a far row only gives a direction: in many dimensions, a centre that sits on a row
         // attracts no second one.
