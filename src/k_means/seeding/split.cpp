@@ -15,8 +15,11 @@ namespace {
 
 /// A row at more than this many times its cluster's mean cost may belong to a cluster of its own.
 constexpr double far_cost = 9;
-/// A centre that is to share a cluster starts this part of the way to one of its rows.
-constexpr double nudge = 0.25;
+/// A centre that is to share a cluster starts up to this part of the way to one of its rows.
+constexpr double longest_nudge = 0.25;
+/// In d columns, other rows lie about 1/√d as far in that direction, and Lloyd's method needs some
+/// of them to be nearest to it.
+constexpr double nudge_by_root = 0.5;
 /// Odds are whole numbers, which add up exactly. A cluster has about so many in all.
 constexpr double odds_in_cluster = 0x1p40;
 /// Those of a cheaper one would overflow.
@@ -81,8 +84,12 @@ std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
 
 /// The centres of `left`, followed by each cluster's share of new ones.
 Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
-                    std::span<const double> costs, std::span<const Index> shares, Random random) {
+                    std::span<const double> costs, std::span<const Index> shares, Next next,
+                    Random random) {
   const Centers drawn = data.rows_at(draw_costly_rows(data, fit, costs, shares, random));
+  const double nudge = next == Next::lloyd
+                           ? std::min(longest_nudge, nudge_by_root / std::sqrt(drawn.cols))
+                           : longest_nudge;
   const Index first_new = std::ssize(left);
   Buffer<Label> parents = std::move(left);
   for (Label c = 0; c < fit.centers.rows; ++c) parents.insert(parents.end(), shares[c], c);
@@ -143,11 +150,12 @@ std::vector<double> centers_due(const Comm& comm, const Fit& fit, SizeBounds bou
 
 }  // namespace
 
-Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random random) {
+Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Next next,
+                        Random random) {
   const auto k = static_cast<Label>(fit.centers.rows);
   const std::vector<double> costs = sum_by_label(data.comm(), fit.costs, fit.labels, k);
   return with_splits(data, fit, iota<Label>(k), costs,
-                     deal_centers(costs, count_by_label(data.comm(), fit.labels, k), count),
+                     deal_centers(costs, count_by_label(data.comm(), fit.labels, k), count), next,
                      random);
 }
 
@@ -169,7 +177,8 @@ Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Ra
     shares[c] = std::max<Index>(0, count - 1);
   }
   return with_splits(data, fit, fill_holes(k, std::move(holes)),
-                     sum_by_label(data.comm(), fit.costs, fit.labels, k), shares, random);
+                     sum_by_label(data.comm(), fit.costs, fit.labels, k), shares, Next::other,
+                     random);
 }
 
 Buffer<Label> fill_holes(Index count, std::vector<Index> holes) {

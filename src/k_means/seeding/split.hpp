@@ -6,9 +6,13 @@
 
 namespace rowflock::k_means {
 
+/// What will settle the new centres. Hartigan's method and size bounds fill a small cluster by
+/// themselves.
+enum class Next { lloyd, other };
+
 /// The fit's centres, followed by `count` new ones within its costliest clusters; or by none, if
 /// all rows sit on their centres. Collective.
-Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Random random);
+Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Next next, Random random);
 
 /// As many centres again, but where size bounds will need them: a cluster that is too large is
 /// split, and small ones are dropped to make up for it. Collective.

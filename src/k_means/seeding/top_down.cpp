@@ -46,7 +46,8 @@ class TopDown final : public Job<Fit> {
       return std::move(hartigan).conclude();
     }();
     if (count == k_) return Fit{std::move(fit.centers)};
-    centers_ = split_costliest(data, fit, next - count, random.stream(1));
+    centers_ = split_costliest(data, fit, next - count,
+                               are_many(data, k_) ? Next::other : Next::lloyd, random.stream(1));
     if (centers_.rows > count) return {};
     // Every row of the sample sits on a centre. The solver moves copies of one to any other rows.
     return Fit{

@@ -62,9 +62,9 @@ class ListRefinement final : public Job<Fit> {
       trials_.centers_to_move = splits_ ? k_ / depth_divisor : 0;
       iterate_.centers = {};
     } else {
-      judge(round(
-          split_costliest(data_, best, trials_.centers_to_move, random_.stream(trials_.count++)),
-          best.labels));
+      judge(round(split_costliest(data_, best, trials_.centers_to_move, Next::other,
+                                  random_.stream(trials_.count++)),
+                  best.labels));
     }
     iterate_.loss_curve.push_back(best.inertia);
     return {};

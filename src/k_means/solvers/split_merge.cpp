@@ -152,7 +152,7 @@ class SplitAndMerge final : public Job<Fit> {
     if (iterate_.centers.rows == 0) {
       trials_.best.trials = trials_.count;
       if (!is_worth_a_trial()) return std::move(trials_.best);
-      iterate_ = {split_costliest(data_, trials_.best, trials_.centers_to_move,
+      iterate_ = {split_costliest(data_, trials_.best, trials_.centers_to_move, Next::lloyd,
                                   random_.stream(trials_.count++))};
     }
     std::optional<Fit> settled = step_part(solver_, [&] {
