@@ -19,6 +19,18 @@ constexpr Index survey_values = Index{1} << 17;
 // Squared distances between such values, summed over any input, stay within a double.
 constexpr double smallest_scale = 1e-140;
 
+Index count_varying(const Matrix<double>& sample) {
+  constexpr double rounding = 1e-9;
+  std::vector<double> spreads(sample.cols, 0.0);
+  for (Index i = 1; i < sample.rows; ++i) {
+    for (Index j = 0; j < sample.cols; ++j)
+      spreads[j] = std::max(spreads[j], std::abs(sample(i, j) - sample(0, j)));
+  }
+  const double least = rounding * std::ranges::max(spreads);
+  return std::max<Index>(
+      1, std::ranges::count_if(spreads, [&](double spread) { return spread > least; }));
+}
+
 void refuse_first_bad_value(DataView points, Index first_row) {
   std::vector<double> row(points.dim());
   for (Index i = 0; i < points.rows(); ++i) {
@@ -109,7 +121,7 @@ Survey survey(const Comm& comm, DataView points, Metric metric) {
   for (Index i = 0; metric == Metric::cosine && i < sample.rows; ++i) make_unit(sample.row(i));
   const Index nonzeros = std::ssize(sample.values) - std::ranges::count(sample.values, 0.0);
   return {kernels::Grid::around(sample), kernels::Grid::of_bytes_around(sample),
-          4 * std::min(points.dim(), 1 + 3 * nonzeros / sample.rows)};
+          4 * std::min(points.dim(), 1 + 3 * nonzeros / sample.rows), count_varying(sample)};
 }
 
 bool make_unit(std::span<double> point) {

@@ -31,6 +31,8 @@ struct Survey {
   std::optional<kernels::Grid> byte_grid;
   /// About what a row takes in the more compact of dense and sparse form.
   Index row_bytes = 0;
+  /// The columns that are not constant, or nearly so; at least 1.
+  Index varying_columns = 1;
 };
 
 /// With `cosine`, of their directions.

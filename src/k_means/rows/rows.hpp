@@ -64,6 +64,7 @@ class Rows {
   virtual DynamicRange dynamic_range() const = 0;
   /// See Survey.
   virtual Index row_bytes() const = 0;
+  virtual Index varying_columns() const = 0;
 
   /// A point amid the data, and the exact squared distance of each row to it.
   virtual std::span<const double> origin() const = 0;

@@ -18,6 +18,7 @@ class SparseRows final : public Rows {
   Index dim() const override { return points_.dim; }
   DynamicRange dynamic_range() const override { return range_; }
   Index row_bytes() const override { return survey_.row_bytes; }
+  Index varying_columns() const override { return survey_.varying_columns; }
   std::span<const double> origin() const override { return survey_.grid.origin; }
   std::span<const double> squares_from_origin() const override { return squares_; }
   void copy_row(Index row, std::span<double> out) const override;

@@ -87,9 +87,10 @@ Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
                     std::span<const double> costs, std::span<const Index> shares, Next next,
                     Random random) {
   const Centers drawn = data.rows_at(draw_costly_rows(data, fit, costs, shares, random));
-  const double nudge = next == Next::lloyd
-                           ? std::min(longest_nudge, nudge_by_root / std::sqrt(drawn.cols))
-                           : longest_nudge;
+  const double nudge =
+      next == Next::lloyd
+          ? std::min(longest_nudge, nudge_by_root / std::sqrt(data.rows().varying_columns()))
+          : longest_nudge;
   const Index first_new = std::ssize(left);
   Buffer<Label> parents = std::move(left);
   for (Label c = 0; c < fit.centers.rows; ++c) parents.insert(parents.end(), shares[c], c);

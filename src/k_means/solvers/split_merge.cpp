@@ -117,7 +117,7 @@ bool has_clear_clusters(const Comm& comm, const Fit& fit) {
 }
 
 bool is_small(const Dataset& data, Index k) {
-  return data.rows().dim() <= few_columns &&
+  return data.rows().varying_columns() <= few_columns &&
          data.total_rows() <= std::min(small_rows, small_rows_per_center * k);
 }
 
