@@ -1,9 +1,11 @@
 #include "rowflock/kmeans.hpp"
 
 #include "comm/sums.hpp"
+#include "core/rows.hpp"
 #include "jobs/driver.hpp"
 #include "jobs/footprint.hpp"
 #include "k_means/assignment/nearest.hpp"
+#include "k_means/assignment/one_pass.hpp"
 #include "k_means/options.hpp"
 #include "k_means/solvers/gradient_descent.hpp"
 #include "points/intake.hpp"
@@ -20,17 +22,9 @@ Dataset dataset_for(const Comm& comm, DataView points, Metric metric,
   return data;
 }
 
-KMeansResult result_of(const Dataset& data, Fit fit, Nearest nearest) {
-  const Comm& comm = data.comm();
-  const auto k = static_cast<Label>(fit.centers.rows);
+KMeansResult result_of(const Comm& comm, Fit fit) {
   KMeansResult result;
-  if (data.search() == Search::approximate)
-    result.recall = measure_recall(
-        data, fit.centers,
-        nearest.centers.cols > 0 ? nearest.centers : Matrix<Label>::of(fit.labels, 1));
-  result.sizes = comm.any(data.is_weighted())
-                     ? count_by_label(comm, fit.labels, k)
-                     : std::vector<Index>(fit.masses.begin(), fit.masses.end());
+  result.sizes = count_by_label(comm, fit.labels, static_cast<Label>(fit.centers.rows));
   result.labels = std::move(fit.labels);
   result.centers = std::move(fit.centers);
   result.inertia = fit.inertia;
@@ -40,6 +34,16 @@ KMeansResult result_of(const Dataset& data, Fit fit, Nearest nearest) {
   result.refinement_trials = fit.trials;
   result.loss_curve = std::move(fit.loss_curve);
   if (!result.loss_curve.empty()) result.loss_curve.push_back(fit.inertia);
+  return result;
+}
+
+/// With what a search has found besides.
+KMeansResult result_of(const Dataset& data, Fit fit, Nearest nearest) {
+  KMeansResult result = result_of(data.comm(), std::move(fit));
+  if (data.search() == Search::approximate)
+    result.recall = measure_recall(
+        data, result.centers,
+        nearest.centers.cols > 0 ? nearest.centers : Matrix<Label>::of(result.labels, 1));
   result.nearest = std::move(nearest.centers);
   result.distances = as_distances(std::move(nearest.squares),
                                   data.spherical() ? Metric::cosine : Metric::euclidean);
@@ -68,8 +72,10 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
   if (options.n_nearest > 0) {
     driver.comm().report({"assigning"});
     nearest = find_nearest(data, best.centers, options.n_nearest, best.labels);
-    // A wider approximate search may find nearer centres.
-    if (!options.min_size && !options.max_size && options.search == Search::approximate)
+    // A wider approximate search may find nearer centres, but must leave no cluster empty.
+    if (!options.min_size && !options.max_size && options.search == Search::approximate &&
+        std::ranges::min(data.masses(take_columns(nearest.centers, {0, 1}).values,
+                                     static_cast<Label>(best.centers.rows))) > 0)
       take_first(data, nearest, best);
   }
   const Memberships z = std::move(best.memberships);
@@ -79,6 +85,23 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
   if (options.n_nearest > 0 || result.recall) driver.lap("assign");
   result.seconds = driver.seconds();
   return {std::move(result), std::move(state.scores)};
+}
+
+KMeansResult label(const Comm& comm, DataView points, Centers centers, Metric metric,
+                   const PredictOptions& options) {
+  const auto* dense = std::get_if<PointsView>(&points.view);
+  if (dense != nullptr && options.n_nearest == 0 && !is_large(centers.rows, points.dim())) {
+    KMeansResult result =
+        result_of(comm, label_in_one_pass(comm, *dense, metric, std::move(centers)));
+    if (options.search == Search::approximate) result.recall = 1;  // few centres are all searched
+    return result;
+  }
+  const Dataset data = dataset_for(comm, points, metric, {}, options.search, Upfront::nothing);
+  if (options.n_nearest == 0) return result_of(data, assign_nearest(data, std::move(centers)), {});
+  Fit fit{std::move(centers)};
+  Nearest nearest = find_nearest(data, fit.centers, options.n_nearest);
+  take_first(data, nearest, fit);
+  return result_of(data, std::move(fit), std::move(nearest));
 }
 
 }  // namespace
@@ -95,22 +118,13 @@ KMeansResult predict(MPI_Comm caller, DataView points, const Matrix<double>& cen
                      const PredictOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
-  const bool searches = options.n_nearest > 0 || is_large(centers.rows, points.dim());
-  const Dataset data = dataset_for(comm, points, metric, {}, options.search,
-                                   searches ? Upfront::nothing : Upfront::grid);
-  check_centers(data, centers);
+  check_shape(comm, points);
+  check_centers(centers, points.dim());
   check_nearest(options.n_nearest, centers.rows);
+  Centers usable = usable_centers(comm, centers, metric);
   watch.lap("prepare");
   comm.report({"assigning"});
-  Fit fit{usable_centers(data, centers)};
-  Nearest nearest;
-  if (options.n_nearest > 0) {
-    nearest = find_nearest(data, fit.centers, options.n_nearest);
-    take_first(data, nearest, fit);
-  } else {
-    fit = assign_nearest(data, std::move(fit.centers));
-  }
-  KMeansResult result = result_of(data, std::move(fit), std::move(nearest));
+  KMeansResult result = label(comm, points, std::move(usable), metric, options);
   watch.lap("assign");
   result.seconds = watch.phases();
   return result;

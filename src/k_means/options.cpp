@@ -21,7 +21,7 @@ void check_options(const Dataset& data, const KMeansOptions& options, std::optio
   if (options.initial_centers->rows != k) {
     refuse("there are {} starting centres, but k = {}", options.initial_centers->rows, k);
   }
-  check_centers(data, *options.initial_centers);
+  check_centers(*options.initial_centers, data.rows().dim());
   if (options.n_init > 1)
     refuse("`n_init` {} needs random starts, not given centres", options.n_init);
 }
@@ -46,10 +46,10 @@ std::optional<SizeBounds> checked_bounds(const Dataset& data, const KMeansOption
   return SizeBounds{std::max<Index>(bounds.least, 1), std::min(bounds.most, n)};
 }
 
-void check_centers(const Dataset& data, const Centers& centers) {
-  if (centers.rows < 1 || centers.cols != data.rows().dim()) {
+void check_centers(const Centers& centers, Index dim) {
+  if (centers.rows < 1 || centers.cols != dim) {
     refuse("the centres are {} × {}, but the points have {} columns", centers.rows, centers.cols,
-           data.rows().dim());
+           dim);
   }
   if (kernels::active().dynamic_range(centers).largest > largest_value)
     refuse("a centre is not finite, or is too large to square");
@@ -60,17 +60,17 @@ void check_nearest(Label n_nearest, Index k) {
     refuse("`n_nearest` must be from 1 to k = {}, not {}", k, n_nearest);
 }
 
-Centers usable_centers(const Dataset& data, const Centers& given) {
+Centers usable_centers(const Comm& comm, const Centers& given, Metric metric) {
   constexpr double unit_rounding = 1e-12;
   std::vector<double> squares(given.rows, 1.0);
-  if (data.spherical())
+  if (metric == Metric::cosine)
     kernels::active().distances_to_point(given, std::vector(given.cols, 0.0).data(),
                                          squares.data());
   if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end())
     refuse("centre {} is zero, and has no direction for the cosine metric", zero - squares.begin());
-  return shared_matrix(data.comm(), given.rows, given.cols, [&](Index c, std::span<double> center) {
+  return shared_matrix(comm, given.rows, given.cols, [&](Index c, std::span<double> center) {
     std::ranges::copy(given.row(c), center.begin());
-    if (std::abs(squares[c] - 1) >= unit_rounding) data.project(center);
+    if (std::abs(squares[c] - 1) >= unit_rounding) make_unit(center);
   });
 }
 

@@ -13,12 +13,12 @@ void check_options(const Dataset& data, const KMeansOptions& options, std::optio
 /// Unset if the options ask for none.
 std::optional<SizeBounds> checked_bounds(const Dataset& data, const KMeansOptions& options);
 
-void check_centers(const Dataset& data, const Centers& centers);
+void check_centers(const Centers& centers, Index dim);
 
 void check_nearest(Label n_nearest, Index k);
 
 /// A copy of the caller's centres, of unit length if the data are spherical. Those that have it
 /// keep their bits, so that a fit's own centres give its own labels.
-Centers usable_centers(const Dataset& data, const Centers& given);
+Centers usable_centers(const Comm& comm, const Centers& given, Metric metric);
 
 }  // namespace rowflock::k_means

@@ -126,7 +126,8 @@ JobPointer<Fit> Plan::begin(Start& state) const {
 }
 
 JobPointer<Fit> Plan::seed(Start& state) const {
-  if (options_.initial_centers) return just(usable_centers(data_, *options_.initial_centers));
+  if (options_.initial_centers)
+    return just(usable_centers(data_.comm(), *options_.initial_centers, options_.metric));
   if (!seeds_by_plus_plus()) return just(seed_randomly(data_, k_, random_.stream(random_seeds)));
   if (options_.solver == Solver::minibatch && !options_.refine && k_ <= few_centers)
     return just(best_of_starts(data_, k_, random_.stream(plus_plus_seeds)));

@@ -19,6 +19,11 @@ constexpr double far_beyond = 16;
 /// A smaller square has lost digits to underflow.
 constexpr double least_square = 1e-290;
 
+/// Within these, float32 moves a point by a small part of a step, and neither overflows nor loses
+/// digits to underflow.
+constexpr double furthest_origin = 1e6;
+constexpr double most_float_scale = 1e25;
+
 /// Above ‖ĉ‖²/2 − x̂·ĉ for any two points, and still within int32 when ‖x̂‖²/2 is added.
 constexpr std::int32_t unused_slot = 1'600'000'000;
 
@@ -66,16 +71,31 @@ Word negated(Word word, bool has_bytes, std::int32_t& half_norm) {
 
 }  // namespace
 
+Grid::Grid(std::vector<double> center, double steps_per_unit, bool of_bytes)
+    : origin(std::move(center)), scale(steps_per_unit), has_bytes(of_bytes) {
+  const double offset =
+      scale * std::sqrt(std::inner_product(origin.begin(), origin.end(), origin.begin(), 0.0));
+  in_floats.origin.assign(round_up(std::ssize(origin), block), 0);
+  in_floats.is_whole_map =
+      offset <= furthest_origin && scale <= most_float_scale && scale >= 1 / most_float_scale;
+  // A point and the origin are each rounded once, and their difference three times.
+  in_floats.error =
+      static_cast<float>(0x1p-24 * (5 * radius + (in_floats.is_whole_map ? 2 * offset : 0)));
+  if (!in_floats.is_whole_map) return;
+  std::ranges::copy(origin, in_floats.origin.begin());
+  in_floats.scale = static_cast<float>(scale);
+}
+
 Grid Grid::around(PointsView sample) {
   if (sample.rows == 0) return {std::vector<double>(sample.dim, 0.0), 1};
-  Grid grid{column_medians(sample), 1};
+  std::vector<double> middle = column_medians(sample);
   std::vector<double> squares(sample.rows);
-  active().distances_to_point(sample, grid.origin.data(), squares.data());
+  active().distances_to_point(sample, middle.data(), squares.data());
   std::erase_if(squares, [](double square) { return square < least_square; });
-  if (squares.empty()) return grid;
-  grid.scale = radius / std::min(a_little_beyond * std::sqrt(quantile(squares, nearly_all)),
-                                 far_beyond * std::sqrt(quantile(squares, most)));
-  return grid;
+  if (squares.empty()) return {std::move(middle), 1};
+  return {std::move(middle),
+          radius / std::min(a_little_beyond * std::sqrt(quantile(squares, nearly_all)),
+                            far_beyond * std::sqrt(quantile(squares, most)))};
 }
 
 std::optional<Grid> Grid::of_bytes_around(const Matrix<double>& sample) {
@@ -118,8 +138,7 @@ GridRows::GridRows(PointsView points, const Grid& grid) : GridRows(points.rows, 
 }
 
 void GridRows::put(PointsView points, const Grid& grid, Index first) {
-  if (has_bytes) return active().quantize_bytes(points, grid, *this, first);
-  active().quantize(points, grid, *this, first, Buffer<double>(points.rows).data());
+  active().quantize(points, grid, *this, first);
 }
 
 Panel::Panel(const GridRows& rows, Index slots)

@@ -29,9 +29,24 @@ struct Grid {
   /// A byte leaves one bit spare, so that four products add up within 16 bits, as AVX2 needs.
   static constexpr int half_side = 63;
 
+  /// The part of the map that is done in float32. That is all of it, unless the origin is far or
+  /// the scale extreme, and then none.
+  struct InFloats {
+    /// Padded to whole blocks.
+    Buffer<float> origin;
+    float scale = 1;
+    bool is_whole_map = false;
+    /// The most by which its arithmetic moves a point of the grid.
+    float error = 0;
+  };
+
   std::vector<double> origin;
   double scale = 1;
   bool has_bytes = false;
+  InFloats in_floats;
+
+  Grid() = default;
+  Grid(std::vector<double> center, double steps_per_unit, bool of_bytes = false);
 
   /// A 16-bit grid around the bulk of `sample`, which outliers do not stretch.
   static Grid around(PointsView sample);

@@ -29,13 +29,15 @@
 #include "kernels/sparse-inl.hpp"
 #include "kernels/sweep-inl.hpp"
 
+// It builds on those above.
+#include "kernels/quantize-inl.hpp"
+
 namespace rowflock::kernels::HWY_NAMESPACE {
 
 const Kernels* table() {
   static constexpr Kernels kernels{
       .dynamic_range = dynamic_range,
       .quantize = quantize,
-      .quantize_bytes = quantize_bytes,
       .scale_rows = scale_rows,
       .distances_to_point = distances_to_point,
       .distances_to_own = distances_to_own,

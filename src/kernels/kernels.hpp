@@ -66,12 +66,8 @@ struct Kernels {
   /// The default for no values; an infinite `largest` if one is not finite.
   DynamicRange (*dynamic_range)(PointsView points);
 
-  /// Puts `points` on a 16-bit grid as the rows of `out` from `first` on, and gives their exact
-  /// distances to its origin.
-  void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first,
-                   double* squares);
-
-  void (*quantize_bytes)(PointsView points, const Grid& grid, GridRows& out, Index first);
+  /// See GridRows::put.
+  void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first);
 
   /// Makes `out` the listed rows, each times its factor and rounded to its own type.
   void (*scale_rows)(PointsView points, std::span<const Local> list, const double* factors,

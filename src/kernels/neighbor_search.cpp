@@ -1,6 +1,7 @@
 #include "kernels/neighbor_search.hpp"
 
 #include <cmath>
+#include <tuple>
 
 #include "core/random.hpp"
 #include "core/rows.hpp"
@@ -99,6 +100,43 @@ void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Lo
   active().distances(queries_.points, candidates.from_.points, matches_, squares_.data());
   for (std::size_t i = 0; i < matches_.size(); ++i)
     offer_match(matches_[i], std::max(squares_[i], floors_[i]));
+}
+
+NearestOfFew::NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries)
+    : points_(points),
+      grid_(grid),
+      panel_(GridRows(points, grid)),
+      on_grid_(most_queries, grid),
+      all_(iota(most_queries)),
+      screening_(most_queries) {}
+
+void NearestOfFew::find(PointsView queries, Label* nearest, double* squares) {
+  on_grid_.put(queries, grid_, 0);
+  active().screen_nearest(on_grid_, std::span(all_).first(queries.rows), panel_, {0, panel_.count},
+                          screening_);
+  std::copy_n(screening_.slot.data(), queries.rows, nearest);
+  active().distances_to_own(queries, points_, nearest, squares);
+  const float margin = slack(on_grid_.rounding, panel_.rounding);
+  const double step = 1 / grid_.scale;
+  std::vector<Local> open;
+  std::vector<std::int32_t> limits;
+  for (Local i = 0; i < queries.rows; ++i) {
+    const double rest = screening_.rest[i] * step;
+    if (rest > 0 && rest * rest > squares[i]) continue;
+    open.push_back(i);
+    limits.push_back(half_square_limit(std::sqrt(squares[i]) * grid_.scale, margin));
+  }
+  std::vector<Hit> hits;
+  active().screen_within(on_grid_, open, limits.data(), panel_, {0, panel_.count}, hits);
+  std::vector<Match> matches;
+  for (const Hit& hit : hits) matches.push_back({open[hit.match.row], hit.match.other});
+  std::vector<double> exact(matches.size());
+  active().distances(queries, points_, matches, exact.data());
+  for (std::size_t m = 0; m < matches.size(); ++m) {
+    const auto [query, point] = matches[m];
+    if (Neighbor{exact[m], point} < Neighbor{squares[query], nearest[query]})
+      std::tie(squares[query], nearest[query]) = std::pair(exact[m], point);
+  }
 }
 
 Matrix<Neighbor> nearest_among(NamedPoints queries, NamedPoints points, const Grid& grid,

@@ -84,6 +84,24 @@ class NeighborSearch {
   std::vector<double> squares_;
 };
 
+/// The exact nearest of some points, for one block of queries after another.
+class NearestOfFew {
+ public:
+  /// The arguments must outlive it.
+  NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries);
+
+  /// Gives each query its nearest point, the lowest of equals, and their squared distance.
+  void find(PointsView queries, Label* nearest, double* squares);
+
+ private:
+  const Matrix<double>& points_;
+  const Grid& grid_;
+  Panel panel_;
+  GridRows on_grid_;
+  Buffer<Local> all_;
+  Screening screening_;
+};
+
 /// The `count` nearest of `points` to each query.
 Matrix<Neighbor> nearest_among(NamedPoints queries, NamedPoints points, const Grid& grid,
                                Index count);

@@ -18,6 +18,9 @@ constexpr Index survey_values = Index{1} << 17;
 
 // Squared distances between such values, summed over any input, stay within a double.
 constexpr double smallest_scale = 1e-140;
+/// Beyond these squared lengths, a row's values need a closer look.
+constexpr double shortest = 1e-270;
+constexpr double longest = largest_value * largest_value;
 
 Index count_varying(const Matrix<double>& sample) {
   constexpr double rounding = 1e-9;
@@ -92,6 +95,37 @@ Partition check_points(const Comm& comm, PointsView points) {
   Partition layout = check_shape(comm, points);
   check_values(comm, points, kernels::active().dynamic_range(points));
   return layout;
+}
+
+Checked check_rows(const Comm& comm, PointsView points, Metric metric,
+                   const std::function<void(PointsView, Range)>& visit) {
+  const kernels::Kernels& kernel = kernels::active();
+  const std::vector<double> zero(points.dim, 0.0);
+  Checked found;
+  bool has_odd_length = false;
+  comm.agree([&] {
+    found.factors.resize(metric == Metric::cosine ? points.rows : 0);
+    Points scratch;
+    for_each_piece({0, points.rows}, cached_rows(points.dim), [&](Range piece) {
+      PointsView rows = slice(points, piece);
+      if (metric == Metric::cosine) {
+        kernel.distances_to_point(rows, zero.data(), &found.factors[piece.begin]);
+        for (double& factor : std::span(found.factors).subspan(piece.begin, piece.size())) {
+          has_odd_length = has_odd_length || !(factor >= shortest && factor <= longest);
+          factor = 1 / std::sqrt(factor);
+        }
+        kernel.scale_rows(rows, iota(rows.rows), &found.factors[piece.begin], scratch);
+        rows = scratch;
+      }
+      const DynamicRange seen = kernel.dynamic_range(rows);
+      found.range = {std::max(found.range.largest, seen.largest),
+                     std::min(found.range.finest, seen.finest)};
+      if (seen.largest <= largest_value) visit(rows, piece);
+    });
+  });
+  if (metric == Metric::cosine && comm.any(has_odd_length)) unit_factors(comm, points);
+  found.range = check_values(comm, points, found.range);
+  return found;
 }
 
 std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random) {

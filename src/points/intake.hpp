@@ -22,6 +22,25 @@ DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine);
 /// Both checks, for callers that do not look at the values anyway.
 Partition check_points(const Comm& comm, PointsView points);
 
+/// Several kernels see so many rows while they are in cache, so X is read from memory once. Not
+/// collective.
+constexpr Index cached_rows(Index dim) {
+  return round_up(ceil_div(Index{1} << 15, dim + 8), 16);
+}
+
+/// What check_rows() finds.
+struct Checked {
+  /// Of all ranks' values, as `visit` saw them.
+  DynamicRange range;
+  /// For cosine, what gives each row unit length.
+  Buffer<double> factors;
+};
+
+/// Checks the values, and shows `visit(block, its range)` the good ones while they are in cache.
+/// For cosine, they have unit length.
+Checked check_rows(const Comm& comm, PointsView points, Metric metric,
+                   const std::function<void(PointsView, Range)>& visit);
+
 /// This rank's part of `count` rows (or all), one from each stretch of the input.
 std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random);
 

@@ -11,32 +11,37 @@ namespace rowflock {
 namespace {
 
 constexpr double sample_size = 2000;
+/// Above this chance, a draw for each row costs less than gaps do.
+constexpr double dense_chance = 0.1;
 /// Wider rows are folded into this many columns, which keeps their leading components.
 constexpr Index folded_width = 48;
 
-/// Each cluster is thinned by random gaps, so that no period in the input can show.
+/// Rows are drawn at random, so that no period in the input can show, and those of small clusters
+/// more often.
 std::vector<Local> draw_rows(const Comm& comm, Index n_rows, std::span<const Label> labels,
                              std::span<const Index> sizes) {
   const Index total = comm.sum(n_rows);
   const auto k = std::max<Index>(1, std::ssize(sizes));
   const Index used = k - std::ranges::count(sizes, 0);
   const double usual = static_cast<double>(total) / sample_size;
+  std::vector<double> chances(k, 1 / usual);
+  for (Index cluster = 0; cluster < std::ssize(sizes); ++cluster) {
+    if (sizes[cluster] > 0)
+      chances[cluster] =
+          std::max(1 / usual, sample_size / 4 / static_cast<double>(sizes[cluster] * used));
+  }
+  const double highest = std::min(1.0, std::ranges::max(chances));
   const Random random = Random(0).stream(comm.rank());
   Index draws = 0;
-  const auto gap = [&](Index cluster) {
-    const double mean =
-        sizes.empty() ? usual : std::min(usual, sizes[cluster] * used / (sample_size / 4));
-    if (mean <= 1) return Index{0};
-    return static_cast<Index>(std::log(random.uniform(draws++)) / std::log1p(-1 / mean));
+  const auto gap = [&, rate = std::log1p(-highest)] {
+    return highest > dense_chance ? 0
+                                  : static_cast<Index>(std::log(random.uniform(draws++)) / rate);
   };
-  std::vector<Index> to_skip(k);
-  for (Index cluster = 0; cluster < k; ++cluster) to_skip[cluster] = gap(cluster);
+  const double visited = highest > dense_chance ? 1 : highest;
   std::vector<Local> rows;
-  for (Local row = 0; row < n_rows; ++row) {
-    const Label cluster = labels.empty() ? 0 : labels[row];
-    if (to_skip[cluster]-- > 0) continue;
-    rows.push_back(row);
-    to_skip[cluster] = gap(cluster);
+  for (Index row = gap(); row < n_rows; row += 1 + gap()) {
+    if (random.uniform(draws++) * visited < chances[labels.empty() ? 0 : labels[row]])
+      rows.push_back(static_cast<Local>(row));
   }
   return rows;
 }

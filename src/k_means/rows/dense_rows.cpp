@@ -9,22 +9,13 @@
 #include "k_means/assignment/yinyang_assigner.hpp"
 
 namespace rowflock::k_means {
-namespace {
-
-/// Several kernels see so many values while they are in cache, so X is read from memory once.
-constexpr Index chunk_values = 4096;
-/// Beyond these squared lengths, a row's values need a closer look.
-constexpr double shortest = 1e-270;
-constexpr double longest = largest_value * largest_value;
-
-}  // namespace
 
 using kernels::active;
 
 template <class Visit>
 void DenseRows::for_each_block(Visit visit) const {
   Points scratch;
-  for_each_piece({0, size()}, ceil_div(chunk_values, dim()),
+  for_each_piece({0, size()}, cached_rows(dim()),
                  [&](Range rows) { visit(block(rows, scratch), rows); });
 }
 
@@ -34,7 +25,7 @@ void DenseRows::with_rows_of(std::span<const Item> items, Visit visit) const {
   Points scratch;
   std::vector<Local> rows;
   std::vector<Item> some;
-  for_each_piece({0, std::ssize(items)}, kernels::block + chunk_values / dim(), [&](Range piece) {
+  for_each_piece({0, std::ssize(items)}, cached_rows(dim()), [&](Range piece) {
     rows.clear();
     some.assign(items.begin() + piece.begin, items.begin() + piece.end);
     for (Item& item : some) {
@@ -48,32 +39,14 @@ void DenseRows::with_rows_of(std::span<const Item> items, Visit visit) const {
 
 DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront upfront)
     : points_(points), survey_(rowflock::survey(comm, points, metric)) {
-  const std::vector<double> zero(points.dim, 0.0);
-  bool has_odd_length = false;
   comm.agree([&] {
     if (upfront == Upfront::grid) on_grid_.emplace(points.rows, survey_.grid);
     squares_.resize(points.rows);
-    factors_.resize(metric == Metric::cosine ? points.rows : 0);
-    Points scratch;
-    for_each_piece({0, points.rows}, ceil_div(chunk_values, points.dim), [&](Range piece) {
-      if (metric == Metric::cosine) {
-        active().distances_to_point(slice(points, piece), zero.data(), &factors_[piece.begin]);
-        for (double& factor : std::span(factors_).subspan(piece.begin, piece.size())) {
-          has_odd_length = has_odd_length || !(factor >= shortest && factor <= longest);
-          factor = 1 / std::sqrt(factor);
-        }
-      }
-      const PointsView rows = block(piece, scratch);
-      const DynamicRange seen = active().dynamic_range(rows);
-      range_ = {std::max(range_.largest, seen.largest), std::min(range_.finest, seen.finest)};
-      if (std::isinf(seen.largest)) return;
-      on_grid_
-          ? active().quantize(rows, survey_.grid, *on_grid_, piece.begin, &squares_[piece.begin])
-          : active().distances_to_point(rows, survey_.grid.origin.data(), &squares_[piece.begin]);
-    });
   });
-  if (metric == Metric::cosine && comm.any(has_odd_length)) unit_factors(comm, points);
-  range_ = check_values(comm, points, range_);
+  Checked checked =
+      check_rows(comm, points, metric, [&](PointsView block, Range rows) { take_in(block, rows); });
+  factors_ = std::move(checked.factors);
+  range_ = checked.range;
 }
 
 DenseRows::DenseRows(Points points, const DenseRows& parent)
@@ -83,7 +56,12 @@ DenseRows::DenseRows(Points points, const DenseRows& parent)
       on_grid_(std::in_place, points_.rows, survey_.grid),
       squares_(points_.rows),
       range_(parent.range_) {
-  active().quantize(points_, survey_.grid, *on_grid_, 0, squares_.data());
+  for_each_block([&](PointsView block, Range rows) { take_in(block, rows); });
+}
+
+void DenseRows::take_in(PointsView block, Range rows) {
+  active().distances_to_point(block, survey_.grid.origin.data(), &squares_[rows.begin]);
+  if (on_grid_) on_grid_->put(block, survey_.grid, rows.begin);
 }
 
 PointsView DenseRows::block(Range rows, Points& scratch) const {

@@ -43,6 +43,7 @@ class DenseRows final : public Rows {
   PointsView block(Range rows, Points& scratch) const;
 
  private:
+  void take_in(PointsView block, Range rows);
   /// Calls `visit(block, its range)` for all rows, in blocks that stay in cache.
   template <class Visit>
   void for_each_block(Visit visit) const;

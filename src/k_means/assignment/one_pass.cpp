@@ -1,0 +1,25 @@
+#include "k_means/assignment/one_pass.hpp"
+
+#include "comm/sums.hpp"
+#include "kernels/neighbor_search.hpp"
+#include "points/intake.hpp"
+
+namespace rowflock::k_means {
+
+Fit label_in_one_pass(const Comm& comm, PointsView points, Metric metric, Centers centers) {
+  const kernels::Grid grid = survey(comm, points, metric).grid;
+  Fit fit{std::move(centers)};
+  std::optional<kernels::NearestOfFew> search;
+  comm.agree([&] {
+    search.emplace(fit.centers, grid, cached_rows(points.dim));
+    fit.labels.resize(points.rows);
+    fit.costs.resize(points.rows);
+  });
+  check_rows(comm, points, metric, [&](PointsView block, Range rows) {
+    search->find(block, &fit.labels[rows.begin], &fit.costs[rows.begin]);
+  });
+  fit.inertia = sum_all(comm, fit.costs);
+  return fit;
+}
+
+}  // namespace rowflock::k_means
