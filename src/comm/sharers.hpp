@@ -54,6 +54,10 @@ class Sharers {
 
   /// The matrix in memory that all of them write to.
   Matrix<double> writable(Matrix<double> matrix) const;
+  /// Makes such a matrix a value again.
+  void seal(Matrix<double>& matrix) const {
+    rewrite(matrix, [](Matrix<double>& /*next*/) {});
+  }
 
  private:
   void copy_together(const Matrix<double>& from, Matrix<double>& to) const;

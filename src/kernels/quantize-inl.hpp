@@ -56,9 +56,14 @@ HWY_INLINE float round_rows(const float* x, Index count, const Grid& grid, Index
       square = Bytes ? hn::Add(square, hn::Mul(q, q)) : add(square, hn::Mul(q, q));
       if (Bytes) furthest = hn::Max(furthest, hn::Abs(y));
       if (Measures) error = hn::MulAdd(hn::Sub(inside, rounded), hn::Sub(inside, rounded), error);
-      const IntVec kept = Bytes ? hn::Add(q, hn::Set(di, byte_offset)) : q;
-      hn::StoreU(hn::TruncateTo(narrow, hn::BitCast(hn::RebindToUnsigned<Ints>(), kept)), narrow,
-                 reinterpret_cast<Coordinate*>(out) + j);
+      auto* const to = reinterpret_cast<Coordinate*>(out) + j;
+      if constexpr (Bytes) {
+        // TruncateTo would be quicker, but gives wrong bytes in Highway 1.0.3.
+        hn::StoreU(hn::DemoteTo(narrow, hn::Add(q, hn::Set(di, byte_offset))), narrow, to);
+      } else {
+        hn::StoreU(hn::TruncateTo(narrow, hn::BitCast(hn::RebindToUnsigned<Ints>(), q)), narrow,
+                   to);
+      }
     };
     Index j = 0;
     for (; j < whole; j += lanes) round(offsets(j), j);

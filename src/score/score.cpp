@@ -141,7 +141,7 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
   ClusterSums sums(data, k);
   sums.apply(k_means::joining(clusters));
   sums.allreduce();
-  Centers means(k, points.dim(), 0.0);
+  Centers means = sums.sharers().writable({k, points.dim(), 0.0});
   sums.update(means);
   Fit fit;
   fit.centers = std::move(means);

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <set>
 
+#include "core/rows.hpp"
 #include "kernels/kernels.hpp"
 #include "support.hpp"
 
@@ -47,6 +48,44 @@ void on_each_scene(const std::function<void(const Scene&)>& work, bool also_byte
 }
 
 }  // namespace
+
+BOOST_AUTO_TEST_CASE(rounding_is_bounded_and_the_same_for_any_type_block_and_instruction_set) {
+  for (const Index dim : {1, 3, 16, 20, 33, 200}) {
+    for (const auto& [scale, offset] :
+         {std::pair(1.0, 0.0), {1.0, 1e4}, {1e-33, 0.0}, {1e33, 0.0}}) {
+      const Matrix<double> drawn = blobs(150, dim, 4, 3, dim);
+      Matrix<float> floats(drawn.rows, dim);
+      // Some rows lie beyond the grid.
+      for (Index e = 0; e < drawn.rows * dim; ++e)
+        floats.values[e] =
+            static_cast<float>(scale * drawn.values[e] * (e / dim > 140 ? 9 : 1) + offset);
+      const Matrix<double> points = to_doubles(floats);
+      const Matrix<double> sample = to_doubles(slice(points, {0, 100}));
+      for (const Grid& grid :
+           {Grid::around(sample), Grid::of_bytes_around(sample).value_or(Grid::around(sample))}) {
+        const GridRows whole(points, grid);
+        for (Index i = 0; i < points.rows; ++i) {
+          const auto* bytes = reinterpret_cast<const std::uint8_t*>(whole.row(i));
+          double error = 0;
+          for (Index j = 0; j < dim; ++j) {
+            const double coordinate =
+                grid.has_bytes ? bytes[j] - byte_offset
+                               : static_cast<std::int16_t>(bytes[2 * j] | bytes[2 * j + 1] << 8);
+            error += std::pow((points(i, j) - grid.origin[j]) * grid.scale - coordinate, 2);
+          }
+          if (whole.clipped[i] == 0) BOOST_CHECK_LE(std::sqrt(error), whole.rounding);
+        }
+        on_each_instruction_set([&] {
+          GridRows pieces(points.rows, grid);
+          for (const Range rows : {Range{149, 150}, {40, 149}, {0, 40}})
+            pieces.put(slice(floats, rows), grid, rows.begin);
+          BOOST_CHECK(pieces.coordinates == whole.coordinates &&
+                      pieces.half_norms == whole.half_norms && pieces.clipped == whole.clipped);
+        });
+      }
+    }
+  }
+}
 
 BOOST_AUTO_TEST_CASE(screens_bound_the_true_distances) {
   on_each_scene([](const Scene& scene) {

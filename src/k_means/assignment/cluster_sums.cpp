@@ -32,11 +32,13 @@ double variance_about(const Dataset& data, const RowSums& sums,
 ClusterSums::ClusterSums(const Dataset& data, Index k)
     : data_(data),
       sums_(data),
+      are_kept_(has_room(data.comm(), 2 * k * sums_.width() * Index{sizeof(double)})),
+      sharers_(data.comm(), are_kept_ ? 0 : k * data.rows().dim() * Index{sizeof(double)}),
       masses_(k, 0.0),
       touched_(k, 0),
       outdated_(k, false),
       gains_(k, 0.0) {
-  if (has_room(data.comm(), 2 * k * sums_.width() * Index{sizeof(double)})) {
+  if (are_kept_) {
     changes_ = totals_ = Matrix<double>(k, sums_.width(), 0.0);
   } else {
     labels_.resize(data.rows().size());
@@ -44,9 +46,9 @@ ClusterSums::ClusterSums(const Dataset& data, Index k)
 }
 
 void ClusterSums::apply(std::span<const Move> moves) {
-  if (are_kept()) sums_.apply(moves, {}, changes_);
+  if (are_kept_) sums_.apply(moves, {}, changes_);
   for (const Move& move : moves) {
-    if (!are_kept()) labels_[move.row] = move.to;
+    if (!are_kept_) labels_[move.row] = move.to;
     if (move.from >= 0) touched_[move.from] = 1;
     touched_[move.to] = 1;
   }
@@ -60,7 +62,7 @@ bool ClusterSums::allreduce() {
     changed.push_back(cluster);
     outdated_[cluster] = true;
   }
-  if (!are_kept()) {
+  if (!are_kept_) {
     masses_ = sums_.masses(labels_, std::ssize(masses_));
     return !changed.empty();
   }
@@ -86,7 +88,7 @@ std::optional<double> ClusterSums::loss() const {
 }
 
 double ClusterSums::mean_variance() const {
-  if (!are_kept()) return k_means::mean_variance(data_);
+  if (!are_kept_) return k_means::mean_variance(data_);
   std::vector<double> all(sums_.width(), 0.0);
   for (Index e = 0; e < totals_.rows; ++e)
     std::ranges::transform(all, totals_.row(e), all.begin(), std::plus());
@@ -115,15 +117,15 @@ double ClusterSums::update(Centers& centers) {
     due.push_back(cluster);
   }
   Buffer<std::array<double, 2>> found(centers.rows);
-  if (are_kept()) {
+  if (are_kept_) {
     std::vector<double> mean(centers.cols);
     for (const Label c : due) {
       sums_.find_mean(totals_.row(c), mean);
       found[c] = move_center(mean, centers.row(c));
     }
   } else {
-    Sharers(data_.comm(), centers).share(found);
-    sums_.update_centers(joining(labels_), {}, due, centers,
+    sharers_.share(found);
+    sums_.update_centers(sharers_, joining(labels_), {}, due, centers,
                          [&](Label c, double /*mass*/, std::span<double> mean,
                              std::span<double> center) { found[c] = move_center(mean, center); });
   }

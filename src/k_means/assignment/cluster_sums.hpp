@@ -23,7 +23,10 @@ class ClusterSums {
 
   const std::vector<double>& masses() const { return masses_; }
 
-  /// The C step, C = (ZZᵀ)⁻¹ZX; an empty cluster's centre stays. Returns ‖ΔC‖².
+  const Sharers& sharers() const { return sharers_; }
+
+  /// The C step, C = (ZZᵀ)⁻¹ZX, on centres that are writable by sharers(). An empty cluster's
+  /// centre stays. Returns ‖ΔC‖².
   double update(Centers& centers);
 
   /// The inertia after update(), from the sums alone. None if it is lost in their rounding.
@@ -33,12 +36,13 @@ class ClusterSums {
   double mean_variance() const;
 
  private:
-  bool are_kept() const { return totals_.rows > 0; }
   /// Returns the centre's squared shift, and its gain.
   std::array<double, 2> move_center(std::span<double> mean, std::span<double> center) const;
 
   const Dataset& data_;
   RowSums sums_;
+  bool are_kept_;
+  Sharers sharers_;
   Matrix<double> changes_;
   Matrix<double> totals_;
   /// In place of those two.

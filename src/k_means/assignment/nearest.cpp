@@ -33,12 +33,7 @@ class ApproximateAssigner final : public Assigner {
         data_, centers, 1,
         data_.comm().any(!previous_.empty()) ? CenterSearch::Guesses(previous_) : std::nullopt);
     previous_ = nearest.centers.values;
-    std::vector<Move> moves;
-    for (Local row = 0; row < nearest.centers.rows; ++row) {
-      const Label label = nearest.centers(row, 0);
-      if (label != labels_[row]) moves.push_back({row, std::exchange(labels_[row], label), label});
-    }
-    report(moves);
+    move_to(previous_, report);
   }
 
  private:

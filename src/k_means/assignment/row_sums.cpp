@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "comm/sharers.hpp"
 #include "core/counting_sort.hpp"
 
 namespace rowflock::k_means {
@@ -97,16 +96,24 @@ void RowSums::update_centers(std::span<const Move> moves, std::span<const double
                              std::span<const Label> clusters, Centers& centers,
                              const Change& change) const {
   const Sharers sharers(data_.comm(), centers);
-  std::vector<double> mean(dim_);
   sharers.rewrite(centers, [&](Centers& next) {
-    allreduce(moves, shares, clusters, next.rows,
-              [&](std::span<const Label> some, const Matrix<double>& sums) {
-                sharers.deal(some, [&](Index i) {
-                  find_mean(sums.row(i), mean);
-                  change(some[i], mass(sums.row(i)), mean, next.row(some[i]));
-                });
-              });
+    update_centers(sharers, moves, shares, clusters, next, change);
   });
+}
+
+void RowSums::update_centers(const Sharers& sharers, std::span<const Move> moves,
+                             std::span<const double> shares, std::span<const Label> clusters,
+                             Centers& centers, const Change& change) const {
+  std::vector<double> mean(dim_);
+  sharers.sync();
+  allreduce(moves, shares, clusters, centers.rows,
+            [&](std::span<const Label> some, const Matrix<double>& sums) {
+              sharers.deal(some, [&](Index i) {
+                find_mean(sums.row(i), mean);
+                change(some[i], mass(sums.row(i)), mean, centers.row(some[i]));
+              });
+            });
+  sharers.sync();
 }
 
 void RowSums::find_mean(std::span<const double> sum, std::span<double> mean) const {

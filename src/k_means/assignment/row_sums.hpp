@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/sharers.hpp"
 #include "k_means/rows/dataset.hpp"
 
 namespace rowflock::k_means {
@@ -34,6 +35,11 @@ class RowSums {
   void update_centers(std::span<const Move> moves, std::span<const double> shares,
                       std::span<const Label> clusters, Centers& centers,
                       const Change& change) const;
+
+  /// The same in place, for centres that are writable by `sharers`.
+  void update_centers(const Sharers& sharers, std::span<const Move> moves,
+                      std::span<const double> shares, std::span<const Label> clusters,
+                      Centers& centers, const Change& change) const;
 
   /// What mass() would give for the sum of each cluster's rows. Collective.
   std::vector<double> masses(std::span<const Label> labels, Index k) const;

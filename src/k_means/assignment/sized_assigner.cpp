@@ -238,12 +238,7 @@ class SizedAssigner final : public Assigner {
                                    ? std::move(assignment).among_few(prices_, previous_)
                                    : std::move(assignment).among_all(prices_);
     if (chooses_among_few(centers.rows)) previous_ = next;
-    std::vector<Move> moves;
-    for (Local row = 0; row < std::ssize(next); ++row) {
-      if (next[row] != labels_[row]) moves.push_back({row, labels_[row], next[row]});
-    }
-    labels_ = next;
-    report(moves);
+    move_to(next, report);
   }
 
  private:

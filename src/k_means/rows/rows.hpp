@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "comm/comm.hpp"
@@ -33,6 +34,16 @@ class Assigner {
   }
 
  protected:
+  /// Takes on these labels.
+  void move_to(std::span<const Label> next, const MoveSink& report) {
+    std::vector<Move> moves;
+    for (Local row = 0; row < std::ssize(next); ++row) {
+      if (next[row] != labels_[row])
+        moves.push_back({row, std::exchange(labels_[row], next[row]), next[row]});
+    }
+    report(moves);
+  }
+
   /// −1 at first. An assigner may pad them.
   Buffer<Label> labels_;
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "comm/sharers.hpp"
 #include "core/rows.hpp"
 
 namespace rowflock::k_means {
@@ -11,7 +10,7 @@ namespace {
 /// A difference below this part of its terms has lost too many digits.
 constexpr double cancelled = 1e-4;
 /// So many columns stay in cache while they are transposed.
-constexpr Index tile = 64;
+constexpr Index tile = 256;
 
 }  // namespace
 
@@ -43,22 +42,32 @@ double SparseDistances::operator()(Index row, Index center) const {
 
 SparseScreen::SparseScreen(const Comm& comm, SparseView points, DynamicRange range,
                            const Centers& centers)
-    : points_(points), exact_(points, centers), estimates_(centers.rows) {
-  for (Index c = 0; c < centers.rows; ++c) {
-    longest_center_ = std::max(longest_center_, std::sqrt(exact_.square_of(c)));
-  }
-  scale_ = 1 / std::max({range.largest, longest_center_, 1e-150});
-  const Index width = round_up(centers.rows, kernels::block);
-  const Sharers sharers(comm, width * centers.cols * Index{sizeof(float)});
-  by_column_ = sharers.build<float>(centers.cols, width, [&](Matrix<float>& transposed) {
-    for_each_piece(sharers.part(centers.cols), tile, [&](Range columns) {
-      for (Index c = 0; c < width; ++c) {
-        for (Index j = columns.begin; j < columns.end; ++j)
-          transposed(j, c) = c < centers.rows ? static_cast<float>(centers(c, j) * scale_) : 0;
+    : points_(points),
+      range_(range),
+      sharers_(comm, round_up(centers.rows, kernels::block) * centers.cols * Index{sizeof(float)}),
+      by_column_(centers.cols, round_up(centers.rows, kernels::block)),
+      dots_(by_column_.cols),
+      estimates_(centers.rows) {
+  sharers_.share(by_column_.values);
+  follow(centers);
+}
+
+void SparseScreen::follow(const Centers& centers) {
+  exact_.emplace(points_, centers);
+  longest_center_ = 0;
+  for (Index c = 0; c < centers.rows; ++c)
+    longest_center_ = std::max(longest_center_, std::sqrt(exact_->square_of(c)));
+  scale_ = 1 / std::max({range_.largest, longest_center_, 1e-150});
+  sharers_.sync();
+  for_each_piece(sharers_.part(centers.cols), tile, [&](Range columns) {
+    for (Index top = 0; top < by_column_.cols; top += kernels::block) {
+      for (Index j = columns.begin; j < columns.end; ++j) {
+        for (Index c = top; c < top + kernels::block; ++c)
+          by_column_(j, c) = c < centers.rows ? static_cast<float>(centers(c, j) * scale_) : 0;
       }
-    });
+    }
   });
-  dots_.resize(by_column_.cols);
+  sharers_.sync();
 }
 
 double SparseScreen::estimate(Index row) {
@@ -72,7 +81,7 @@ double SparseScreen::estimate(Index row) {
   for (Index e = 0; e < count; ++e) square += values[e] * values[e];
   const double unscale = 1 / (scale_ * scale_);
   for (Index c = 0; c < std::ssize(estimates_); ++c) {
-    estimates_[c] = square + exact_.square_of(c) - 2 * unscale * dots_[c];
+    estimates_[c] = square + exact_->square_of(c) - 2 * unscale * dots_[c];
   }
   // Rounding in the float32 sum, its underflow, and rounding in the squares.
   const auto terms = static_cast<double>(count + 4);

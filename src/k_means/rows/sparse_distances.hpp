@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/sharers.hpp"
 #include "k_means/rows/rows.hpp"
 
 namespace rowflock::k_means {
@@ -30,17 +31,22 @@ class SparseScreen {
   /// Collective.
   SparseScreen(const Comm& comm, SparseView points, DynamicRange range, const Centers& centers);
 
+  /// Goes on with as many other centres, in the same memory. Collective.
+  void follow(const Centers& centers);
+
   /// Fills estimates(), and returns the most by which one can be wrong.
   double estimate(Index row);
   std::span<const double> estimates() const { return estimates_; }
-  const SparseDistances& exact() const { return exact_; }
+  const SparseDistances& exact() const { return *exact_; }
 
  private:
   SparseView points_;
-  SparseDistances exact_;
+  DynamicRange range_;
+  Sharers sharers_;
+  std::optional<SparseDistances> exact_;
   double longest_center_ = 0;
   /// Brings all values within float range.
-  double scale_;
+  double scale_ = 1;
   Matrix<float> by_column_;
   std::vector<float> dots_;
   std::vector<double> estimates_;

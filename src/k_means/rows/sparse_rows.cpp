@@ -41,10 +41,10 @@ class SparseAssigner final : public Assigner {
       : Assigner(points.rows()), comm_(comm), points_(points), range_(range) {}
 
   void reassign(const Centers& centers, const MoveSink& report) override {
-    SparseScreen screen(comm_, points_, range_, centers);
+    screen_ ? screen_->follow(centers) : void(screen_.emplace(comm_, points_, range_, centers));
     std::vector<Move> moves;
     for (Local row = 0; row < points_.rows(); ++row) {
-      const Label label = nearest(screen, row);
+      const Label label = nearest(*screen_, row);
       if (label != labels_[row]) moves.push_back({row, std::exchange(labels_[row], label), label});
     }
     // One cluster's sums at a time stay in cache.
@@ -68,6 +68,7 @@ class SparseAssigner final : public Assigner {
   const Comm& comm_;
   SparseView points_;
   DynamicRange range_;
+  std::optional<SparseScreen> screen_;
   std::vector<std::pair<double, Label>> close_;
 };
 
@@ -145,7 +146,8 @@ void SparseRows::for_each_nearest(const Comm& comm, const Centers& centers, Inde
 
 std::vector<CloserCenter> SparseRows::closer(const Centers& candidates,
                                              std::span<const double> squares) const {
-  SparseScreen screen(Comm(MPI_COMM_SELF), points_, range_, candidates);
+  const Comm alone(MPI_COMM_SELF);
+  SparseScreen screen(alone, points_, range_, candidates);
   std::vector<CloserCenter> approaches;
   for (Local row = 0; row < size(); ++row) {
     const double limit = squares[row] + screen.estimate(row);

@@ -50,10 +50,10 @@ bool relocate_empty(const Dataset& data, const ClusterSums& sums, std::span<cons
       costliest_rows(data, data.costs(data.rows().distances(centers, labels)), empty.size()));
   if (places.rows == 0) return false;
   empty.resize(places.rows);
-  const Sharers sharers(data.comm(), centers);
-  sharers.rewrite(centers, [&](Centers& next) {
-    sharers.deal(empty, [&](Index i) { std::ranges::copy(places.row(i), &next(empty[i], 0)); });
-  });
+  sums.sharers().sync();
+  sums.sharers().deal(empty,
+                      [&](Index i) { std::ranges::copy(places.row(i), &centers(empty[i], 0)); });
+  sums.sharers().sync();
   return true;
 }
 
@@ -66,6 +66,7 @@ class Lloyd final : public Job<Fit> {
     assigner_ = bounds ? sized_assigner(data, *bounds, state_.prices, state_.labels)
                        : assigner_for(data, state_.centers, state_.labels);
     sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
+    state_.centers = sums_->sharers().writable(std::move(state_.centers));
   }
 
   /// One round: the Z step assigns the rows, and the C step moves the centres to their means.
@@ -108,6 +109,7 @@ class Lloyd final : public Job<Fit> {
     if (is_bounded_ && state_.iterations > 0) sums_->update(state_.centers);
     Buffer<Label> labels = assigner_->release_labels();
     assigner_.reset();
+    sums_->sharers().seal(state_.centers);
     return evaluate(data_, {.centers = std::move(state_.centers),
                             .labels = std::move(labels),
                             .masses = sums_->masses(),

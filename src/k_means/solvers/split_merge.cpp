@@ -20,6 +20,9 @@ constexpr int settling_iterations = 10;
 /// The first trial moves this part of the centres, or a few; the last, this part of that.
 constexpr Index depth_divisor = 8;
 constexpr Index few_centers = 6;
+/// A trial that ends within this part of the inertia has come back to the same fit. Slightly
+/// shallower ones would too.
+constexpr double same_fit = 2e-5;
 /// In few columns, data without clear clusters have many fits within some percent of the best. Up
 /// to so many rows, in all and for each centre, they are searched thoroughly: trials settle for
 /// longer, and one that ends near the best fit leads to further ones that move up to half of the
@@ -209,7 +212,8 @@ class SplitAndMerge final : public Job<Fit> {
     } else if (trial.inertia > to_beat * (1 - effort_.worthwhile_gain)) {
       depth = trials_.is_thorough
                   ? static_cast<Index>(thorough_shallower * static_cast<double>(depth))
-                  : shallower(depth);
+              : change < same_fit ? depth / 2
+                                  : shallower(depth);
     }
     if (trial.inertia >= to_beat) return;
     trial.loss_curve = std::move(trials_.best.loss_curve);
