@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(rowflock VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Distributed k-means and spectral clustering")
 
@@ -7,7 +7,11 @@ option(ROWFLOCK_BUILD_TESTS "Build the tests if Boost.Test is found" ${PROJECT_I
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "rowflock needs GCC 16, not ${CMAKE_CXX_COMPILER_VERSION}; see docs/building.md")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -31,7 +35,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 add_compile_options(-ffp-contract=off -fno-math-errno -fopenmp-simd)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # GCC 12 can vectorise into MMX registers and leave them set, which breaks BLAS's x87 norms.
+  # GCC can vectorise into MMX registers and leave them set, which breaks BLAS's x87 norms.
   add_compile_options(-mno-mmx)
 endif()
 

@@ -4,8 +4,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler
-  - cmake
+  - gcc>=16
+  - gxx>=16
+  - cmake>=4.4
   - make
   - pkg-config
   - openmpi

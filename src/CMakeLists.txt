@@ -13,8 +13,12 @@ target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR} ${FA
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(rowflock PRIVATE -fno-semantic-interposition)
+# Every file parses these. Those that include <format>, as <chrono> does, would cost more than they save.
+set(ROWFLOCK_COMMON_HEADERS <algorithm> <array> <cmath> <functional> <memory> <numeric> <optional> <span>
+    <string> <variant> <vector> <mpi.h> <fmt/format.h> <fmt/ranges.h> CACHE INTERNAL "")
+target_precompile_headers(rowflock PRIVATE ${ROWFLOCK_COMMON_HEADERS})
 # The kernels keep vectors in arrays, which needs a width that is known when they are compiled.
-set_source_files_properties(kernels/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
   "HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 add_executable(rowflock_program ${program_sources})
@@ -24,13 +28,16 @@ target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock_program
   PRIVATE rowflock::rowflock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
           ${CMAKE_DL_LIBS})
+target_precompile_headers(rowflock_program PRIVATE ${ROWFLOCK_COMMON_HEADERS} <nlohmann/json.hpp>)
+# It reads arguments, and leaves the work to the library.
+target_compile_options(rowflock_program PRIVATE $<$<CONFIG:Release>:-O1>)
 # Where the site keeps its settings for Open MPI.
 cmake_path(GET MPIEXEC_EXECUTABLE PARENT_PATH mpi_programs)
 find_program(OMPI_INFO ompi_info HINTS ${mpi_programs})
 execute_process(COMMAND ${OMPI_INFO} --path sysconfdir --parsable
   OUTPUT_VARIABLE sysconfdir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 string(REPLACE "path:sysconfdir:" "" sysconfdir "${sysconfdir}")
-set_source_files_properties(cli/mpi_defaults.cpp PROPERTIES
+set_source_files_properties(cli/mpi_defaults.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS ROWFLOCK_MPI_SYSCONFDIR="${sysconfdir}")
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)

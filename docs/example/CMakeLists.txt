@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(two_teams LANGUAGES CXX)
 
 find_package(rowflock REQUIRED)

@@ -38,9 +38,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
        [&] { spectral(comm, neighbor_graph(comm, input.points()).graph, {.n_clusters = k}); }},
       {"bisect", [&] { bisect(comm, input.graph()); }},
       {"balance", [&] { bisect(comm, input.graph(), {.balance = 0.03}); }},
-      {"generate", [&] {
-         make_blobs(comm, {n, input.rows().dim(), k});
-       }}};
+      {"generate", [&] { make_blobs(comm, {n, input.rows().dim(), k}); }}};
 
   double best = 1e9;
   double spent = 0;

@@ -1,7 +1,7 @@
 # Fails on an include that points up a layer, or sideways, and on code in the wrong layer.
 # Run as: cmake -DSOURCE=src -P THIS
 
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 
 # From the bottom up. Folders on one level do not include each other.
 set(levels core "comm,kernels" "storage,points" "k_means,graph" "neighbors,cut,eigen" embedding

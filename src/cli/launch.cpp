@@ -61,7 +61,7 @@ void leave_slurm_step() {
 }
 
 void stop_gently_on(int signal) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { signalled = true; };
   action.sa_flags = static_cast<int>(SA_RESTART | (signal != SIGUSR1 ? SA_RESETHAND : 0));
   sigaction(signal, &action, nullptr);

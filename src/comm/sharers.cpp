@@ -28,7 +28,7 @@ class MemoryFile {
       dev_t device;
       ino_t inode;
     } address{getpid(), -1, 0, 0};
-    struct stat facts {};
+    struct stat facts{};
     if (node.is_root()) {
       descriptor_ = memfd_create("rowflock", MFD_CLOEXEC);
       is_open_ = ftruncate(descriptor_, bytes) == 0 && fstat(descriptor_, &facts) == 0;

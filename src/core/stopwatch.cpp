@@ -1,18 +1,23 @@
 #include "core/stopwatch.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 namespace rowflock {
 
+double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 void Stopwatch::lap(std::string_view phase) {
-  const auto now = std::chrono::steady_clock::now();
-  add(phase, std::chrono::duration<double>(now - last_).count());
+  const double now = steady_seconds();
+  add(phase, now - last_);
   last_ = now;
 }
 
 void Stopwatch::lap(const Timings& phases) {
   for (const Phase& phase : phases) add(phase.name, phase.seconds);
-  last_ = std::chrono::steady_clock::now();
+  last_ = steady_seconds();
 }
 
 void Stopwatch::add(std::string_view phase, double seconds) {

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <string_view>
 
 #include "rowflock/timings.hpp"
 
 namespace rowflock {
+
+double steady_seconds();
 
 /// Splits the time since its construction into phases.
 class Stopwatch {
@@ -20,7 +21,7 @@ class Stopwatch {
  private:
   void add(std::string_view phase, double seconds);
 
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  double last_ = steady_seconds();
   Timings phases_;
 };
 

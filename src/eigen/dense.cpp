@@ -39,7 +39,7 @@ void reserve_blas_workspace() {
     auto* const release =
         reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "blas_memory_free"));
     if (allocate == nullptr || release == nullptr) return;
-      // OpenBLAS's BUFFER_SIZE, and a margin. It keeps the block once it has had it.
+    // OpenBLAS's BUFFER_SIZE, and a margin. It keeps the block once it has had it.
 #ifdef __powerpc64__
     constexpr std::size_t bytes = 258 << 20;
 #else

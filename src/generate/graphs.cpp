@@ -47,9 +47,8 @@ LabelledGraph make_block_model(MPI_Comm comm, const BlockModelOptions& options) 
   const double outside = options.degree * options.mixing / std::max(1.0, block_size * (k - 1));
   return build(comm, options.n, [&](Index v, Buffer<Edge>& edges) {
     const Random draws = Random(options.seed).stream(v);
-    bernoulli_hits(v / k, inside, draws.stream(0), [&](Index i) {
-      edges.push_back({v, i * k + v % k, 1});
-    });
+    bernoulli_hits(v / k, inside, draws.stream(0),
+                   [&](Index i) { edges.push_back({v, i * k + v % k, 1}); });
     bernoulli_hits(v, outside, draws.stream(1), [&](Index u) {
       if (u % k != v % k) edges.push_back({v, u, 1});
     });

@@ -40,7 +40,7 @@ class Columns {
     const std::size_t dash = word.find('-');
     const std::optional<Index> first = to_integer(word.substr(0, dash));
     const std::optional<Index> last = dash == std::string_view::npos ? first
-                                      : dash + 1 == word.size()      ? width_
+                                      : dash + 1 == word.size() ? width_
                                                                 : to_integer(word.substr(dash + 1));
     if (!first || !last || *first < 1 || *last < *first || *last > width_) {
       refuse("{} has no column {} for {}; it has the positions 1 to {}{}", path_, excerpt(word),

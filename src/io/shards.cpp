@@ -221,7 +221,7 @@ Points join_dense(const Comm& comm, std::vector<Input>& parts, Index dim, const 
 
 SparsePoints join_sparse(const Comm& comm, std::vector<Input>& parts, Index dim,
                          const Partition& target) {
-  const auto join = [&]<class T>(Buffer<T> SparsePoints::*member) {
+  const auto join = [&]<class T>(Buffer<T> SparsePoints::* member) {
     Buffer<T> all;
     comm.agree([&] {
       all = joined<Buffer<T>>(parts, [&](Input& part) -> Buffer<T>& {

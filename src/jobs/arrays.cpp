@@ -69,7 +69,7 @@ void list_eigensolver(Archive& archive, embedding::State& state) {
 /// One member of each record, as an array of its own.
 template <class Record, class Member>
 void list_member(Archive& archive, const std::string& name, std::vector<Record>& records,
-                 Member Record::*member) {
+                 Member Record::* member) {
   std::vector<Member> values(records.size());
   std::ranges::transform(records, values.begin(), member);
   archive.shared(name, values);
@@ -79,7 +79,7 @@ void list_member(Archive& archive, const std::string& name, std::vector<Record>&
 
 template <class Record, class Member>
 void list_member(Archive& archive, const std::string& name, Matrix<Record>& records,
-                 Member Record::*member) {
+                 Member Record::* member) {
   Matrix<Member> values(records.rows, records.cols);
   std::ranges::transform(records.values, values.values.begin(), member);
   archive.spread(name, values);

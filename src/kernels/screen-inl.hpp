@@ -302,10 +302,7 @@ inline void screen_own(const GridRows& rows, std::span<const Local> list, const 
                        const Label* labels, Screening& out) {
   const float margin = slack(rows.rounding, centers.rounding);
   for_each_pair<false>(
-      rows, centers, std::ssize(list),
-      [&](Index i) {
-        return Match{list[i], labels[list[i]]};
-      },
+      rows, centers, std::ssize(list), [&](Index i) { return Match{list[i], labels[list[i]]}; },
       [&](Index first, IntVec half_squares) HWY_ATTR {
         hn::Store(distance_from(half_squares, 0, -margin), Floats(), out.lower.data() + first);
         hn::Store(distance_from(half_squares, 2, margin), Floats(), out.upper.data() + first);

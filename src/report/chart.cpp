@@ -13,7 +13,7 @@ namespace {
 constexpr int width = 560;
 
 /// From the least to the greatest value, with a margin.
-std::pair<double, double> span_of(std::span<const Dot> dots, double Dot::*coordinate,
+std::pair<double, double> span_of(std::span<const Dot> dots, double Dot::* coordinate,
                                   bool from_zero) {
   double low = from_zero || dots.empty() ? 0 : dots[0].*coordinate;
   double high = low;

@@ -29,7 +29,7 @@ std::size_t one_call(std::size_t bytes) {
 File File::open(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   File file(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0);
-  struct stat status {};
+  struct stat status{};
   if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) {
     refuse("cannot open {}: {}", path, last_failure());
   }
@@ -99,8 +99,8 @@ void File::extend_to(Index size) const {
 }
 
 bool File::was_replaced() const {
-  struct stat opened {};
-  struct stat named {};
+  struct stat opened{};
+  struct stat named{};
   return fstat(descriptor_, &opened) != 0 || stat(path_.c_str(), &named) != 0 ||
          opened.st_ino != named.st_ino;
 }

@@ -172,11 +172,8 @@ BOOST_AUTO_TEST_CASE(pairs_of_a_redirected_solver_are_not_saved) {
                      .eigen = {.petsc_arguments = std::move(arguments)},
                      .checkpoints = &checkpoints});
   };
-  check_refused(
-      [&] {
-        solve({"-eps_largest_real", "-eps_ncv", "40", "-eps_tol", "1e-6"});
-      },
-      {"options for SLEPc"});
+  check_refused([&] { solve({"-eps_largest_real", "-eps_ncv", "40", "-eps_tol", "1e-6"}); },
+                {"options for SLEPc"});
   BOOST_CHECK_CLOSE(solve({}).spectrum.eigenvalues[2], 1 - std::cos(2 * std::numbers::pi / 199),
                     1e-3);
 }

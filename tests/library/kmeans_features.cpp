@@ -338,9 +338,7 @@ BOOST_AUTO_TEST_CASE(cosine_prediction_ignores_the_length_of_centres) {
   BOOST_CHECK((gathered(fit.labels) == Buffer<Label>{0, 1, 0}));
   BOOST_CHECK_CLOSE(fit.inertia, 2 * (2 - 6 / std::sqrt(10.0)), 1e-9);
   check_refused(
-      [&] {
-        predict(MPI_COMM_WORLD, share(points), matrix(2, {1, 0, 0, 0}), Metric::cosine);
-      },
+      [&] { predict(MPI_COMM_WORLD, share(points), matrix(2, {1, 0, 0, 0}), Metric::cosine); },
       {"centre 1", "zero"});
 }
 

@@ -33,6 +33,6 @@ void* operator new(std::size_t bytes, std::align_val_t alignment) {
 }
 
 void* operator new(std::size_t bytes) {
-  return operator new (bytes, std::align_val_t{alignof(std::max_align_t)});
+  return operator new(bytes, std::align_val_t{alignof(std::max_align_t)});
 }
 // NOLINTEND(misc-new-delete-overloads)

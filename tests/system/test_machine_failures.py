@@ -75,6 +75,6 @@ def test_fast_math_is_refused() -> None:
     configure = ["cmake", "-S", ROOT, "-B", "build", "-DCMAKE_CXX_FLAGS=-Ofast"]
     includes = [f"-I{ROOT / folder}" for folder in ("src", "include")]
     header = ROOT / "src/core/fixed_point.hpp"
-    for words in (configure, ["c++", "-std=c++20", "-ffast-math", "-E", *includes, header]):
+    for words in (configure, ["c++", "-std=c++23", "-ffast-math", "-E", *includes, header]):
         done = subprocess.run(words, capture_output=True, text=True)
         assert done.returncode != 0 and "cannot be built with" in done.stderr

@@ -32,8 +32,7 @@ std::string excerpt(std::string_view text) {
   };
   while (length > 0 && length < text.size() && continues_character(text[length])) --length;
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+  std::ranges::replace_if(shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
   return fmt::format("'{}{}'", shown, length < text.size() ? "…" : "");
 }
 

@@ -78,9 +78,7 @@ class Lists {
   Nearest found;
 
  private:
-  double limit_for(double least) const {
-    return std::isinf(reach_) ? reach_ : reach_ * least;
-  }
+  double limit_for(double least) const { return std::isinf(reach_) ? reach_ : reach_ * least; }
 
   void store(Index row, std::span<const Neighbor> list) {
     const double limit = limit_for(list[0].square);
