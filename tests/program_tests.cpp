@@ -32,6 +32,7 @@ Outcome run(int ranks, const std::string& arguments) {
   const std::string launcher = ranks > 0 ? fmt::format("{} {}", ROWFLOCK_LAUNCHER, ranks) : "";
   const std::string command = fmt::format("{} '{}' {} >out.txt 2>err.txt </dev/null", launcher,
                                           ROWFLOCK_PROGRAM, arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor): these tests are lines for a shell
   const int status = std::system(command.c_str());
   return {WEXITSTATUS(status), read("out.txt"), read("err.txt")};
 }

@@ -1,6 +1,6 @@
 // Even ranks run k-means while odd ranks run spectral clustering, each on their own communicator.
 
-#include <cstdio>
+#include <print>
 #include <rowflock/rowflock.hpp>
 
 int main(int argc, char** argv) {
@@ -20,9 +20,9 @@ int main(int argc, char** argv) {
     const std::vector<rowflock::Index> found(labels.begin(), labels.end());
     const std::vector<rowflock::Index> truth(moons.labels.begin(), moons.labels.end());
     const double ari = rowflock::compare_labels(team, found, truth).ari;
-    if (rank < 2) std::printf("%s: ARI %.2f\n", rank == 0 ? "k-means" : "spectral", ari);
+    if (rank < 2) std::println("{}: ARI {:.2f}", rank == 0 ? "k-means" : "spectral", ari);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::println(stderr, "{}", error.what());
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
 

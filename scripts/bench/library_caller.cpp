@@ -2,10 +2,10 @@
 // Usage: library_caller JOB FILE K
 
 #include <algorithm>
-#include <cstdio>
 #include <functional>
 #include <map>
 #include <numeric>
+#include <print>
 #include <rowflock/rowflock.hpp>
 
 using namespace rowflock;
@@ -51,6 +51,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     best = std::min(best, seconds);
     spent += seconds;
   }
-  std::printf("%g\n", best);
+  std::println("{:g}", best);
   MPI_Finalize();
 }

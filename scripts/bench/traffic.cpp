@@ -5,8 +5,8 @@
 #include <mpi.h>
 
 #include <array>
-#include <cstdio>
 #include <numeric>
+#include <print>
 
 namespace {
 
@@ -82,6 +82,7 @@ int MPI_Finalize() {
   int rank = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
   PMPI_Allreduce(MPI_IN_PLACE, totals.data(), totals.size(), MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  if (rank == 0) std::printf("%.0f %.0f %.0f %.0f\n", totals[0], totals[1], totals[2], totals[3]);
+  if (rank == 0)
+    std::println("{:.0f} {:.0f} {:.0f} {:.0f}", totals[0], totals[1], totals[2], totals[3]);
   return PMPI_Finalize();
 }

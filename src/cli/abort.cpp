@@ -1,5 +1,6 @@
 #include "cli/abort.hpp"
 
+#include <fmt/core.h>
 #include <mpi.h>
 
 #include <chrono>
@@ -61,7 +62,7 @@ bool is_elected(int rank, int size) {
   } catch (const std::bad_alloc&) {
     std::fputs("rowflock: error: out of memory; spread the job over more nodes\n", stderr);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "rowflock: error: %s\n", error.what());
+    fmt::print(stderr, "rowflock: error: {}\n", error.what());
   }
   if (size > 1) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   std::_Exit(EXIT_FAILURE);

@@ -24,7 +24,7 @@ const LongRunOptions& checked(const LongRunOptions& options) {
   for (const int signal : {SIGTERM, SIGINT}) {
     if (expects_to_stop(options.checkpoints)) stop_gently_on(signal);
   }
-  return options;
+  return options;  // NOLINT(bugprone-return-const-ref-from-parameter): the command owns them
 }
 
 CheckpointOptions in_folder(CheckpointOptions options, const RunFolder& folder, double waited) {

@@ -70,7 +70,7 @@ class Comm {
   /// Replaces each element by its reduction over the ranks.
   template <class Container>
   void allreduce(Container& values, MPI_Op op = MPI_SUM) const {
-    using T = typename Container::value_type;
+    using T = Container::value_type;
     const Index count = std::ssize(values);
     // MPI reduces through a buffer of its own, which pieces keep small.
     constexpr Index chunk = (Index{2} << 20) / sizeof(T);

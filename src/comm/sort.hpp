@@ -29,7 +29,7 @@ struct Ordering {
 /// Sample sort of a Buffer, or of Strings. Collective.
 template <class Keys>
 Ordering<Keys> order_keys(const Comm& comm, const Keys& keys) {
-  using Key = typename Keys::value_type;
+  using Key = Keys::value_type;
   const Index samples_wanted = 64 * Index{comm.size()};
   const Index stride = std::max<Index>(1, comm.sum(std::ssize(keys)) / samples_wanted);
   Keys samples;

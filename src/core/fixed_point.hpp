@@ -40,7 +40,7 @@ class FixedPoint {
   static constexpr int max_bits = 256;
 
   FixedPoint(DynamicRange range, Index terms) {
-    const int width = 52 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(terms) | 1U));
+    const int width = 52 - std::bit_width(static_cast<std::uint64_t>(terms) | 1U);
     const int top = range.largest > 0 ? std::ilogb(range.largest) + 1 : 0;
     const int bottom = std::clamp(std::ilogb(range.finest), top - max_bits, top - 1);
     for (int unit = top; unit > bottom;) {

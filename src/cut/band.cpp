@@ -33,7 +33,8 @@ void Band::choose_members(const LocalGraph& graph, const Sides& sides, Index siz
       if (random.uniform(graph.halo.global(v)) <= share) members_.push_back(v);
     }
     complete_ = depth > 0 || share >= 1;
-    if ((room -= wanted) <= 0) break;
+    room -= wanted;
+    if (room <= 0) break;
     search.advance();
   }
   std::ranges::sort(members_);

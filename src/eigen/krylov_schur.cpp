@@ -124,7 +124,7 @@ class Runs final : public Job<Solution> {
   }
 
   bool seeks_smallest() const {
-    EPSWhich which{};
+    EPSWhich which = EPS_SMALLEST_REAL;
     check(EPSGetWhichEigenpairs(eps_, &which));
     RG region = nullptr;
     PetscBool is_everywhere = PETSC_FALSE;

@@ -100,7 +100,7 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
     choice.id = place.begin;
     if (choice.features.empty()) {
       choice.features.resize(by_default.width);
-      std::iota(choice.features.begin(), choice.features.end(), 0);
+      std::ranges::iota(choice.features, 0);
     }
     std::erase(choice.features, place.begin);
     if (choice.features.empty()) refuse("{} has no numbers besides its IDs", source.path);

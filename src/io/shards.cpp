@@ -42,7 +42,7 @@ Range files_of_rank(std::span<const double> sizes, int rank, int ranks) {
     starts.push_back(std::min<Index>(std::llround(before / total * ranks), ranks - 1));
     before += size;
   }
-  const auto [first, last] = std::equal_range(starts.begin(), starts.end(), rank);
+  const auto [first, last] = std::ranges::equal_range(starts, rank);
   return {first - starts.begin() - (first == last ? 1 : 0), last - starts.begin()};
 }
 

@@ -87,7 +87,8 @@ Archive Archive::open(const Comm& comm, const std::string& path) {
         header.tail_bytes != file.size() - header.tail_offset)
       refuse_damaged(path);
     const std::string tail = file.read_text(header.tail_offset, header.tail_bytes);
-    if (checksum(as_bytes(std::span(tail))) != header.tail_checksum) refuse_damaged(path);
+    if (std::cmp_not_equal(checksum(as_bytes(std::span(tail))), header.tail_checksum))
+      refuse_damaged(path);
     try {
       archive.contents_ =
           header.format == format ? contents_of(tail) : migrate_format_1(tail, sizeof(Header));

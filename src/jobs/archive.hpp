@@ -79,7 +79,7 @@ class Archive {
   template <class T>
   void array(const std::string& name, T& value, bool is_spread) {
     if constexpr (requires { value.cols; }) {
-      using Entry = typename decltype(value.values)::value_type;
+      using Entry = decltype(value.values)::value_type;
       if (!is_loading())
         return write(name, type_name<Entry>(), value.cols, as_bytes(std::span(value.values)),
                      is_spread);
@@ -88,7 +88,7 @@ class Archive {
         return as_writable_bytes(std::span(value.values));
       });
     } else if constexpr (requires { value.size(); }) {
-      using Entry = typename T::value_type;
+      using Entry = T::value_type;
       if (!is_loading())
         return write(name, type_name<Entry>(), {}, as_bytes(std::span(value)), is_spread);
       read(name, type_name<Entry>(), sizeof(Entry), is_spread, [&](Index rows, Index /*columns*/) {

@@ -19,7 +19,7 @@ Buffer<Local> shuffled(std::span<const Local> members) {
 
 Buffer<Index> rows_from(Index first, Index count) {
   Buffer<Index> rows(count);
-  std::iota(rows.begin(), rows.end(), first);
+  std::ranges::iota(rows, first);
   return rows;
 }
 

@@ -43,8 +43,7 @@ void read_as(const fs::path& folder, const std::string& summary,
 }  // namespace
 
 bool RunFiles::has(const std::string& name) const {
-  const nlohmann::json& files = summary.at(key::files);
-  return std::find(files.begin(), files.end(), name) != files.end();
+  return std::ranges::contains(summary.at(key::files).get<std::vector<std::string>>(), name);
 }
 
 std::string RunFiles::path_of(const Comm& comm, const std::string& name) const {

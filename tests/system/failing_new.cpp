@@ -15,7 +15,8 @@ long first_failure() {
   const char* const rank = std::getenv("OMPI_COMM_WORLD_RANK");
   const char* const count = std::getenv("FAIL_ALLOCATION");
   if (count == nullptr || rank == nullptr) return 0;
-  return wanted == nullptr || std::string_view(wanted) == rank ? std::atol(count) : 0;
+  return wanted == nullptr || std::string_view(wanted) == rank ? std::strtol(count, nullptr, 10)
+                                                               : 0;
 }
 
 }  // namespace

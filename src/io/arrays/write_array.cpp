@@ -73,7 +73,7 @@ void write_ids(const Comm& comm, const RowIds& ids, char kind, Encode encode,
   }
   if (!comm.any(numbers.size() < names->size())) return write_numbers(comm, numbers, write);
 
-  using Character = typename decltype(encode(""))::value_type;
+  using Character = decltype(encode(""))::value_type;
   Index width = 1;
   for (const std::string& name : *names) width = std::max(width, std::ssize(encode(name)));
   width = comm.max(width);

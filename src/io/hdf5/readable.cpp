@@ -74,7 +74,7 @@ bool holds_selection(hid_t source, const std::string& name, hid_t selection, hss
   std::array<hsize_t, H5S_MAX_RANK> last{};
   H5Sget_select_bounds(selection, first.data(), last.data());
   return std::equal(shape.begin(), shape.end(), last.begin(),
-                    [](Index extent, hsize_t end) { return end < static_cast<hsize_t>(extent); });
+                    [](Index extent, hsize_t end) { return std::cmp_less(end, extent); });
 }
 
 /// Whether the fill value is one that the reader takes for a gap.

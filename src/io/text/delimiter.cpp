@@ -93,7 +93,7 @@ Delimited find_delimiter(const TableSample& sample, RowsHold rows, const ReadOpt
   }
   if (trials.empty()) return {};
   // Told of decimal commas, we take 1,5 for one number.
-  if (options.decimal == ',') std::rotate(trials.begin(), trials.end() - 1, trials.end());
+  if (options.decimal == ',') std::ranges::rotate(trials, trials.end() - 1);
   const Index most = std::ranges::max(trials, {}, &Trial::rows).rows;
   if (most == 0) return {no_delimiter};
   std::erase_if(trials, [&](const Trial& trial) { return 2 * trial.rows <= most; });

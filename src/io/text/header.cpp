@@ -1,5 +1,6 @@
 #include "io/text/header.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "io/text/words.hpp"
@@ -71,7 +72,7 @@ class Table {
   bool is_names(const Record& line) const {
     const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
     const auto filled_up_to = static_cast<std::size_t>(
-        line.cells.rend() - std::find_if(line.cells.rbegin(), line.cells.rend(), is_filled));
+        line.cells.rend() - std::ranges::find_if(std::views::reverse(line.cells), is_filled));
     if (filled_up_to > types_.size() || line.count(CellKind::word) == 0) return false;
     // Years make numeric names, but no row of data starts with the word "id".
     if (line.count(CellKind::number) > 0 &&
@@ -118,8 +119,7 @@ class Table {
 bool repeats_names(const Record& row, const ReadOptions& options) {
   if (!options.like || options.like->names.size() < 2) return false;
   const std::vector<std::string>& names = options.like->names;
-  return std::search(row.cells.begin(), row.cells.end(), names.begin(), names.end()) !=
-             row.cells.end() &&
+  return std::ranges::contains_subrange(row.cells, names) &&
          row.count(CellKind::number) == std::ranges::count_if(names, is_number);
 }
 

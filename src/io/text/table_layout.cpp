@@ -8,8 +8,8 @@ namespace {
 
 /// The last column that is named as IDs are, or else an unnamed first one.
 std::optional<Index> find_id_column(const std::vector<std::string>& names, const Roles& types) {
-  const auto named = std::find_if(names.rbegin(), names.rend(), is_id_name);
-  if (named != names.rend()) return names.rend() - named - 1;
+  const auto named = std::ranges::find_last_if(names, is_id_name);
+  if (!named.empty()) return named.begin() - names.begin();
   const bool unnamed_first = !names.empty() && names[0].empty() && types[0] != Role::empty;
   return unnamed_first ? std::optional<Index>(0) : std::nullopt;
 }

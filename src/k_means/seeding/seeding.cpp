@@ -172,7 +172,7 @@ Centers seed_randomly(const Dataset& data, Index k, Random random) {
   }
   clocks = data.comm().concatenate(clocks);
   keep_first(clocks);
-  std::sort(clocks.begin(), clocks.end());
+  std::ranges::sort(clocks, std::less());
 
   std::vector<Index> rows(k, clocks[0].row);
   std::ranges::transform(clocks, rows.begin(), &Clock::row);
