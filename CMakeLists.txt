@@ -27,7 +27,7 @@ include(GNUInstallDirs)
 include(scripts/cmake/dependencies.cmake)
 if(ROWFLOCK_MISSING)
   list(JOIN ROWFLOCK_MISSING " " missing)
-  message(FATAL_ERROR "Libraries are missing. On Debian, install: ${missing}")
+  message(FATAL_ERROR "Libraries are missing. On Debian, scripts/setup installs them: ${missing}")
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)

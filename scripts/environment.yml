@@ -13,6 +13,8 @@ dependencies:
   - petsc=*=*real*
   - slepc=*=*real*
   - hdf5=*=mpi_openmpi*
+  - libnetcdf=*=mpi_openmpi*
+  - libparquet
   - openblas
   - zlib
   - libhwy

@@ -9,7 +9,8 @@ target_include_directories(rowflock
   PUBLIC ${PROJECT_SOURCE_DIR}/include
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowflock PUBLIC MPI::MPI_CXX PRIVATE ${ROWFLOCK_PRIVATE_LIBRARIES})
-target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR})
+target_include_directories(rowflock SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR}
+  ${NETCDF_INCLUDE_DIR})
 target_compile_definitions(rowflock PRIVATE ROWFLOCK_VERSION="${PROJECT_VERSION}")
 set_target_properties(rowflock PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(rowflock PRIVATE -fno-semantic-interposition)

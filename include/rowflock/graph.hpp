@@ -85,9 +85,10 @@ struct NeighborGraph {
   Matrix<double> distances;
 };
 
-/// The nearest-neighbour graph of the points. Collective; `points` may be empty.
+/// The nearest-neighbour graph of the points. Collective; `points` may be empty, and are no source.
+/// Sparse ones are searched exactly, whatever the options say.
 /// Throws InputError on every rank if a value is not finite or there is only one point.
-NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options = {});
+NeighborGraph neighbor_graph(MPI_Comm comm, DataView points, const NeighborOptions& options = {});
 
 /// The neighbour graph of points that are known by this rank's rows of a square matrix of
 /// distances. A sparse one holds only those that may be neighbours. Of the options, `n_neighbors`
@@ -98,7 +99,7 @@ Graph distance_graph(MPI_Comm comm, DataView distances, const NeighborOptions& o
 /// neighbor_graph(), or what `checkpoints` hold of it. They own the result, and put it, as it then
 /// stands, into all their later files; `points` must stay valid for those. Its graph may be moved
 /// into spectral() or bisect().
-NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options,
+NeighborGraph& neighbor_graph(MPI_Comm comm, DataView points, const NeighborOptions& options,
                               Checkpoints& checkpoints);
 
 }  // namespace rowflock

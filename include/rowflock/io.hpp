@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "rowflock/graph.hpp"
+#include "rowflock/scaling.hpp"
 
 // Files are read and written in parallel by byte range, so every rank must see the same file.
 // Each function is collective. A file that cannot be used throws InputError on every rank, with
@@ -19,7 +21,7 @@ namespace rowflock {
 /// The names that an input gives to this rank's rows, if it gives any.
 using RowIds = std::variant<std::monostate, Buffer<Index>, std::vector<std::string>>;
 
-enum class Format { csv, npy, h5 };
+enum class Format { csv, npy, h5, parquet };
 
 /// What a file holds. `distances` are a square matrix, and are read as their neighbour graph.
 enum class Content { points, similarity, edges, distances };
@@ -34,19 +36,41 @@ struct ColumnChoice {
   /// Of the features and of the IDs, if the file has names.
   std::vector<std::string> names{};
   std::string id_name{};
+  /// In place of `features` and `names`, the chosen columns if any of them holds lists.
+  std::vector<std::string> lists{};
 };
 
-/// What becomes of a row with an empty cell, a word or NaN among its numbers.
-enum class Missing { refuse, drop };
+/// What becomes of a gap: an empty cell, a word, a null or NaN among a row's numbers.
+enum class Missing { refuse, drop, mean };
+
+/// In what form points are returned.
+enum class Storage {
+  /// Points or SparsePoints.
+  plain,
+  /// Those, or a source where that keeps narrow values at their size, or where the rows do not fit.
+  fitting,
+  /// A source, unless the rows are few. For a job that reads them only once or twice.
+  streamed,
+};
 
 /// The memory, in bytes, that a job needs besides its input.
 struct Footprint {
+  struct Cost {
+    /// Split evenly over the ranks.
+    double spread = 0;
+    /// Held once by the ranks of each node.
+    double on_node = 0;
+    double on_rank = 0;
+  };
+
   double per_value = 0;
   double per_row = 0;
-  /// On every rank.
+  /// On every node.
   double per_column = 0;
   /// If the input is a graph.
   double per_vertex = 0;
+  /// If set, this stands for the first three, and is asked with the shape of the input.
+  std::function<Cost(double rows, double cols, bool is_sparse)> of_shape{};
 };
 
 struct ReadOptions {
@@ -62,7 +86,8 @@ struct ReadOptions {
   bool keep_sparse = false;
   /// The features: names, positions from 1, or ranges such as "2-5". Empty: all that hold numbers.
   std::vector<std::string> columns{};
-  /// The name or position of the IDs. Empty: a column named id or index, or an unnamed first one.
+  /// The name or position of the IDs, or in HDF5 and NetCDF, "/" and the name of an array. Empty: a
+  /// column named id or index, or an unnamed first one.
   std::string id_column{};
   /// Take the columns that an earlier file gave: by name if both have names, else by position.
   std::optional<ColumnChoice> like{};
@@ -80,14 +105,48 @@ struct ReadOptions {
   std::optional<Index> expected_rows{};
   /// For Content::distances.
   NeighborOptions neighbors{};
+  Storage storage = Storage::plain;
+  /// As in KMeansOptions.
+  std::optional<Index> memory{};
+  /// The file's columns are the rows.
+  bool transpose = false;
+  /// For Missing::mean: an earlier input's `means`, in place of this one's.
+  std::vector<double> means{};
+  /// With `keep_sparse`: make those points dense all the same that are narrow, or far from empty.
+  bool fills_narrow = false;
 };
 
 /// ReadOptions::columns from a list such as "x, y".
 std::vector<std::string> split_columns(const std::string& list);
 
+/// The type that IDs had in a Parquet file, to give them again. Times keep their unit.
+enum class IdType {
+  usual,
+  int8,
+  int16,
+  int32,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float64,
+  text,
+  bytes,
+  uuid,
+  date,
+  milliseconds,
+  microseconds,
+  nanoseconds,
+  utc_milliseconds,
+  utc_microseconds,
+  utc_nanoseconds
+};
+
 /// This rank's rows of an input.
 struct Input {
-  std::variant<Points, SparsePoints, Graph> data;
+  std::variant<Points, SparsePoints, Graph, std::shared_ptr<const DenseSource>,
+               std::shared_ptr<const SparseSource>>
+      data;
   RowIds ids;
   /// The result format that is closest to the input's own.
   Format format = Format::npy;
@@ -102,17 +161,23 @@ struct Input {
   Buffer<Index> dropped;
   /// Whether a file was a table or an edge list, so that the options for those applied.
   bool is_delimited_text = false;
+  /// Whether it is a grid, on which a cell that is missing throughout is masked, and no error.
+  bool may_be_masked = false;
+  /// The chosen columns that were left out as masked, ascending.
+  std::vector<Index> masked;
+  /// What Missing::mean puts into each column's gaps.
+  std::vector<double> means;
+  IdType id_type = IdType::usual;
+  /// If pandas numbered the file's rows from 0: the number of this rank's first.
+  std::optional<Index> first_position;
 
   const Points& points() const { return std::get<Points>(data); }
   /// Dense or sparse.
-  DataView rows() const {
-    const auto* sparse = std::get_if<SparsePoints>(&data);
-    return sparse != nullptr ? DataView(*sparse) : DataView(points());
-  }
+  DataView rows() const;
   const Graph& graph() const { return std::get<Graph>(data); }
 };
 
-/// Reads points or a graph, whichever the file holds.
+/// Reads points or a graph, whichever the file holds. A folder stands for its Parquet files.
 Input read_input(MPI_Comm comm, const std::string& path, const ReadOptions& options = {});
 
 /// Reads several files of points as one, in the order given.
@@ -122,6 +187,9 @@ Input read_input(MPI_Comm comm, std::span<const std::string> paths,
 /// Takes the rows that are all zeros, and so have no direction, out of an input's points, as
 /// Missing::drop does incomplete ones. Not collective.
 void drop_zero_rows(Input& input);
+
+/// Applies a scaling to an input's points, in whatever form they are. Not collective.
+void scale_rows(Input& input, const Scaling& scaling);
 
 /// Reads the file as points.
 Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = {});
@@ -195,6 +263,19 @@ void write_hdf5(MPI_Comm comm, const std::string& path, const std::string& datas
 Index write_csv(MPI_Comm comm, const std::string& path, const ArrayView& array,
                 std::span<const std::string> columns, const RowIds& ids = {});
 
+/// One column of a table. An array of two axes is a column of lists, unless its own columns have
+/// names.
+struct NamedArray {
+  std::string name;
+  ArrayView array;
+  std::vector<std::string> columns{};
+};
+
+/// Writes a Parquet file of these arrays, which have the same rows, after any `ids` as "id".
+void write_parquet(MPI_Comm comm, const std::string& path, std::span<const NamedArray> arrays,
+                   const RowIds& ids = {}, IdType id_type = IdType::usual);
+
 void write_matrix_market(MPI_Comm comm, const std::string& path, const Graph& graph);
+void write_matrix_market(MPI_Comm comm, const std::string& path, SparseView rows);
 
 }  // namespace rowflock

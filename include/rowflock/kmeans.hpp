@@ -56,6 +56,9 @@ struct KMeansOptions {
   Label n_nearest = 0;
   /// Whether gradient descent gives its relaxed Z, which then takes 4·n·k bytes.
   bool memberships = true;
+  /// The most bytes that this process may hold; by default, its share of what the node, control
+  /// group and ulimits allow. It bounds caches and samples, and never changes the result.
+  std::optional<Index> memory{};
 };
 
 struct KMeansResult {
@@ -90,6 +93,7 @@ struct KMeansResult {
 struct PredictOptions {
   Search search = Search::exact;
   Label n_nearest = 0;
+  std::optional<Index> memory{};
 };
 
 /// Factorizes X ≈ ZᵀC. Collective; `points` holds this rank's rows and may be empty. The result

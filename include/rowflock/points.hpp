@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "rowflock/buffer.hpp"
+#include "rowflock/source.hpp"
 
 namespace rowflock {
 
@@ -81,21 +82,34 @@ struct SparsePoints {
 
 /// Dense or sparse rows; the same kind on every rank.
 struct DataView {
-  std::variant<PointsView, SparseView> view;
+  std::variant<PointsView, SparseView, const DenseSource*, const SparseSource*> view;
 
   DataView(const std::convertible_to<PointsView> auto& dense) : view(PointsView(dense)) {}
+  DataView(const DenseSource& source) : view(&source) {}
+  DataView(const SparseSource& source) : view(&source) {}
   DataView(SparseView sparse) : view(sparse) {}
   DataView(const SparsePoints& sparse) : view(SparseView(sparse)) {}
   template <class T>
   DataView(const T* values, Index n_rows, Index n_cols)
       : view(PointsView(values, n_rows, n_cols)) {}
 
+  /// Null for a plain array.
+  const RowSource* source() const {
+    if (const auto* const* dense = std::get_if<const DenseSource*>(&view)) return *dense;
+    const auto* const* sparse = std::get_if<const SparseSource*>(&view);
+    return sparse != nullptr ? *sparse : nullptr;
+  }
+  bool is_sparse() const {
+    return std::holds_alternative<SparseView>(view) ||
+           std::holds_alternative<const SparseSource*>(view);
+  }
   Index rows() const {
-    const auto* dense = std::get_if<PointsView>(&view);
-    return dense != nullptr ? dense->rows : std::get<SparseView>(view).rows();
+    if (source() != nullptr) return source()->rows();
+    return is_sparse() ? std::get<SparseView>(view).rows() : std::get<PointsView>(view).rows;
   }
   Index dim() const {
-    return std::visit([](const auto& points) { return points.dim; }, view);
+    if (source() != nullptr) return source()->dim();
+    return is_sparse() ? std::get<SparseView>(view).dim : std::get<PointsView>(view).dim;
   }
 };
 

@@ -11,5 +11,6 @@
 #include "rowflock/run_folder.hpp"
 #include "rowflock/scaling.hpp"
 #include "rowflock/score.hpp"
+#include "rowflock/source.hpp"
 #include "rowflock/spectral.hpp"
 #include "rowflock/version.hpp"

@@ -88,6 +88,8 @@ struct SavedRun : Preparation {
   std::vector<Label> clusters;
   Label n_clusters = 0;
   bool has_landmarks = false;
+  /// In place of `centers`, if it has any columns.
+  SparsePoints sparse_landmarks{};
 };
 
 /// Reads one whole run, even while another job replaces it, and changes nothing in the folder.

@@ -29,4 +29,8 @@ struct Scaling {
 /// every rank if a value is not finite.
 Scaling standardization(MPI_Comm comm, DataView points);
 
+/// The mean of each column's finite values, or NaN if it has none. Collective, with the same bits
+/// on any number of ranks.
+std::vector<double> column_means(MPI_Comm comm, DataView points);
+
 }  // namespace rowflock

@@ -138,9 +138,12 @@ SpectralResult spectral(MPI_Comm comm, Graph graph, const SpectralOptions& optio
 struct Landmarks {
   Points points;
   Buffer<Label> labels;
+  /// In place of `points`, if those were sparse.
+  SparsePoints sparse_points{};
 };
 
-/// This rank's part of up to 50,000 rows or 16 million values. Collective.
-Landmarks choose_landmarks(MPI_Comm comm, PointsView points, std::span<const Label> labels);
+/// This rank's part of up to 50,000 rows or 16 million values, or 2 million entries of sparse rows.
+/// Collective.
+Landmarks choose_landmarks(MPI_Comm comm, DataView points, std::span<const Label> labels);
 
 }  // namespace rowflock

@@ -8,6 +8,7 @@ from functools import partial
 import feature_suites as features
 import kmeans_suites as kmeans
 import large_k_suites as large_k
+import memory_suites
 import rank_suites
 import reading_suites
 import size_suites
@@ -40,6 +41,8 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "spectral": spectral.whole_job,
     "bisection": spectral.bisection,
     "reading": reading_suites.reading,
+    "narrow-rows": memory_suites.narrow_rows,
+    "streaming": memory_suites.streaming,
     "traffic": rank_suites.traffic,
     "growth": rank_suites.growth,
     "sizes": size_suites.sizes,

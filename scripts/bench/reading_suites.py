@@ -15,11 +15,18 @@ from table import Table
 
 Wanted = Callable[[str], bool]
 
+PARQUET_FILES: list[tuple[str, str, dict[str, Any]]] = [
+    ("float16 lists, one row group", "lists", {}),
+    ("float16 lists, 30 row groups", "lists", {"row_group_size": 10_000}),
+    ("float16 lists, plain and zstd", "lists", {"use_dictionary": False, "compression": "zstd"}),
+    ("300 float32 columns", "columns", {}),
+]
+
 
 def reader(tool: str, path: str, options: dict[str, Any]) -> Job:
     import h5py
     import pandas as pd
-    from pyarrow import csv
+    from pyarrow import csv, parquet
     from scipy import io
 
     arrow = csv.ParseOptions(delimiter=options.get("sep", ","))
@@ -28,6 +35,7 @@ def reader(tool: str, path: str, options: dict[str, Any]) -> Job:
         "pandas": lambda: pd.read_csv(path, **options),
         "loadtxt": lambda: np.loadtxt(path, delimiter=options.get("sep", ","), skiprows=1),
         "pyarrow": lambda: csv.read_csv(path, parse_options=arrow, convert_options=marks),
+        "read_table": lambda: parquet.read_table(path),
         "mmread": lambda: io.mmread(path, spmatrix=False),
         "plain read": lambda: np.fromfile(path, np.uint8),
         "h5py": lambda: h5py.File(path)["x"][:],
@@ -55,6 +63,18 @@ def write_hdf5(options: dict[str, Any], path: Path) -> None:
 
     with h5py.File(path, "w") as file:
         file.create_dataset("x", data=np.load(points("blobs")), **options)
+
+
+def write_parquet(form: str, options: dict[str, Any], path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    x = np.load(points("unit-norm"))
+    if form == "lists":
+        table = pa.table({"embedding": list(np.tile(x, (3, 1)).astype(np.float16))})
+    else:
+        table = pa.table({f"x{j}": column for j, column in enumerate(x.T)})
+    parquet.write_table(table, path, **options)
 
 
 def write_fvecs(path: Path) -> None:
@@ -96,6 +116,10 @@ def files() -> dict[str, tuple[Callable[[], Path], list[str], dict[str, Any]]]:
         "METIS": (partial(metis_file, "delaunay"), [], {}),
         ".npy": (partial(points, "fashion"), ["plain read"], {}),
         ".fvecs": (file("blobs.fvecs", write_fvecs), ["plain read"], {}),
+        **{
+            f"Parquet, {name}": (file(f"{i}.parquet", write_parquet, *how), ["read_table"], {})
+            for i, (name, *how) in enumerate(PARQUET_FILES)
+        },
         "HDF5": (file("plain.h5", write_hdf5, {}), ["h5py"], {}),
         "HDF5, gzip chunks": (file("packed.h5", write_hdf5, chunked), ["h5py"], {}),
     }

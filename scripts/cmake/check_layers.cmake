@@ -9,7 +9,7 @@ set(levels core "comm,kernels" "storage,points" "k_means,graph" "neighbors,cut,e
 # These know nothing of files, clocks or progress.
 set(algorithms "kernels|points|k_means|graph|neighbors|cut|eigen|embedding|bisection|spectral_clustering|score")
 # Libraries, each with the only folders that may include it.
-set(confined "petsc|slepc=eigen" "hwy/=kernels|eigen" "hdf5=io" "CLI/=cli")
+set(confined "petsc|slepc=eigen" "hwy/=kernels|eigen" "hdf5|netcdf|arrow/|parquet/=io" "CLI/=cli")
 
 set(height 0)
 foreach(level ${levels})

@@ -32,6 +32,11 @@ rowflock_need(HWY_FOUND libhwy-dev)
 # be the one that PETSc was linked with, if any.
 pkg_search_module(HDF5 QUIET IMPORTED_TARGET hdf5-openmpi>=1.10.7 hdf5>=1.10.7)
 rowflock_need(HDF5_FOUND libhdf5-openmpi-dev)
+# Debian keeps the build for its parallel HDF5 apart, and its .pc file misses the header.
+find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf)
+find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/netcdf/mpi/include)
+rowflock_need(NETCDF_INCLUDE_DIR libnetcdf-mpi-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/parquet.cmake)
 find_package(ZLIB QUIET)
 rowflock_need(ZLIB_FOUND zlib1g-dev)
 find_package(LAPACK QUIET)
@@ -48,7 +53,7 @@ find_package(nlohmann_json 3.9 QUIET)
 rowflock_need(nlohmann_json_FOUND nlohmann-json3-dev)
 
 set(ROWFLOCK_PRIVATE_LIBRARIES PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY PkgConfig::HDF5
-    ZLIB::ZLIB LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+    ${NETCDF_LIBRARY} rowflock::parquet ZLIB::ZLIB LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 set(ROWFLOCK_MISSING_WITH_TESTS ${ROWFLOCK_MISSING})
 find_package(Boost 1.74 QUIET CONFIG COMPONENTS unit_test_framework)

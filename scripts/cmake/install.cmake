@@ -11,6 +11,13 @@ target_link_libraries(rowflock_shared PUBLIC MPI::MPI_CXX PRIVATE ${ROWFLOCK_PRI
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rowflock)
 write_basic_package_version_file(rowflockConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+if(ROWFLOCK_BUNDLED)
+  set(bundle ${CMAKE_INSTALL_LIBDIR}/rowflock)
+  file(GLOB notices "${ROWFLOCK_PYARROW}-*.dist-info/licenses/*")
+  install(FILES ${ROWFLOCK_BUNDLED} ${notices} DESTINATION ${bundle})
+  set_property(TARGET rowflock_program APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${bundle}")
+  set_property(TARGET rowflock_shared APPEND PROPERTY INSTALL_RPATH "$ORIGIN/rowflock")
+endif()
 install(TARGETS rowflock_program)
 install(TARGETS rowflock_shared EXPORT rowflockTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT rowflockTargets NAMESPACE rowflock:: DESTINATION ${package_folder})

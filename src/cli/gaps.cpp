@@ -1,5 +1,6 @@
 #include "cli/gaps.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "comm/exchange.hpp"
@@ -30,6 +31,20 @@ WithGaps::WithGaps(const ArrayView& array, std::span<const Index> dropped) : vie
   };
   std::visit(widen, array.data);
   view_.rows += std::ssize(dropped);
+}
+
+Matrix<double> with_masked_columns(const Matrix<double>& rows, std::span<const Index> masked) {
+  Matrix<double> wide(rows.rows, rows.cols + std::ssize(masked));
+  for (Index i = 0; i < rows.rows; ++i)
+    std::ranges::copy(spread<double>(&rows(i, 0), rows.cols, 1, masked, NAN), &wide(i, 0));
+  return wide;
+}
+
+Matrix<double> without_masked_columns(const Matrix<double>& rows, std::span<const Index> masked) {
+  Matrix<double> narrow(rows.rows, rows.cols - std::ssize(masked));
+  for (Index i = 0; i < rows.rows; ++i)
+    std::ranges::copy(without(Buffer<double>(std::from_range, rows.row(i)), masked), &narrow(i, 0));
+  return narrow;
 }
 
 void number_as_input(const Comm& comm, std::span<const Index> dropped, NeighborGraph& found) {

@@ -32,6 +32,10 @@ class WithGaps {
   ArrayView view_;
 };
 
+/// With NaN in the `masked` columns, and the way back.
+Matrix<double> with_masked_columns(const Matrix<double>& rows, std::span<const Index> masked);
+Matrix<double> without_masked_columns(const Matrix<double>& rows, std::span<const Index> masked);
+
 /// Numbers the vertices as the input numbers its rows. A dropped row becomes an isolated vertex,
 /// and still has no row in `neighbors`. Collective.
 void number_as_input(const Comm& comm, std::span<const Index> dropped, NeighborGraph& found);

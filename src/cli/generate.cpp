@@ -95,13 +95,14 @@ class Generate final : public Command {
     if (!is_graph && !output_.format && path.extension() == extension_of(format_of(path)))
       return path;
     throw InputError(fmt::format("-o {}: the name must end in {}{}", path.string(), usual,
-                                 is_graph || output_.format ? "" : ", .csv or .h5"));
+                                 is_graph || output_.format ? "" : ", .csv, .h5 or .parquet"));
   }
 
   static Format format_of(const std::filesystem::path& path) {
-    return path.extension() == ".npy"  ? Format::npy
-           : path.extension() == ".h5" ? Format::h5
-                                       : Format::csv;
+    return path.extension() == ".npy"       ? Format::npy
+           : path.extension() == ".h5"      ? Format::h5
+           : path.extension() == ".parquet" ? Format::parquet
+                                            : Format::csv;
   }
 
   LabelledPoints make_points() const {

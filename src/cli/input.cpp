@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "core/rows.hpp"
+#include "jobs/driver.hpp"
 #include "jobs/footprint.hpp"
+#include "points/blocks.hpp"
 #include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
@@ -27,11 +29,11 @@ void declare_neighbors(Options& options, NeighborOptions& neighbors) {
 
 /// Points out what most often spoils the clustering of a table, judging by its first rows.
 void advise(const Input& input, bool unscaled, Run& run) {
-  const auto* dense = std::get_if<Points>(&input.data);
-  if (dense == nullptr || input.columns.size() < 2 || !run.comm().is_root()) return;
-  const PointsView points = *dense;
-  const Matrix<double> sample =
-      to_doubles(slice(points, {0, std::min(points.rows, ceil_div(20'000, points.dim))}));
+  const DataView points = input.rows();
+  if (points.is_sparse() || input.columns.size() < 2 || !run.comm().is_root()) return;
+  RowBuffer buffer;
+  const Matrix<double> sample = to_doubles(dense(read_rows(
+      points, Range{0, std::min(points.rows(), ceil_div(20'000, points.dim()))}, buffer)));
   if (sample.rows < 10) return;
   std::vector<double> spreads(sample.cols, 0.0);
   for (Index j = 0; j < sample.cols; ++j) {
@@ -71,12 +73,14 @@ void InputOptions::follow(const Preparation& earlier, const Options& options) {
   read.as = Content::points;
   read.like = earlier.reading.like;
   if (!options.given("--missing")) read.missing = earlier.reading.missing;
+  read.means = earlier.reading.means;
   read.keep_sparse = !earlier.scaling || earlier.scaling->keeps_zeros();
   scaling = earlier.scaling;
 }
 
 Input InputOptions::load(const Options& options, Run& run, Metric metric) {
   read.columns = split_columns(columns);
+  if (!memory.empty()) read.memory = parse_size("--memory", memory);
   Input input = read_input(MPI_COMM_WORLD, paths, read);
   run.watch().lap(input.seconds);
   if (!input.is_delimited_text) {
@@ -86,17 +90,19 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
   }
   if (std::holds_alternative<Graph>(input.data)) {
     const bool is_table = read.as == Content::similarity || read.as == Content::distances;
-    const bool is_edge_list = !is_table && input.ids.index() != 0;
+    const bool is_edge_list = !is_table && input.ids.index() != 0 &&
+                              (input.format != Format::h5 || read.as == Content::edges);
     if (read.as == Content::distances) options.refuse_any({"--symmetrize"}, "to distances");
     if (!is_table) options.refuse_any({"--id-column"}, as_graph(*this));
     if (!is_table && !is_edge_list) options.refuse_any({"--columns"}, as_graph(*this));
-    options.refuse_any(
-        {is_edge_list ? "--symmetrize" : "--vertex-names", "--missing", "--standardize"},
-        as_graph(*this));
+    options.refuse_any({is_edge_list ? "--symmetrize" : "--vertex-names", "--missing",
+                        "--standardize", "--transpose"},
+                       as_graph(*this));
     run.adopt(name(), input);
     return input;
   }
-  if (!read.like && read.columns.empty()) advise(input, !standardize, run);
+  if (!read.like && read.columns.empty())
+    run.comm().agree([&] { advise(input, !standardize, run); });
   if (standardize || scaling) naming_file([&] { scale(input, run); });
   if (metric == Metric::cosine && read.missing == Missing::drop) {
     const Index before = input.rows().rows();
@@ -111,14 +117,18 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
 
 void InputOptions::scale(Input& input, Run& run) {
   if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
-  auto* sparse = std::get_if<SparsePoints>(&input.data);
-  sparse != nullptr ? scaling->apply(*sparse) : scaling->apply(std::get<Points>(input.data));
+  scale_rows(input, *scaling);
   run[key::standardization] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
   run.watch().lap("standardize");
 }
 
 void InputOptions::declare_standardize(Options& options) {
   options.flag("--standardize", standardize, "Give each column the mean 0 and the variance 1");
+}
+
+void InputOptions::declare_memory(Options& options) {
+  options.value("--memory", memory,
+                "The most that a rank may hold, as 400M or 4G (default: its share of the node)");
 }
 
 void InputOptions::declare_graph(Options& options) {
@@ -147,10 +157,12 @@ void InputOptions::declare_table(Options& options) {
       "Whether lines that start with # are comments (default: unless they fit the table)");
   options.value("--columns", columns, "Features by name or position from 1, as in x,y or 2-5,8");
   options.value("--id-column", read.id_column,
-                "The column of IDs (default: id, index or an unnamed first)");
-  options.choice<Missing>("--missing", read.missing,
-                          {{"error", Missing::refuse}, {"drop", Missing::drop}},
-                          "drop leaves incomplete rows out, and labels them −1");
+                "The column of IDs, or /DATASET (default: id, index or an unnamed first)");
+  options.choice<Missing>(
+      "--missing", read.missing,
+      {{"error", Missing::refuse}, {"drop", Missing::drop}, {"mean", Missing::mean}},
+      "drop leaves incomplete rows out, and labels them −1; mean fills each gap");
+  options.flag("--transpose", read.transpose, "The file's columns are the rows");
 }
 
 void declare_metric(Options& options, Metric& metric) {
@@ -178,7 +190,7 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
   NeighborOptions options = neighbors;
   options.seed = run.seed();
   NeighborGraph& found = *file.naming_file(
-      [&] { return &neighbor_graph(MPI_COMM_WORLD, input.points(), options, *run.checkpoints()); });
+      [&] { return &neighbor_graph(MPI_COMM_WORLD, input.rows(), options, *run.checkpoints()); });
   run.watch().lap(found.seconds);
   run["search"] = found.recall ? "approximate" : "exact";
   if (found.recall) {
@@ -195,6 +207,12 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
 Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors) {
   file.read.footprint = jobs::graph_footprint(neighbors, eigenvectors);
   file.read.neighbors = neighbors;
+  // Directions depend on the shift that sparse rows cannot take, and a search goes on as it began.
+  file.read.keep_sparse =
+      !(file.standardize && neighbors.metric == Metric::cosine) &&
+      !jobs::are_of_dense_points(
+          jobs::Driver(MPI_COMM_WORLD, run.checkpoints()).checkpointer()->first_facts());
+  file.read.fills_narrow = true;
   Input input = file.load(options, run, neighbors.metric);
   if (file.read.as == Content::distances) {
     options.refuse_any({"--search", "--metric"}, "to distances");

@@ -9,6 +9,7 @@ struct InputOptions {
   std::vector<std::string> paths;
   ReadOptions read;
   std::string columns;
+  std::string memory;
   bool standardize = false;
   bool decimal_serves_other_file = false;
   /// What was applied to the points. Set beforehand, it is applied in place of `standardize`.
@@ -17,6 +18,7 @@ struct InputOptions {
   void declare(Options& options, const std::string& help);
   void declare_table(Options& options);
   void declare_standardize(Options& options);
+  void declare_memory(Options& options);
   void declare_graph(Options& options);
 
   /// For messages.
@@ -45,7 +47,7 @@ struct InputOptions {
 };
 
 constexpr const char* points_help =
-    "Points: .npy, HDF5 (FILE.h5:/DATASET), .fvecs, delimited text or .mtx";
+    "Points: .npy, Parquet, HDF5, AnnData or NetCDF (FILE:/NAME), .fbin and the like, text or .mtx";
 
 void declare_metric(Options& options, Metric& metric);
 

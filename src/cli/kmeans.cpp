@@ -42,6 +42,7 @@ class KMeans final : public Command {
     nearest_.declare(options);
     input_.declare(options, points_help);
     input_.declare_standardize(options);
+    input_.declare_memory(options);
     output_.declare(options);
   }
 
@@ -68,8 +69,10 @@ class KMeans final : public Command {
     input_.read.as = Content::points;
     // Directions depend on the shift that sparse rows cannot take.
     input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
+    input_.read.storage = Storage::fitting;
     input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least));
     const Input input = input_.load(invocation.options, run, fit_.metric);
+    fit_.memory = input_.read.memory;
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
@@ -89,14 +92,8 @@ class KMeans final : public Command {
 
     run.write_labels(result.labels, result.sizes);
     run.plot(input.rows(), result.labels, result.sizes, input.columns);
-    if (input_.scaling) {
-      // Scaled back and forth, the centres would lose their last bits.
-      run.write_internal("standardized_centers", run.comm().is_root()
-                                                     ? result.centers
-                                                     : Matrix<double>(0, result.centers.cols));
-      if (run.comm().is_root()) input_.scaling->undo(result.centers);
-    }
-    run.write_shared("centers", result.centers, "x", input.columns);
+    run.count_passes(input);
+    write_centers(input, result.centers, run);
     if (memberships_) run.write_rows("memberships", result.memberships, "cluster");
     write_nearest(result, run);
     run["method"] = method_of(result).key;
@@ -138,11 +135,24 @@ class KMeans final : public Command {
         result.converged ? "converged" : "stopped by --max-iter");
   }
 
+  /// In the file's units and columns.
+  void write_centers(const Input& input, Matrix<double>& centers, Run& run) const {
+    if (!run.comm().is_root()) centers = {0, centers.cols};
+    // Scaled back and forth, the centres would lose their last bits.
+    if (input_.scaling || !input.masked.empty())
+      run.write_internal("standardized_centers", centers);
+    if (input_.scaling) input_.scaling->undo(centers);
+    if (input.masked.empty()) return run.write_shared("centers", centers, "x", input.columns);
+    run.write_shared("centers", with_masked_columns(centers, input.masked), "x");
+  }
+
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
 
   /// The starting centres; by name, if their file has all the input's columns.
   static Matrix<double> centers_for(const Input& input, const Input& start, const Comm& comm) {
     Matrix<double> given = shared_rows(comm, start.points());
+    if (!input.masked.empty() && given.cols == input.rows().dim() + std::ssize(input.masked))
+      return without_masked_columns(given, input.masked);
     if (input.columns.empty() || input.columns == start.columns) return given;
     Matrix<double> matched(given.rows, std::ssize(input.columns));
     for (Index j = 0; j < matched.cols; ++j) {

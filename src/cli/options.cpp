@@ -169,6 +169,22 @@ std::pair<int, std::optional<int>> parse_range(const std::string& name, const st
   return range;
 }
 
+Index parse_size(const std::string& name, const std::string& text) {
+  double number = 0;
+  const char* const end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  const std::string unit = CLI::detail::to_lower(end);
+  const std::size_t power =
+      unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit[0]);
+  // Slurm reads a bare number as megabytes, and others as bytes, so only a large one is clear.
+  const bool has_unit = power != std::string_view::npos &&
+                        (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const double bytes = has_unit ? std::ldexp(number, 10 * static_cast<int>(power + 1)) : number;
+  if (!(has_unit || (unit.empty() && bytes >= 1 << 24)) || !(bytes >= 1 && bytes < 0x1p62))
+    throw InputError(
+        fmt::format("{} takes a size with a unit, such as 400M or 4G, not '{}'", name, text));
+  return static_cast<Index>(bytes);
+}
+
 void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
               std::vector<std::string> words) {
   const auto dashes = std::ranges::find(words, "--");

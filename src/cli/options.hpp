@@ -87,6 +87,10 @@ std::optional<Number> parse_or_auto(const std::string& name, const std::string& 
 /// Reads "K" or "A:B". Throws InputError, naming the option.
 std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text);
 
+/// Reads a number of bytes such as "400M" or "1.5G", in powers of 1,024. Throws InputError, naming
+/// the option.
+Index parse_size(const std::string& name, const std::string& text);
+
 /// What the program was asked to do.
 struct Invocation {
   std::string command;

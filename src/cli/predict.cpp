@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/nearest.hpp"
+#include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
@@ -19,6 +20,7 @@ class Predict final : public Command {
     options.required("run", folder_, "The earlier run's folder");
     nearest_.declare(options);
     input_.declare(options, "Points with the columns that the run had");
+    input_.declare_memory(options);
     output_.declare(options);
   }
 
@@ -27,18 +29,22 @@ class Predict final : public Command {
     if (std::filesystem::equivalent(folder_, output_.path, absent)) {
       throw InputError("-o names the run that predict reads, and would replace it");
     }
-    const PredictOptions options{nearest_.search, nearest_.n_nearest()};
+    PredictOptions options{nearest_.search, nearest_.n_nearest()};
     Run run(invocation, output_);
     const SavedRun saved = read_run(MPI_COMM_WORLD, folder_);
     run.watch().lap("read");
     input_.follow(saved, invocation.options);
+    input_.read.storage = Storage::streamed;
+    input_.read.footprint = jobs::predict_footprint(options, saved.metric, saved.centers.rows);
     const Input input = input_.load(invocation.options, run, saved.metric);
+    options.memory = input_.read.memory;
     run[key::metric] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
-    run.watch().lap(result.seconds);
+    result.seconds.empty() ? run.watch().lap("assign") : run.watch().lap(result.seconds);
     run.write_labels(result.labels, result.sizes);
     run.plot(input.rows(), result.labels, result.sizes, input.columns);
+    run.count_passes(input);
     write_nearest(result, run);
     if (saved.centers.rows == saved.n_clusters) {
       run["inertia"] = result.inertia;

@@ -1,8 +1,8 @@
 #include "cli/run.hpp"
 
 #include <fmt/format.h>
+#include <cmath>
 
-#include "cli/gaps.hpp"
 #include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
 #include "storage/shared_write.hpp"
@@ -16,12 +16,21 @@ std::vector<std::string> numbered(const std::string& prefix, Index count) {
 }
 
 std::string extension_of(Format format) {
-  return format == Format::csv ? ".csv" : format == Format::npy ? ".npy" : ".h5";
+  return std::array{".csv", ".npy", ".h5", ".parquet"}[std::to_underlying(format)];
 }
 
 Index write_array(const std::string& path, Format format, const std::string& name,
                   const ArrayView& array, std::span<const std::string> columns, const RowIds& ids) {
   if (format == Format::csv) return write_csv(MPI_COMM_WORLD, path, array, columns, ids);
+  if (format == Format::parquet) {
+    write_parquet(
+        MPI_COMM_WORLD, path,
+        std::array{NamedArray{name == "labels" ? "label" : name,
+                              array,
+                              {columns.begin(), array.cols ? columns.end() : columns.begin()}}},
+        ids);
+    return 0;
+  }
   format == Format::npy ? write_npy(MPI_COMM_WORLD, path, array)
                         : write_hdf5(MPI_COMM_WORLD, path, name, array);
   return 0;
@@ -37,13 +46,18 @@ Run::Run(const Invocation& invocation, const OutputOptions& options, bool resume
 void Run::adopt(const std::string& name, Input& input) {
   if (!format_) format_ = input.format;
   ids_ = std::move(input.ids);
+  id_type_ = input.id_type;
+  input_lists_ = input.choice.lists;
   dropped_ = input.dropped;
+  if (!input.means.empty()) (*this)[key::means] = input.means;
   for (const std::string& text : input.notes) note(fmt::format("{}: {}", name, text));
   if (!input.columns.empty()) (*this)[key::columns] = input.columns;
-  if (const ColumnChoice& choice = input.choice; !choice.features.empty()) {
+  if (const ColumnChoice& choice = input.choice;
+      !choice.features.empty() || !choice.lists.empty() || choice.id_name.starts_with('/')) {
     (*this)[key::chosen] = {
         {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
     if (choice.id) (*this)[key::chosen]["id"] = *choice.id;
+    if (!choice.lists.empty()) (*this)[key::chosen]["lists"] = choice.lists;
   }
   if (std::holds_alternative<Graph>(input.data)) {
     (*this)[key::n] = comm().sum(input.graph().rows());
@@ -90,17 +104,24 @@ void Run::write(const std::string& name, const ArrayView& array, const std::stri
 }
 
 void Run::write_rows(const std::string& name, const ArrayView& array, const std::string& prefix) {
-  write(name, WithGaps(array, dropped_).view(), prefix, {}, {});
+  if (format_ != Format::parquet)
+    return write(name, WithGaps(array, dropped_).view(), prefix, {}, {});
+  table_.push_back({name, table_rows_.emplace_back(array, dropped_).view()});
 }
 
 void Run::write_shared(const std::string& name, ArrayView array, const std::string& prefix,
                        const std::vector<std::string>& names) {
   if (!comm().is_root()) array.rows = 0;
-  write(name, array, prefix, names, {});
+  if (format_ != Format::parquet) return write(name, array, prefix, names, {});
+  write_parquet(
+      MPI_COMM_WORLD, folder_.add(name + ".parquet"),
+      std::array{NamedArray{input_lists_.size() == 1 ? input_lists_[0] : "center", array, names}});
 }
 
 void Run::write_labels(const Buffer<Label>& labels, const std::vector<Index>& sizes) {
-  write("labels", WithGaps(labels, dropped_).view(), "label", {}, ids_);
+  format_ == Format::parquet
+      ? write_rows("label", labels, "")
+      : write("labels", WithGaps(labels, dropped_).view(), "label", {}, ids_);
   if (format_ == Format::csv) ids_ = {};
   (*this)[key::k] = sizes.size();
   (*this)[key::sizes] = sizes;
@@ -120,7 +141,30 @@ Scatter& Run::plot(DataView rows, std::span<const Label> labels, std::span<const
   return scatter_;
 }
 
+void Run::count_passes(const Input& input) {
+  const RowSource* const source = input.rows().source();
+  const bool is_streamed = comm().any(source != nullptr && source->is_streamed());
+  const double passes = ratio(comm().sum(source != nullptr ? source->rows_streamed() : 0),
+                              (*this)[key::n].get<Index>());
+  (*this)["streamed"] = is_streamed;
+  (*this)["passes"] = std::max<Index>(1, std::llround(passes));
+  if (is_streamed) show("streamed", fmt::format("as much as {:.1f} passes over the rows", passes));
+}
+
+void Run::write_tables() {
+  if (table_.empty()) return;
+  comm().report({"writing"});
+  const bool has_labels = table_[0].name == "label";
+  for_each_piece({0, std::ssize(table_)}, has_labels ? std::ssize(table_) : 1, [&](Range some) {
+    write_parquet(MPI_COMM_WORLD,
+                  folder_.add((has_labels ? "labels" : table_[some.begin].name) + ".parquet"),
+                  std::span(table_).subspan(some.begin, some.size()), ids_, id_type_);
+  });
+  ids_ = {};
+}
+
 void Run::finish() {
+  write_tables();
   if (!folder_.names().empty() && !std::holds_alternative<std::monostate>(ids_)) {
     format_ == Format::h5 ? write_hdf5(MPI_COMM_WORLD, folder_.add("ids.h5"), "ids", ids_)
                           : write_npy(MPI_COMM_WORLD, folder_.add("ids.npy"), ids_);

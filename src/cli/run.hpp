@@ -1,5 +1,8 @@
 #pragma once
 
+#include <list>
+
+#include "cli/gaps.hpp"
 #include "cli/summary.hpp"
 
 namespace rowflock::cli {
@@ -16,8 +19,8 @@ class Run : public Summary {
   /// Takes note of the input, whose IDs, format and row order the results follow.
   void adopt(const std::string& name, Input& input);
 
-  /// One row for each row that was used, or a bounded array that every rank holds whole. In CSV,
-  /// columns without `names` are called `prefix`0, `prefix`1, …
+  /// One row for each row that was used, which must last until finish(), or a bounded array that
+  /// every rank holds whole. In CSV, columns without `names` are called `prefix`0, `prefix`1, …
   void write_rows(const std::string& name, const ArrayView& array, const std::string& prefix);
   void write_shared(const std::string& name, ArrayView array, const std::string& prefix,
                     const std::vector<std::string>& names = {});
@@ -28,6 +31,9 @@ class Run : public Summary {
   /// Draws a sample of these rows in the report. See sample_scatter().
   Scatter& plot(DataView rows, std::span<const Label> labels, std::span<const Index> sizes,
                 std::span<const std::string> names);
+
+  /// Says how often the input has been read. Collective.
+  void count_passes(const Input& input);
 
   /// Completes the run folder, and prints the summary.
   void finish();
@@ -40,9 +46,16 @@ class Run : public Summary {
   void write(const std::string& name, const ArrayView& array, const std::string& prefix,
              std::vector<std::string> names, const RowIds& ids);
 
+  void write_tables();
+
   RunFolder folder_;
   std::optional<Format> format_;
   RowIds ids_;
+  IdType id_type_ = IdType::usual;
+  /// In Parquet, all results with a row for each of the input's go into one file, at the end.
+  std::vector<NamedArray> table_;
+  std::list<WithGaps> table_rows_;
+  std::vector<std::string> input_lists_;
   Buffer<Index> dropped_;
   Index first_row_ = 0;
   Scatter scatter_;

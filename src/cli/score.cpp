@@ -20,7 +20,7 @@ class Score final : public Command {
 
   void declare(Options& options) override {
     options.required("labels", labels_,
-                     "Labels: .npy, HDF5, or text with the label last on each line");
+                     "Labels: .npy, HDF5, Parquet, or text with the label last on each line");
     options.value("--truth", truth_, "True labels, likewise: gives ARI and NMI");
     options.value("--points", points_path_, "Points: gives inertia, silhouette and Davies-Bouldin");
     options.value("--graph", graph_path_, "A graph: gives cut, normalized cut and modularity");
@@ -41,8 +41,9 @@ class Score final : public Command {
       throw InputError("score needs --truth, --points or --graph");
     }
     if (points_path_.empty()) {
-      options.refuse_any({"--metric", "--sample", "--id-column", "--missing", "--standardize"},
-                         "without --points");
+      options.refuse_any(
+          {"--metric", "--sample", "--id-column", "--missing", "--standardize", "--transpose"},
+          "without --points");
     }
     if (points_path_.empty() && graph_path_.empty()) {
       options.refuse_any({"--header", "--decimal", "--delimiter", "--comments", "--columns"},

@@ -52,9 +52,14 @@ class Spectral final : public Command {
       run.plot(result.embedding, result.labels, result.sizes, numbered("v", 2)).subject =
           "Vertices in spectral coordinates";
     } else {
-      const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.points(), result.labels);
-      std::visit([&](const auto& rows) { run.write_internal("landmarks", rows); },
-                 landmarks.points);
+      const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.rows(), result.labels);
+      if (input.rows().is_sparse()) {
+        write_matrix_market(MPI_COMM_WORLD, run.folder().add("landmarks.mtx"),
+                            landmarks.sparse_points);
+      } else {
+        std::visit([&](const auto& rows) { run.write_internal("landmarks", rows); },
+                   landmarks.points);
+      }
       run.write_internal("landmark_labels", landmarks.labels);
       run.plot(input.rows(), result.labels, result.sizes, input.columns);
     }

@@ -52,8 +52,11 @@ void OutputOptions::declare(Options& options, const std::string& path_help) {
   options.value("-o,--output", path, path_help);
   options.flag("--overwrite", overwrite, "Replace an earlier run's files");
   options.choice<Format>("--format", format,
-                         {{"csv", Format::csv}, {"npy", Format::npy}, {"h5", Format::h5}},
-                         "Format of result arrays (default: csv for text, h5 for HDF5, else npy)");
+                         {{"csv", Format::csv},
+                          {"npy", Format::npy},
+                          {"h5", Format::h5},
+                          {"parquet", Format::parquet}},
+                         "Format of result arrays (default: the input's, or else npy)");
   CommonOptions::declare(options);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "comm/comm.hpp"
+#include "core/rows.hpp"
 #include "rowflock/points.hpp"
 
 namespace rowflock {
@@ -181,10 +182,21 @@ Buffer<T> repartition(const Comm& comm, Buffer<T> values, std::span<const Index>
   return repartition(comm, std::move(values), 1, comm.partition(wanted));
 }
 
+inline SparsePoints repartition(const Comm& comm, SparsePoints rows, const Partition& target) {
+  const Buffer<Index> lengths = repartition(comm, row_lengths(rows.offsets), 1, target);
+  return {row_offsets(lengths), repartition(comm, std::move(rows.columns), lengths),
+          repartition(comm, std::move(rows.values), lengths), rows.dim};
+}
+
 /// Every rank's rows in rank order. Collective; for bounded things only.
 template <class T>
 Matrix<T> concatenate_rows(const Comm& comm, const Matrix<T>& mine) {
   return Matrix<T>::of(comm.concatenate(mine.values), mine.cols);
+}
+
+inline SparsePoints concatenate_rows(const Comm& comm, const SparsePoints& mine) {
+  return {row_offsets(comm.concatenate(row_lengths(mine.offsets))), comm.concatenate(mine.columns),
+          comm.concatenate(mine.values), mine.dim};
 }
 
 inline Points concatenate_rows(const Comm& comm, PointsView mine) {

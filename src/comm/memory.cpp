@@ -3,13 +3,23 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
-#include <limits>
+#include <string>
 
 namespace rowflock {
 namespace {
+
+/// The figure, in bytes, that a file of /proc gives in kB after this word.
+double proc_bytes(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return 1024 * std::stod(line.substr(key.size()));
+  }
+  return 0;
+}
 
 /// The node's memory, or the least limit of a control group around this process, as Slurm sets.
 double node_bytes() {
@@ -31,30 +41,44 @@ double node_bytes() {
 
 }  // namespace
 
-MemoryBudget::MemoryBudget(const Comm& comm) : ranks_(comm.size()) {
+MemoryBudget::MemoryBudget(const Comm& comm, std::optional<Index> limit)
+    : ranks_(comm.size()), has_limit_(limit.has_value()) {
+  constexpr const char* status = "/proc/self/status";
+  const double resident = proc_bytes(status, "VmRSS:");
   // A limit on one process counts shared memory in full.
-  double process = std::numeric_limits<double>::infinity();
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{};
-    if (getrlimit(resource, &limit) == 0)
-      process = std::min(process, static_cast<double>(limit.rlim_cur));
+  double process = limit ? static_cast<double>(*limit) - resident : INFINITY;
+  for (const auto& [resource, used] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
+    if (rlimit set{}; getrlimit(resource, &set) == 0 && set.rlim_cur != RLIM_INFINITY)
+      process = std::min(process, static_cast<double>(set.rlim_cur) - proc_bytes(status, used));
   }
-  const double node = node_bytes();
-  bytes_per_rank_ = comm.min(std::min(process, node / comm.node().size()));
-  bytes_per_node_ = comm.min(std::min(process, node));
+  double node = node_bytes() - comm.node().sum(resident);
+  if (const double available = proc_bytes("/proc/meminfo", "MemAvailable:"); available > 0)
+    node = std::min(node, available);
+  std::array least{-resident, process, node, node / comm.node().size()};
+  comm.allreduce(least, MPI_MIN);
+  resident_ = -least[0];
+  free_in_process_ = least[1];
+  free_on_node_ = std::max(least[2], 1.0);
+  free_in_share_ = least[3];
 }
 
-void MemoryBudget::check(std::string_view what, double spread, double on_each) const {
-  if (on_each >= bytes_per_node_) {
-    refuse("{} needs {:.3g} GB of memory on every node, and a rank can reach {:.3g} GB", what,
-           on_each / 1e9, bytes_per_node_ / 1e9);
-  }
-  const double needed = std::ceil(spread / (bytes_per_rank_ * (1 - on_each / bytes_per_node_)));
-  if (needed <= ranks_) return;
+double MemoryBudget::spare(MemoryCost cost) const {
+  return std::min(free_in_process_ - cost.on_node,
+                  free_in_share_ * (1 - cost.on_node / free_on_node_)) -
+         cost.on_rank - cost.spread / ranks_;
+}
+
+void MemoryBudget::check(std::string_view what, MemoryCost cost) const {
+  if (spare(cost) >= 0) return;
+  const double for_rows = spare({0, cost.on_node, cost.on_rank});
+  const double needed = resident_ + cost.on_node + cost.on_rank + cost.spread / ranks_;
   refuse(
-      "{} needs {:.3g} GB of memory or more: at least {:.0f} ranks with {:.3g} GB each, "
-      "and this job has {}",
-      what, spread / 1e9, needed, bytes_per_rank_ / 1e9, ranks_);
+      "{} needs {:.3g} GB of memory on {}, and {} {:.3g} GB; {}", what, needed / 1e9,
+      ranks_ == 1 ? "its one rank" : fmt::format("each of its {} ranks", ranks_),
+      has_limit_ ? "with this `memory` it has" : "has", std::max(0.0, needed + spare(cost)) / 1e9,
+      for_rows > 0
+          ? fmt::format("that takes {:.0f} ranks with as much", std::ceil(cost.spread / for_rows))
+          : "more ranks with as much would not help");
 }
 
 }  // namespace rowflock

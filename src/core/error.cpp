@@ -29,10 +29,10 @@ std::string spell_options(
   // Only these are options. Any other backtick belongs to the user's own text.
   constexpr std::string_view names =
       " affinity as balance columns comments decimal delimiter eigen.plain eigen.tol every header "
-      "id_column init initial_centers laplacian match max_clusters max_iter max_size metric "
+      "id_column init initial_centers laplacian match max_clusters max_iter max_size memory metric "
       "min_size missing n_clusters n_init n_nearest n_neighbors overwrite path refine "
       "regularization resume "
-      "search seed solver split symmetrize time_limit tol vertex_names weights ";
+      "search seed solver split symmetrize time_limit tol transpose vertex_names weights ";
   std::string spelled;
   while (!message.empty()) {
     const std::size_t end = message.front() == '`' ? message.find('`', 1) : std::string_view::npos;

@@ -25,6 +25,11 @@ struct DynamicRange {
   /// No number has a non-zero digit below this.
   double finest = std::numeric_limits<double>::infinity();
 
+  void take_in(const DynamicRange& other) {
+    largest = std::max(largest, other.largest);
+    finest = std::min(finest, other.finest);
+  }
+
   /// That of products of one number from each set.
   DynamicRange operator*(const DynamicRange& other) const {
     return {largest * other.largest, finest * other.finest};

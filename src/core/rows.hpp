@@ -51,8 +51,10 @@ inline void copy_row(SparseView points, Index row, std::span<double> out) {
   }
 }
 
+/// Not for a source.
 inline void copy_row(DataView points, Index row, std::span<double> out) {
-  std::visit([&](const auto& rows) { copy_row(rows, row, out); }, points.view);
+  points.is_sparse() ? copy_row(std::get<SparseView>(points.view), row, out)
+                     : copy_row(std::get<PointsView>(points.view), row, out);
 }
 
 template <class T>
@@ -73,17 +75,40 @@ inline Points take_rows(PointsView points, std::span<const Local> rows) {
                     points.data);
 }
 
+inline double squared_length(const SparseView& points, Index row) {
+  double square = 0;
+  for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e)
+    square += points.values[e] * points.values[e];
+  return square;
+}
+
+inline void append_rows(SparseView points, Range rows, SparsePoints& to) {
+  const Index first = points.offsets[rows.begin];
+  const Index last = points.offsets[rows.end];
+  for (Index i = rows.begin; i < rows.end; ++i)
+    to.offsets.push_back(std::ssize(to.values) + points.offsets[i + 1] - first);
+  to.columns.insert(to.columns.end(), points.columns.begin() + first,
+                    points.columns.begin() + last);
+  to.values.insert(to.values.end(), points.values.begin() + first, points.values.begin() + last);
+}
+
 inline SparsePoints take_rows(SparseView points, std::span<const Local> rows) {
   SparsePoints taken;
   taken.dim = points.dim;
-  for (const Local row : rows) {
-    for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e) {
-      taken.columns.push_back(points.columns[e]);
-      taken.values.push_back(points.values[e]);
-    }
-    taken.offsets.push_back(std::ssize(taken.values));
-  }
+  for (const Local row : rows) append_rows(points, {row, row + 1}, taken);
   return taken;
+}
+
+/// Calls `visit(places in the list, rows)` for each run of ascending rows with gaps of at most
+/// `gap`, that spans no more than `longest`.
+template <class Visit>
+void for_each_run(std::span<const Local> list, Index gap, Index longest, Visit visit) {
+  for (Index first = 0, end = 1; first < std::ssize(list); first = end++) {
+    while (end < std::ssize(list) && list[end] > list[end - 1] &&
+           list[end] - list[end - 1] <= gap + 1 && list[end] - list[first] < longest)
+      ++end;
+    visit(Range{first, end}, Range{list[first], Index{list[end - 1]} + 1});
+  }
 }
 
 template <class T>

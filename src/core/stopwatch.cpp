@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace rowflock {
 
@@ -11,13 +12,16 @@ double steady_seconds() {
 
 void Stopwatch::lap(std::string_view phase) {
   const double now = steady_seconds();
-  add(phase, now - last_);
+  const double reading = seconds_streaming - std::exchange(streamed_, seconds_streaming);
+  if (reading > 0) add("read", reading);
+  add(phase, now - last_ - reading);
   last_ = now;
 }
 
 void Stopwatch::lap(const Timings& phases) {
   for (const Phase& phase : phases) add(phase.name, phase.seconds);
   last_ = steady_seconds();
+  streamed_ = seconds_streaming;
 }
 
 void Stopwatch::add(std::string_view phase, double seconds) {

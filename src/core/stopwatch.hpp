@@ -8,6 +8,9 @@ namespace rowflock {
 
 double steady_seconds();
 
+/// The time that this thread has waited for streamed rows. A Stopwatch counts it as "read".
+inline thread_local double seconds_streaming = 0;
+
 /// Splits the time since its construction into phases.
 class Stopwatch {
  public:
@@ -22,6 +25,7 @@ class Stopwatch {
   void add(std::string_view phase, double seconds);
 
   double last_ = steady_seconds();
+  double streamed_ = seconds_streaming;
   Timings phases_;
 };
 

@@ -55,7 +55,8 @@ Index small_level(Hierarchy& hierarchy) {
 /// The best of the ranks' splits of one small graph, on all of them.
 Sides best_of_ranks(const Comm& comm, Sides sides, Quality quality) {
   const std::vector<Quality> all = comm.allgather(quality);
-  if (std::ranges::min_element(all) - all.begin() != comm.rank()) std::ranges::fill(sides, 0);
+  if (std::ranges::min_element(all, std::less()) - all.begin() != comm.rank())
+    std::ranges::fill(sides, 0);
   comm.allreduce(sides, MPI_MAX);
   return sides;
 }

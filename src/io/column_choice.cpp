@@ -86,6 +86,14 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
 
 }  // namespace
 
+ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width) {
+  if (!names.empty() && std::ssize(names) != width)
+    refuse("{} has {} columns, and {} names for them", source.path, width, names.size());
+  ColumnChoice all{width, std::vector<Index>(names.size())};
+  std::ranges::iota(all.features, 0);
+  return choose_columns(source, names, all);
+}
+
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
                             const ColumnChoice& by_default) {
   const ReadOptions& options = source.options;

@@ -9,4 +9,7 @@ namespace rowflock::io {
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
                             const ColumnChoice& by_default);
 
+/// The same, where all are features by default.
+ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width);
+
 }  // namespace rowflock::io

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "io/readers.hpp"
+#include "io/editing.hpp"
+#include "points/views.hpp"
 
 namespace rowflock {
 namespace {
@@ -45,13 +46,30 @@ Buffer<Index> take_out(SparsePoints& points, Test is_dropped) {
   return dropped;
 }
 
+template <class Source, class Test>
+Buffer<Index> take_out(std::shared_ptr<const Source>& source, Test is_dropped) {
+  Buffer<Index> dropped;
+  io::for_each_values(*source, [&](Index row, auto values, auto /*column_of*/) {
+    if (is_dropped(values)) dropped.push_back(row);
+  });
+  source = without_rows(source, dropped);
+  return dropped;
+}
+
+template <class Test>
+Buffer<Index> take_out(Points& points, Test is_dropped) {
+  return std::visit([&](auto& rows) { return take_out(rows, is_dropped); }, points);
+}
+
+template <class Test>
+Buffer<Index> take_out(Graph& /*graph*/, Test /*is_dropped*/) {
+  return {};
+}
+
 template <class Test>
 void drop_rows(Input& input, Test is_dropped) {
-  auto* const sparse = std::get_if<SparsePoints>(&input.data);
-  Buffer<Index> now = sparse != nullptr
-                          ? take_out(*sparse, is_dropped)
-                          : std::visit([&](auto& points) { return take_out(points, is_dropped); },
-                                       std::get<Points>(input.data));
+  Buffer<Index> now =
+      std::visit([&](auto& data) { return take_out(data, is_dropped); }, input.data);
   // Those are numbered among the rows that were left before.
   Index passed = 0;
   for (Index& row : now) {
@@ -63,6 +81,12 @@ void drop_rows(Input& input, Test is_dropped) {
 }
 
 }  // namespace
+
+void io::drop_absent_rows(Input& input) {
+  drop_rows(input, [](auto row) {
+    return std::ranges::all_of(row, [](auto value) { return std::isnan(value); });
+  });
+}
 
 void io::drop_incomplete_rows(Input& input) {
   drop_rows(input, [](auto row) {

@@ -34,10 +34,9 @@ Buffer<Index> read_label_array(const Comm& comm, const std::string& path) {
   return labels;
 }
 
-/// Names are told apart by a hash, far from any integer that a file would use as a label.
 Index label_of(std::string_view cell) {
   if (const std::optional<Index> number = to_integer(cell)) return *number;
-  return static_cast<Index>(std::hash<std::string>()(cell_text(cell)) >> 2U) | Index{1} << 62;
+  return label_of_name(cell_text(cell));
 }
 
 struct LabelLayout {
@@ -148,6 +147,11 @@ LabelledRows read_label_text(const Comm& comm, const std::string& path,
 }
 
 }  // namespace
+
+Index label_of_name(const std::string& name) {
+  return static_cast<Index>(std::hash<std::string>()(name) >> 2U) | Index{1} << 62;
+}
+
 }  // namespace io
 
 Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_rows) {
@@ -158,7 +162,13 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
 LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
                                 std::optional<Index> expected_rows, const std::string& id_name) {
   const Comm comm(caller);
-  if (io::FileKind(path).is_array()) return {path, io::read_label_array(comm, path)};
+  const io::FileKind kind(path);
+  if (kind.is_parquet()) return io::read_parquet_labels(comm, path);
+  if (kind.is_hdf5() && !kind.dataset.empty()) {
+    if (std::optional<LabelledRows> found = io::read_annotation(comm, path))
+      return *std::move(found);
+  }
+  if (kind.is_array()) return {path, io::read_label_array(comm, path)};
   return io::read_label_text(comm, path, expected_rows, id_name);
 }
 

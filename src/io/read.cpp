@@ -1,7 +1,6 @@
 // Picks the reader for a file, and decides whether a table holds points or a graph.
 
 #include <cmath>
-#include <filesystem>
 
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
@@ -9,6 +8,7 @@
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
 #include "io/text/words.hpp"
+#include "points/stored_rows.hpp"
 
 namespace rowflock {
 namespace io {
@@ -98,22 +98,12 @@ void interpret(const Source& source, Input& input) {
   source.watch.lap("assemble");
 }
 
-void drop_incomplete(const Source& source, Input& input) {
-  source.comm.agree([&] { drop_incomplete_rows(input); });
-  const Index dropped = source.comm.sum(std::ssize(input.dropped));
-  if (source.comm.sum(input.rows().rows()) == 0) refuse("{} has no complete row", source.path);
-  if (dropped > 0) {
-    input.notes.push_back(
-        fmt::format("{} incomplete row{} left out", dropped, dropped > 1 ? "s" : ""));
-  }
-  source.watch.lap("convert");
-}
-
 Input read_all(const Source& source, std::span<const std::string> paths) {
   if (source.options.as == Content::distances) {
     ReadOptions as_rows = source.options;
     as_rows.as = Content::points;
     as_rows.keep_sparse = true;
+    as_rows.fills_narrow = false;
     as_rows.missing = Missing::refuse;
     Input input = read_all({source.comm, source.path, as_rows, source.watch, source.memory}, paths);
     input.data = source.naming_file(
@@ -121,15 +111,40 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
     source.watch.lap("assemble");
     return input;
   }
+  if (!source.options.as && source.options.columns.empty() &&
+      lists_parquet_edges(source.comm, paths[0])) {
+    ReadOptions as_edges = source.options;
+    as_edges.as = Content::edges;
+    return read_all({source.comm, source.path, as_edges, source.watch, source.memory}, paths);
+  }
   source.comm.report({"reading"});
-  Input input = paths.size() == 1 ? read_file(source) : read_shards(source, paths);
+  const auto is_parquet = [](const std::string& path) { return FileKind(path).is_parquet(); };
+  Input input = source.options.as == Content::edges && std::ranges::all_of(paths, is_parquet)
+                    ? read_parquet_edges(source, paths)
+                : paths.size() == 1 ? read_file(source)
+                                    : read_shards(source, paths);
   if (std::holds_alternative<Graph>(input.data)) return input;
   if (source.comm.sum(input.rows().rows()) == 0)
     refuse("{} is empty: it holds no rows of numbers", source.path);
   const std::optional<Content> as = source.options.as;
-  if (source.options.missing == Missing::drop && as.value_or(Content::points) == Content::points)
-    drop_incomplete(source, input);
+  if (as.value_or(Content::points) == Content::points) handle_gaps(source, input);
   if (as != Content::points && std::holds_alternative<Points>(input.data)) interpret(source, input);
+  return input;
+}
+
+/// For formats that can be read only row by row.
+Input read_transposing(const Source& source, Input (*read)(const Source&)) {
+  if (!source.options.transpose) return read(source);
+  ReadOptions whole = source.options;
+  whole.storage = Storage::plain;
+  whole.columns.clear();
+  whole.like.reset();
+  // The rows are held three times while they move.
+  whole.footprint = {.per_value = 2 * sizeof(double)};
+  Input input = read({source.comm, source.path, whole, source.watch, source.memory, source.whole,
+                      source.is_shard});
+  if (std::holds_alternative<Points>(input.data) && input.rows().dim() > 0)
+    transpose(source, input);
   return input;
 }
 
@@ -150,35 +165,18 @@ void refuse_as_unclear(const std::string& path, std::string_view other) {
       path, other);
 }
 
-FileKind::FileKind(const std::string& path) : file(path) {
-  const auto extension_of = [](const std::filesystem::path& name) {
-    const std::string last = lower_case(name.extension().string());
-    return last == ".gz" ? lower_case(name.stem().extension().string()) : last;
-  };
-  for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
-    extension = extension_of(path.substr(0, colon));
-    if (!is_hdf5()) continue;
-    file = path.substr(0, colon);
-    dataset = path.substr(colon + 1);
-    return;
-  }
-  extension = extension_of(path);
-}
-
-bool FileKind::is_hdf5() const {
-  return is_one_of(extension, {".h5", ".hdf5", ".hdf", ".h5ad", ".mat"});
-}
-
 Input read_file(const Source& source) {
   const FileKind kind(source.path);
   const std::string& extension = kind.extension;
   const std::optional<Content> as = source.options.as;
   const bool is_text = is_matlab_text(source, kind);
-  if (((kind.is_array() && !is_text) || extension == ".petsc") &&
+  if (((kind.is_array() && !is_text) || kind.is_parquet() || extension == ".petsc") &&
       lower_case(kind.file).ends_with(".gz"))
     refuse("{}: only text can be read gzipped; unpack it with gunzip", source.path);
   if (extension == ".npy") return read_npy(source);
-  if (extension == ".fvecs") return read_fvecs(source);
+  if (kind.is_vectors()) return read_vectors(source);
+  if (kind.is_netcdf()) return read_netcdf(source);
+  if (kind.is_parquet()) return read_transposing(source, read_parquet);
   if (kind.is_hdf5() && !is_text) return read_hdf5(source);
   if (extension == ".mtx") return read_matrix_market(source);
   if (extension == ".graph" || extension == ".petsc") {
@@ -187,7 +185,7 @@ Input read_file(const Source& source) {
   }
   const bool named_as_edges = extension == ".edges" || extension == ".el";
   if (as == Content::edges || (named_as_edges && !as)) return read_edge_list(source);
-  Input input = read_table(source);
+  Input input = read_transposing(source, read_table);
   if (named_as_edges)
     input.notes.emplace_back("read as points, despite its name; spectral and bisect take graphs");
   return input;
@@ -195,12 +193,26 @@ Input read_file(const Source& source) {
 
 }  // namespace io
 
+DataView Input::rows() const {
+  if (const auto* source = std::get_if<DensePointer>(&data)) return **source;
+  if (const auto* source = std::get_if<SparsePointer>(&data)) return **source;
+  const auto* sparse = std::get_if<SparsePoints>(&data);
+  return sparse != nullptr ? DataView(*sparse) : DataView(points());
+}
+
 Input read_input(MPI_Comm caller, std::span<const std::string> paths, const ReadOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
   if (paths.empty()) refuse("there is no file to read");
   const std::string name = paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
-  Input input = io::read_all({comm, name, options, watch, MemoryBudget(comm)}, paths);
+  std::vector<std::string> notes;
+  const std::vector<std::string> files = io::files_in(comm, paths, notes);
+  io::Room room(comm, options.memory);
+  ReadOptions settled = options;
+  if (options.as != Content::points) settled.storage = Storage::plain;
+  Input input =
+      io::read_all({comm, files.size() == 1 ? files[0] : name, settled, watch, room}, files);
+  input.notes.append_range(notes);
   input.columns = input.choice.names;
   input.seconds = watch.phases();
   return input;

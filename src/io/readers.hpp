@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/stopwatch.hpp"
-#include "jobs/footprint.hpp"
+#include "io/room.hpp"
 #include "rowflock/io.hpp"
 
 // One reader for each format. All are collective, and time themselves on `watch`.
@@ -13,24 +13,17 @@ struct Source {
   const std::string& path;
   const ReadOptions& options;
   Stopwatch& watch;
-  const MemoryBudget& memory;
+  Room& memory;
   /// How many times larger the whole input is than this file.
   double whole = 1;
   /// Whether it is one of several, and so may have no rows.
   bool is_shard = false;
 
-  /// Throws InputError unless the job fits in memory, if this file holds such points or such a
-  /// graph.
-  void check_fits(double rows, double cols, double bytes_per_value) const {
-    check_fits(jobs::on_dense_points(options.footprint, whole * rows, cols, bytes_per_value));
-  }
-  void check_graph_fits(double vertices, double entries) const {
-    check_fits(jobs::on_graph(options.footprint, vertices, entries));
-  }
-  void check_fits(jobs::Cost cost) const {
-    memory.check("the job on " + path + (whole > 1 ? " and the other files" : ""), cost.spread,
-                 cost.on_each);
-  }
+  /// How many bytes of this file's rows each of its readers may hold.
+  /// Throws InputError if the job does not fit even so, or with Storage::plain, unless they all do.
+  double room_for(const Extent& points) const;
+  /// Throws InputError unless the job fits in memory, if this file holds such a graph.
+  void check_graph_fits(double vertices, double entries) const;
 
   /// Runs collective work whose errors do not name the file, and puts its name in front.
   template <class Work>
@@ -47,14 +40,25 @@ struct Source {
 struct FileKind {
   /// In lower case, and without ".gz".
   std::string extension;
-  /// The path without the ":/dataset" that may follow the name of an HDF5 file.
+  /// The path without the ":/dataset" that may follow the name of an HDF5 or NetCDF file.
   std::string file;
   std::string dataset;
 
   explicit FileKind(const std::string& path);
   bool is_hdf5() const;
-  bool is_array() const { return is_hdf5() || extension == ".npy" || extension == ".fvecs"; }
+  bool is_netcdf() const;
+  bool is_parquet() const;
+  /// The formats of the large nearest-neighbour benchmarks.
+  bool is_vectors() const;
+  bool is_array() const { return is_hdf5() || is_netcdf() || is_vectors() || extension == ".npy"; }
 };
+
+/// Each folder gives way to its Parquet files. Adds to `notes`. Collective.
+std::vector<std::string> files_in(const Comm& comm, std::span<const std::string> paths,
+                                  std::vector<std::string>& notes);
+
+/// Throws InputError, saying what the file is, if these first bytes are not text.
+void refuse_unless_text(const std::string& path, std::string_view head);
 
 /// Any one file. A table is left as points. One without rows may have no columns either.
 Input read_file(const Source& source);
@@ -62,8 +66,13 @@ Input read_file(const Source& source);
 Input read_shards(const Source& source, std::span<const std::string> paths);
 
 Input read_npy(const Source& source);
-Input read_fvecs(const Source& source);
+Input read_vectors(const Source& source);
+Input read_netcdf(const Source& source);
+Input read_parquet(const Source& source);
+Input read_parquet_edges(const Source& source, std::span<const std::string> paths);
 Input read_hdf5(const Source& source);
+/// Whether it is a Parquet file with the columns source and target.
+bool lists_parquet_edges(const Comm& comm, const std::string& path);
 Input read_table(const Source& source);
 /// Points or a graph, as `source.options.as` says.
 Input read_matrix_market(const Source& source);
@@ -74,8 +83,17 @@ Input read_edge_list(const Source& source);
 RowIds read_npy_ids(const Comm& comm, const std::string& path);
 RowIds read_hdf5_ids(const Comm& comm, const std::string& path);
 
-/// Takes the rows that hold a NaN out of the points. Not collective.
-void drop_incomplete_rows(Input& input);
+/// Leaves out what is masked, and deals with other gaps as the options say.
+void handle_gaps(const Source& source, Input& input);
+
+/// Swaps the rows and columns of points in memory, and the IDs and names with them.
+void transpose(const Source& source, Input& input);
+
+/// The column of labels in a Parquet file or among AnnData's annotations, with the rows' IDs.
+LabelledRows read_parquet_labels(const Comm& comm, const std::string& path);
+std::optional<LabelledRows> read_annotation(const Comm& comm, const std::string& path);
+/// Names are told apart by a hash, far from any integer that a file would use as a label.
+Index label_of_name(const std::string& name);
 
 /// For a file that holds points, or just as well `other`.
 [[noreturn]] void refuse_as_unclear(const std::string& path, std::string_view other);
@@ -83,6 +101,11 @@ void drop_incomplete_rows(Input& input);
 /// From undirected edges between any non-negative IDs: the graph on the listed vertices in
 /// ascending order of ID, and this rank's IDs.
 std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge> edges);
+
+/// The same for edges between places among `names`, which may repeat.
+std::pair<Graph, std::vector<std::string>> assemble_edges(const Source& source,
+                                                          const std::vector<std::string>& names,
+                                                          Buffer<Edge> edges);
 
 /// Checks rows of W as they were read, whose messages number vertices from `base`.
 Graph accept_similarity(const Source& source, Graph graph, Index base);

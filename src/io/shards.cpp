@@ -7,6 +7,7 @@
 #include "comm/strings.hpp"
 #include "core/rows.hpp"
 #include "io/readers.hpp"
+#include "points/views.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -16,7 +17,7 @@ struct Shape {
   Index file;
   Index dim;
   bool sparse;
-  bool as_float;
+  Element element;
   std::size_t id_kind;
   Format format;
 };
@@ -62,10 +63,8 @@ std::vector<Input> read_own(const Source& source, std::span<const std::string> p
   std::vector<Input> parts;
   const auto read = [&](const Comm& readers, Index file) {
     comm.report({"reading", ratio(file - mine.begin, mine.size())});
-    // A small file's size says little about its rows.
-    const double whole = sizes[file] > 1e6 ? total / sizes[file] : 1;
-    parts.push_back(
-        read_file({readers, paths[file], options, source.watch, source.memory, whole, true}));
+    parts.push_back(read_file(
+        {readers, paths[file], options, source.watch, source.memory, total / sizes[file], true}));
   };
   // Groups agree among themselves first. What one rank may have met alone must not be caught here,
   // since its group would still be waiting for it.
@@ -92,6 +91,18 @@ bool has_columns(const Input& part) {
   return part.rows().dim() > 0;
 }
 
+/// pandas stores no index for a shard whose rows are numbered from 0, even if the others have one.
+void number_unindexed_shards(const Comm& comm, std::vector<Input>& parts) {
+  const auto has_numbers = [](const Input& part) {
+    return std::holds_alternative<Buffer<Index>>(part.ids);
+  };
+  if (!comm.any(std::ranges::any_of(parts, has_numbers))) return;
+  for (Input& part : parts) {
+    if (!part.first_position) continue;
+    std::ranges::iota(part.ids.emplace<Buffer<Index>>(part.rows().rows()), *part.first_position);
+  }
+}
+
 /// The first file with columns: its rank, and there its part. Throws InputError if none has any.
 std::pair<int, const Input*> find_first(const Source& source, const std::vector<Input>& parts) {
   const auto first = std::ranges::find_if(parts, has_columns);
@@ -101,11 +112,10 @@ std::pair<int, const Input*> find_first(const Source& source, const std::vector<
 }
 
 Shape shape_of(const Input& part, Index file) {
-  const auto* dense = std::get_if<Points>(&part.data);
   return {file,
           part.rows().dim(),
-          dense == nullptr,
-          dense != nullptr && dense->index() == 0,
+          part.rows().is_sparse(),
+          element_of(part.rows()),
           part.ids.index(),
           part.format};
 }
@@ -114,6 +124,8 @@ Shape shape_of(const Input& part, Index file) {
 /// the whole.
 Shape check_alike(const Comm& comm, std::span<const std::string> paths, Index first_file,
                   const std::vector<Input>& parts, Shape first) {
+  bool are_mixed = false;
+  bool has_doubles = false;
   comm.agree([&] {
     for (Index i = 0; i < std::ssize(parts); ++i) {
       if (!has_columns(parts[i])) continue;
@@ -124,10 +136,12 @@ Shape check_alike(const Comm& comm, std::span<const std::string> paths, Index fi
         refuse("{} has {} columns, and {} has {}", path, shape.dim, model, first.dim);
       if (shape.sparse != first.sparse) refuse("only one of {} and {} is sparse", model, path);
       if (shape.id_kind != first.id_kind) refuse("{} and {} do not have IDs alike", model, path);
-      first.as_float = first.as_float && shape.as_float;
+      are_mixed = are_mixed || shape.element != first.element;
+      has_doubles = has_doubles || shape.element == Element::float64;
     }
   });
-  first.as_float = !comm.any(!first.as_float);
+  if (comm.any(are_mixed))
+    first.element = comm.any(has_doubles) ? Element::float64 : Element::float32;
   return first;
 }
 
@@ -136,6 +150,7 @@ ColumnChoice broadcast(const Comm& comm, ColumnChoice choice, int root) {
   choice.features = comm.concatenate(comm.rank() == root ? choice.features : std::vector<Index>());
   comm.broadcast(choice.id, root);
   comm.broadcast(choice.id_name, root);
+  choice.lists = broadcast(comm, choice.lists, root);
   return choice;
 }
 
@@ -191,7 +206,7 @@ Strings gather_notes(const Comm& comm, std::span<const std::string> paths, Index
 
 /// Joins one member of all parts, and frees each part's as it goes.
 template <class Container, class Member>
-Container joined(std::vector<Input>& parts, Member member) {
+Container concatenated(std::vector<Input>& parts, Member member) {
   if (parts.size() == 1) return std::move(member(parts[0]));
   std::size_t size = 0;
   for (Input& part : parts) size += member(part).size();
@@ -208,7 +223,7 @@ template <class T>
 Points join_dense(const Comm& comm, std::vector<Input>& parts, Index dim, const Partition& target) {
   Matrix<T> all(0, dim);
   comm.agree([&] {
-    all.values = joined<Buffer<T>>(parts, [](Input& part) -> Buffer<T>& {
+    all.values = concatenated<Buffer<T>>(parts, [](Input& part) -> Buffer<T>& {
       auto& points = std::get<Points>(part.data);
       if (!std::holds_alternative<Matrix<T>>(points)) points = to_doubles(points);
       return std::get<Matrix<T>>(points).values;
@@ -224,7 +239,7 @@ SparsePoints join_sparse(const Comm& comm, std::vector<Input>& parts, Index dim,
   const auto join = [&]<class T>(Buffer<T> SparsePoints::* member) {
     Buffer<T> all;
     comm.agree([&] {
-      all = joined<Buffer<T>>(parts, [&](Input& part) -> Buffer<T>& {
+      all = concatenated<Buffer<T>>(parts, [&](Input& part) -> Buffer<T>& {
         return std::get<SparsePoints>(part.data).*member;
       });
     });
@@ -234,9 +249,57 @@ SparsePoints join_sparse(const Comm& comm, std::vector<Input>& parts, Index dim,
     Buffer<Index>& offsets = std::get<SparsePoints>(part.data).offsets;
     offsets = row_lengths(offsets);
   }
-  const Buffer<Index> lengths = repartition(comm, join(&SparsePoints::offsets), 1, target);
-  return {row_offsets(lengths), repartition(comm, join(&SparsePoints::columns), lengths),
-          repartition(comm, join(&SparsePoints::values), lengths), dim};
+  return repartition(comm,
+                     SparsePoints{row_offsets(join(&SparsePoints::offsets)),
+                                  join(&SparsePoints::columns), join(&SparsePoints::values), dim},
+                     target);
+}
+
+/// Only the rows that change their rank are copied.
+DensePointer join_sources(const Source& source, std::vector<Input>& parts, Shape shape,
+                          const Partition& target) {
+  const Comm& comm = source.comm;
+  std::vector<DensePointer> sources;
+  for (Input& part : parts) {
+    auto* const points = std::get_if<Points>(&part.data);
+    const DensePointer rows =
+        points != nullptr ? as_source(std::move(*points)) : std::get<DensePointer>(part.data);
+    sources.push_back(rows->element() == shape.element ? rows : changed(rows, shape.element));
+  }
+  if (sources.empty()) sources.push_back(borrow_rows(nullptr, 0, shape.dim, shape.element));
+  const DensePointer own = joined(sources);
+  const bool is_streamed = comm.any(own->is_streamed());
+  const Range had = comm.partition(own->rows()).of(comm.rank());
+  const Range wanted = target.of(comm.rank());
+  const Range kept{std::clamp(had.begin, wanted.begin, wanted.end),
+                   std::clamp(had.end, wanted.begin, wanted.end)};
+  sources.clear();
+  const auto fetch = [&](Range rows) {
+    std::optional<DenseWriter> writer;
+    comm.agree([&] {
+      writer.emplace(RowShape{rows.size(), shape.dim, shape.element},
+                     is_streamed && rows.size() > 0 ? source.memory.scratch() : nullptr);
+    });
+    copy_rows(comm, *own, rows, *writer);
+    comm.agree([&] {
+      if (rows.size() > 0) sources.push_back(std::move(*writer).source());
+    });
+  };
+  fetch({wanted.begin, kept.begin});
+  sources.push_back(only_rows(own, Range{kept.begin - had.begin, kept.end - had.begin}));
+  fetch({kept.end, wanted.end});
+  return joined(sources);
+}
+
+SparsePointer join_sparse_sources(std::vector<Input>& parts, Index dim) {
+  std::vector<SparsePointer> sources{
+      as_source(SparsePoints{.offsets = {0}, .columns = {}, .values = {}, .dim = dim})};
+  for (Input& part : parts) {
+    auto* const points = std::get_if<SparsePoints>(&part.data);
+    sources.push_back(points != nullptr ? as_source(std::move(*points))
+                                        : std::get<SparsePointer>(part.data));
+  }
+  return joined(sources);
 }
 
 RowIds join_ids(const Comm& comm, std::vector<Input>& parts, std::size_t kind,
@@ -244,7 +307,7 @@ RowIds join_ids(const Comm& comm, std::vector<Input>& parts, std::size_t kind,
   const auto join = [&]<class Ids>(std::in_place_type_t<Ids> /*type*/) {
     Ids all;
     comm.agree([&] {
-      all = joined<Ids>(parts, [](Input& part) -> Ids& { return std::get<Ids>(part.ids); });
+      all = concatenated<Ids>(parts, [](Input& part) -> Ids& { return std::get<Ids>(part.ids); });
     });
     return all;
   };
@@ -270,6 +333,7 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   std::vector<Input> parts = read_own(source, paths, sizes, mine);
 
   Input input;
+  number_unindexed_shards(comm, parts);
   const auto [root, first] = find_first(source, parts);
   Shape shape = shape_of(*first, mine.begin + (first - parts.data()));
   comm.broadcast(shape, root);
@@ -279,17 +343,31 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   input.choice.names = common_names(comm, paths, mine.begin, parts);
   input.format = shape.format;
   input.is_delimited_text = comm.any(std::ranges::any_of(parts, &Input::is_delimited_text));
+  input.may_be_masked = comm.any(std::ranges::any_of(parts, &Input::may_be_masked));
+  input.id_type = first->id_type;
+  comm.broadcast(input.id_type, root);
+  if (comm.any(std::ranges::any_of(parts, [&](const Input& part) {
+        return has_columns(part) && part.id_type != input.id_type;
+      })))
+    input.id_type = IdType::usual;
   std::erase_if(parts, std::not_fn(has_columns));
 
   Index rows = 0;
   for (const Input& part : parts) rows += part.rows().rows();
-  const Partition target = evened(comm, rows);
+  const bool has_sources = comm.any(std::ranges::any_of(
+      parts, [](const Input& part) { return part.rows().source() != nullptr; }));
+  const Partition target = has_sources && shape.sparse ? comm.partition(rows) : evened(comm, rows);
   input.ids = join_ids(comm, parts, shape.id_kind, target);
-  if (shape.sparse) {
+  if (has_sources && shape.sparse) {
+    input.data = join_sparse_sources(parts, shape.dim);
+  } else if (has_sources) {
+    input.data = join_sources(source, parts, shape, target);
+  } else if (shape.sparse) {
     input.data = join_sparse(comm, parts, shape.dim, target);
   } else {
     input.data =
-        (shape.as_float ? join_dense<float> : join_dense<double>)(comm, parts, shape.dim, target);
+        (shape.element == Element::float32 ? join_dense<float>
+                                           : join_dense<double>)(comm, parts, shape.dim, target);
   }
   source.watch.lap("read");
   return input;

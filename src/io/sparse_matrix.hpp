@@ -6,9 +6,12 @@
 namespace rowflock::io {
 
 /// What the formats that list a matrix's entries have in common: they give a graph, or sparse or
-/// dense points. Everything is collective.
+/// dense points. Sparse points are sorted into rows in rounds, if they are too many for one.
 class ListedMatrix {
  public:
+  /// How many to read between two calls of spill().
+  static constexpr Index piece_entries = Index{1} << 16;
+
   struct Shape {
     Index rows;
     Index cols;
@@ -17,21 +20,50 @@ class ListedMatrix {
     bool is_graph;
     /// Whether points may stay sparse.
     bool is_sparse = true;
+    std::vector<std::string> column_names{};
+    double id_bytes = 0;
   };
 
   /// Chooses the columns. Throws InputError if the shape is wrong, or the job would not fit.
   ListedMatrix(const Source& source, Shape shape);
 
-  /// From entries on any ranks. Messages number the rows from `base`.
-  Input assemble(Buffer<Edge> entries, Repeats repeats, Index base) const;
+  bool stays_sparse() const {
+    return source_.options.keep_sparse && shape_.is_sparse && !shape_.is_graph;
+  }
+
+  /// Makes room for those of so many entries that will be in memory at once.
+  void reserve(Buffer<Edge>& entries, Index count) const;
+  /// May move the entries so far into a scratch file.
+  void spill(Buffer<Edge>& entries) {
+    if (rounds_ > 1 && std::ssize(entries) >= piece_entries) write_by_round(entries);
+  }
+
+  /// From the remaining entries, on any ranks. Messages number the rows from `base`. Collective.
+  Input assemble(Buffer<Edge> entries, Repeats repeats, Index base);
+  /// Sparse points, where `read` gives the entries of some of this rank's rows. Collective.
+  Input assemble_in_order(Index own_entries, const std::function<Buffer<Edge>(Range)>& read);
 
  private:
   Index columns_used() const;
-  bool stays_sparse() const { return source_.options.keep_sparse && shape_.is_sparse; }
+  void choose(Buffer<Edge>& entries) const;
+  Index rows_per_round() const;
+  void write_by_round(Buffer<Edge>& entries);
+  /// `entries_of(round)` gives the chosen entries of each rank's next rows.
+  Input sparse_points(Index own_entries, Repeats repeats,
+                      const std::function<Buffer<Edge>(Index)>& entries_of) const;
 
   const Source& source_;
   Shape shape_;
+  Partition layout_;
   ColumnChoice choice_;
+  /// For each column, its place among the chosen or −1, if there is a choice.
+  std::vector<Local> places_;
+  double room_ = 0;
+  Index rounds_ = 1;
+  /// Each piece in the scratch file is sorted by round. These are where its rounds start.
+  std::shared_ptr<Scratch> spilled_;
+  std::vector<Buffer<Index>> starts_;
+  std::vector<Index> spilled_by_rank_;
 };
 
 }  // namespace rowflock::io

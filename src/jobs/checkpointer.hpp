@@ -19,6 +19,9 @@ class Checkpointer {
   /// Loads the job's arrays, if the checkpoint has come as far as this job.
   void begin(const Identity& identity, const ListArrays& arrays);
 
+  /// The facts of the first job in the checkpoint that is being resumed, or none.
+  std::string first_facts() { return resumed_ ? resumed_->contents().jobs[0][1] : ""; }
+
   /// No checkpoint is due before this is called, so a job that stops has always come further.
   void note_progress() { has_progressed_ = true; }
   bool is_due();

@@ -33,6 +33,7 @@ class Driver {
       const Status status = job->status();
       report(status);
       auto result = job->step();
+      if (after_step) after_step();
       record(status.task);
       if (result) return *std::move(result);
       if (checkpointer_ == nullptr || !checkpointer_->is_due()) continue;
@@ -41,6 +42,9 @@ class Driver {
       watch_.lap("checkpoint");
     }
   }
+
+  /// Sees each step before its state is saved or its result returned.
+  std::function<void()> after_step;
 
   /// If W was moved out of the checkpoints' neighbour search into this job, this returns a copy.
   std::function<Graph()> saved_graph;

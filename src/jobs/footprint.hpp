@@ -1,27 +1,26 @@
 #pragma once
 
 #include "comm/memory.hpp"
-#include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
 
 // What the jobs cost in memory.
 
 namespace rowflock::jobs {
 
+/// What k-means cannot do without, besides its rows. These are never below the real peak.
 Footprint kmeans_footprint(const KMeansOptions& options, Label most_k);
+Footprint predict_footprint(const PredictOptions& options, Metric metric, Index k);
 
-/// Of a neighbour search, if the input is points, and of so many eigenvectors.
+/// The rows of the largest sample that a fit draws.
+double sample_rows(double rows, double cols, Label k);
+
+/// Of a neighbour search, if the input is points, and of so many eigenvectors. It is a low
+/// estimate.
 Footprint graph_footprint(const NeighborOptions& options, Index eigenvectors);
 
-/// In bytes: what is spread over the ranks, and what each node holds whole.
-struct Cost {
-  double spread;
-  double on_each = 0;
-};
-
-/// A job together with its input.
-Cost on_dense_points(const Footprint& job, double rows, double cols, double bytes_per_value);
-Cost on_sparse_points(const Footprint& job, double rows, double cols, double entries);
-Cost on_graph(const Footprint& job, double vertices, double entries);
+/// A job on points, without the points.
+MemoryCost on_points(const Footprint& job, double rows, double cols, bool is_sparse);
+/// A job together with its graph.
+MemoryCost on_graph(const Footprint& job, double vertices, double entries);
 
 }  // namespace rowflock::jobs

@@ -8,7 +8,7 @@ namespace {
 
 using namespace jobs;
 
-NeighborGraph search(Driver& driver, const Identity& identity, PointsView points,
+NeighborGraph search(Driver& driver, const Identity& identity, DataView points,
                      const NeighborOptions& options) {
   neighbors::State state;
   NeighborGraph found = driver.run(
@@ -48,12 +48,12 @@ auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start st
 
 }  // namespace
 
-NeighborGraph neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options) {
+NeighborGraph neighbor_graph(MPI_Comm comm, DataView points, const NeighborOptions& options) {
   Driver driver(comm, nullptr);
   return search(driver, identify(comm, points, options), points, options);
 }
 
-NeighborGraph& neighbor_graph(MPI_Comm comm, PointsView points, const NeighborOptions& options,
+NeighborGraph& neighbor_graph(MPI_Comm comm, DataView points, const NeighborOptions& options,
                               Checkpoints& checkpoints) {
   Driver driver(comm, &checkpoints);
   const Identity identity = identify(comm, points, options);

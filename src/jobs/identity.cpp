@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "core/rows.hpp"
+#include "points/blocks.hpp"
 #include "storage/checksum.hpp"
 
 namespace rowflock::jobs {
@@ -77,7 +78,7 @@ Identity identify(MPI_Comm caller, DataView points, const KMeansOptions& options
           }};
 }
 
-Identity identify(MPI_Comm comm, PointsView points, const NeighborOptions& options) {
+Identity identify(MPI_Comm comm, DataView points, const NeighborOptions& options) {
   return {"a neighbour search", [=] {
             return fmt::format(
                 "`n_neighbors = {}`\n`metric = {}`\n`affinity = {}`\n`search = {}`\n`seed = "
@@ -112,17 +113,32 @@ Identity identify(const std::string& graph, const SpectralOptions& options) {
 }
 
 std::string fingerprint(const Comm& comm, DataView points) {
+  std::vector<RunningChecksum> arrays(points.is_sparse() ? 3 : 1);
+  comm.agree([&] {
+    for_each_block(points, [&](DataView block, Range /*rows*/) {
+      if (const auto* sparse = std::get_if<SparseView>(&block.view)) {
+        const Buffer<Index> lengths = row_lengths(sparse->offsets);
+        arrays[0].add(as_bytes(std::span(lengths)));
+        arrays[1].add(as_bytes(sparse->columns));
+        return arrays[2].add(as_bytes(sparse->values));
+      }
+      std::visit(
+          [&](const auto* x) { arrays[0].add(as_bytes(std::span(x, block.rows() * block.dim()))); },
+          std::get<PointsView>(block.view).data);
+    });
+  });
   std::string sums;
-  if (const auto* sparse = std::get_if<SparseView>(&points.view)) {
-    sums = checksums(comm, row_lengths(sparse->offsets), sparse->columns, sparse->values);
-  } else {
-    const auto of = [&](const auto* values) {
-      return checksums(comm, std::span(values, points.rows() * points.dim()));
-    };
-    sums = std::visit(of, std::get<PointsView>(points.view).data);
-  }
+  for (const RunningChecksum& array : arrays) sums += fmt::format("{:08x}", array.of_all(comm));
   return fmt::format("{} × {} points with the checksum {}", comm.sum(points.rows()), points.dim(),
                      sums);
+}
+
+bool are_of_dense_points(std::string_view facts) {
+  constexpr std::string_view lead = "points with the checksum ";
+  const std::size_t at = facts.find(lead);
+  // Sparse points have three checksums.
+  return at != std::string_view::npos &&
+         std::min(facts.find('\n', at), facts.size()) - at == lead.size() + 8;
 }
 
 std::string fingerprint(const Comm& comm, const Graph& graph) {

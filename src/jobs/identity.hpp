@@ -32,7 +32,7 @@ class Identity {
 
 Identity identify(MPI_Comm comm, DataView points, const KMeansOptions& options,
                   std::optional<Label> most_k);
-Identity identify(MPI_Comm comm, PointsView points, const NeighborOptions& options);
+Identity identify(MPI_Comm comm, DataView points, const NeighborOptions& options);
 /// `graph` is a fingerprint, or empty if the checkpoint itself holds the graph.
 Identity identify(const std::string& graph, const BisectOptions& options);
 Identity identify(const std::string& graph, const SpectralOptions& options);
@@ -40,5 +40,8 @@ Identity identify(const std::string& graph, const SpectralOptions& options);
 /// A size and checksums in words, by which to know the data again.
 std::string fingerprint(const Comm& comm, DataView points);
 std::string fingerprint(const Comm& comm, const Graph& graph);
+
+/// Whether these are the facts of a job on dense points.
+bool are_of_dense_points(std::string_view facts);
 
 }  // namespace rowflock::jobs

@@ -3,7 +3,7 @@
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "jobs/driver.hpp"
-#include "jobs/footprint.hpp"
+#include "jobs/workspace.hpp"
 #include "k_means/assignment/nearest.hpp"
 #include "k_means/assignment/one_pass.hpp"
 #include "k_means/options.hpp"
@@ -16,10 +16,25 @@ namespace {
 using namespace k_means;
 
 Dataset dataset_for(const Comm& comm, DataView points, Metric metric,
-                    std::span<const double> weights, Search search, Upfront upfront) {
-  Dataset data = Dataset::of(comm, points, metric, weights, upfront);
+                    std::span<const double> weights, Search search, Upfront upfront,
+                    WorkspacePointer workspace) {
+  Dataset data = Dataset::of(comm, points, metric, weights, upfront, std::move(workspace));
   data.set_search(search);
   return data;
+}
+
+/// A read that fails leaves zeros, so it comes before whatever the work makes of them.
+template <class Work>
+auto checking_reads(const Comm& comm, const Workspace& workspace, Work work) {
+  std::optional<decltype(work())> result;
+  try {
+    result = work();
+  } catch (const InputError&) {
+    workspace.check(comm);
+    throw;
+  }
+  workspace.check(comm);
+  return *std::move(result);
 }
 
 KMeansResult result_of(const Comm& comm, Fit fit) {
@@ -50,24 +65,15 @@ KMeansResult result_of(const Dataset& data, Fit fit, Nearest nearest) {
   return result;
 }
 
-/// kmeans(), or with `most_k`, choose_k().
-KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
-                 std::optional<Label> most_k) {
-  jobs::Driver driver(caller, options.checkpoints);
-  const Dataset data =
-      dataset_for(driver.comm(), points, options.metric, options.weights, options.search,
-                  is_large(options.n_clusters, points.dim()) ? Upfront::nothing : Upfront::grid);
+KMeansChoice fit_points(jobs::Driver& driver, const jobs::Identity& identity, DataView points,
+                        const KMeansOptions& options, std::optional<Label> most_k,
+                        const WorkspacePointer& workspace) {
+  const Dataset data = dataset_for(
+      driver.comm(), points, options.metric, options.weights, options.search,
+      is_large(options.n_clusters, points.dim()) ? Upfront::nothing : Upfront::grid, workspace);
   const bool gives_memberships = options.solver == Solver::gradient_descent && options.memberships;
-  if (gives_memberships) {
-    const auto k = static_cast<Label>(
-        std::clamp<Index>(most_k.value_or(options.n_clusters), 0, data.total_rows()));
-    MemoryBudget(driver.comm())
-        .check("the relaxed Z of gradient descent",
-               jobs::kmeans_footprint(options, k).per_row * static_cast<double>(data.total_rows()));
-  }
   State state;
-  Fit best = driver.run(jobs::identify(caller, points, options, most_k), state,
-                        [&] { return fit(data, options, state, most_k); });
+  Fit best = driver.run(identity, state, [&] { return fit(data, options, state, most_k); });
   Nearest nearest;
   if (options.n_nearest > 0) {
     driver.comm().report({"assigning"});
@@ -87,16 +93,33 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
   return {std::move(result), std::move(state.scores)};
 }
 
+/// kmeans(), or with `most_k`, choose_k().
+KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
+                 std::optional<Label> most_k) {
+  jobs::Driver driver(caller, options.checkpoints);
+  const Comm& comm = driver.comm();
+  const auto rows = static_cast<double>(check_shape(comm, points).total());
+  const Label k = most_k.value_or(options.n_clusters);
+  const WorkspacePointer workspace = jobs::workspace_for(
+      comm, points, jobs::kmeans_footprint(options, k),
+      jobs::sample_rows(rows, static_cast<double>(points.dim()), k), options.memory);
+  driver.after_step = [&] { workspace->check(comm); };
+  return checking_reads(comm, *workspace, [&] {
+    return fit_points(driver, jobs::identify(caller, points, options, most_k), points, options,
+                      most_k, workspace);
+  });
+}
+
 KMeansResult label(const Comm& comm, DataView points, Centers centers, Metric metric,
-                   const PredictOptions& options) {
-  const auto* dense = std::get_if<PointsView>(&points.view);
-  if (dense != nullptr && options.n_nearest == 0 && !is_large(centers.rows, points.dim())) {
+                   const PredictOptions& options, const WorkspacePointer& workspace) {
+  if (!points.is_sparse() && options.n_nearest == 0 && !is_large(centers.rows, points.dim())) {
     KMeansResult result =
-        result_of(comm, label_in_one_pass(comm, *dense, metric, std::move(centers)));
+        result_of(comm, label_in_one_pass(comm, points, metric, std::move(centers)));
     if (options.search == Search::approximate) result.recall = 1;  // few centres are all searched
     return result;
   }
-  const Dataset data = dataset_for(comm, points, metric, {}, options.search, Upfront::nothing);
+  const Dataset data =
+      dataset_for(comm, points, metric, {}, options.search, Upfront::nothing, workspace);
   if (options.n_nearest == 0) return result_of(data, assign_nearest(data, std::move(centers)), {});
   Fit fit{std::move(centers)};
   Nearest nearest = find_nearest(data, fit.centers, options.n_nearest);
@@ -124,7 +147,11 @@ KMeansResult predict(MPI_Comm caller, DataView points, const Matrix<double>& cen
   Centers usable = usable_centers(comm, centers, metric);
   watch.lap("prepare");
   comm.report({"assigning"});
-  KMeansResult result = label(comm, points, std::move(usable), metric, options);
+  const WorkspacePointer workspace = jobs::workspace_for(
+      comm, points, jobs::predict_footprint(options, metric, centers.rows), 0, options.memory);
+  KMeansResult result = checking_reads(comm, *workspace, [&] {
+    return label(comm, points, std::move(usable), metric, options, workspace);
+  });
   watch.lap("assign");
   result.seconds = watch.phases();
   return result;

@@ -25,7 +25,7 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
   for (const Local row : rows) drawn.push_back(labels[row]);
   const std::vector<Index> sizes = count_by_label(comm, drawn, k);
   drawn = comm.concatenate(drawn);
-  const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows, nullptr);
+  const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows);
 
   const Index at_once =
       std::clamp<Index>(ceil_div(dense_values, sample->dim()), fewest_at_once, most_at_once);

@@ -117,15 +117,18 @@ std::optional<Grid> Grid::of_bytes_around(const Matrix<double>& sample) {
   return Grid{std::move(low), half_side / (just_beyond * reach), true};
 }
 
+Index Grid::words() const {
+  // The tile takes words of bytes two at a time.
+  return has_bytes ? 2 * ceil_div(std::ssize(origin), 8) : ceil_div(std::ssize(origin), 2);
+}
+
 double Grid::usual_rounding() const {
   return std::sqrt(ratio(std::ssize(origin), 12)) / scale;
 }
 
 GridRows::GridRows(Index n_rows, const Grid& grid)
     : count(n_rows),
-      // The tile takes words of bytes two at a time.
-      words(grid.has_bytes ? 2 * ceil_div(std::ssize(grid.origin), 8)
-                           : ceil_div(std::ssize(grid.origin), 2)),
+      words(grid.words()),
       has_bytes(grid.has_bytes),
       coordinates(n_rows * words + block),
       half_norms(n_rows),
@@ -137,8 +140,8 @@ GridRows::GridRows(PointsView points, const Grid& grid) : GridRows(points.rows, 
   put(points, grid, 0);
 }
 
-void GridRows::put(PointsView points, const Grid& grid, Index first) {
-  active().quantize(points, grid, *this, first);
+void GridRows::put(PointsView points, const Grid& grid, Index place) {
+  active().quantize(points, grid, *this, place);
 }
 
 Panel::Panel(const GridRows& rows, Index slots)

@@ -53,6 +53,9 @@ struct Grid {
   /// An 8-bit grid around all of it, if the number of columns suits one.
   static std::optional<Grid> of_bytes_around(const Matrix<double>& sample);
 
+  /// The words that a point takes.
+  Index words() const;
+
   /// How far rounding usually moves a point, in the data's units.
   double usual_rounding() const;
 };
@@ -68,6 +71,8 @@ constexpr Index block = 16;
 
 /// Points on the grid, row-major.
 struct GridRows {
+  /// The number of the first row, if they are a window on more. put() and the arrays count from 0.
+  Index first = 0;
   Index count = 0;
   Index words = 0;
   bool has_bytes = false;
@@ -84,9 +89,11 @@ struct GridRows {
   GridRows(Index n_rows, const Grid& grid);
   GridRows(PointsView points, const Grid& grid);
 
-  /// Makes `points` the rows from `first` on.
-  void put(PointsView points, const Grid& grid, Index first);
-  const Word* row(Index i) const { return coordinates.data() + i * words; }
+  /// Makes `points` the rows from `place` on.
+  void put(PointsView points, const Grid& grid, Index place);
+  const Word* row(Index i) const { return coordinates.data() + (i - first) * words; }
+  std::int32_t half_norm(Index i) const { return half_norms[i - first]; }
+  bool is_clipped(Index i) const { return clipped[i - first] != 0; }
 };
 
 /// Points on the grid, laid out for the tile kernel: each block of slots is transposed, so that

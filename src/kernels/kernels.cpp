@@ -28,6 +28,7 @@
 #include "kernels/screen-inl.hpp"
 #include "kernels/sparse-inl.hpp"
 #include "kernels/sweep-inl.hpp"
+#include "kernels/widen-inl.hpp"
 
 // It builds on those above.
 #include "kernels/quantize-inl.hpp"
@@ -37,6 +38,7 @@ namespace rowflock::kernels::HWY_NAMESPACE {
 const Kernels* table() {
   static constexpr Kernels kernels{
       .dynamic_range = dynamic_range,
+      .widen = widen,
       .quantize = quantize,
       .scale_rows = scale_rows,
       .distances_to_point = distances_to_point,

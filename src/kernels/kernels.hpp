@@ -66,6 +66,9 @@ struct Kernels {
   /// The default for no values; an infinite `largest` if one is not finite.
   DynamicRange (*dynamic_range)(PointsView points);
 
+  /// Turns values of fewer than four bytes into floats.
+  void (*widen)(Element element, const std::byte* values, Index count, float* out);
+
   /// See GridRows::put.
   void (*quantize)(PointsView points, const Grid& grid, GridRows& out, Index first);
 

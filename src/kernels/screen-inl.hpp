@@ -74,7 +74,7 @@ struct Batch {
     for (Index i = 0; i < lanes; ++i) {
       const Local row = list[std::min(first + i, last)];
       rows[i] = grid_rows.row(row);
-      half_norms[i] = grid_rows.half_norms[row];
+      half_norms[i] = grid_rows.half_norm(row);
     }
   }
 };
@@ -290,7 +290,7 @@ HWY_INLINE void for_each_pair(const GridRows& rows, const GridRows& others, Inde
         sum = add(sum, hn::LoadU(di, x + p), hn::LoadU(di, c + p));
       }
       sums[i] = sum;
-      half_norms[i] = Bytes ? 0 : rows.half_norms[row] + others.half_norms[other];
+      half_norms[i] = Bytes ? 0 : rows.half_norm(row) + others.half_norm(other);
     }
     reduce_rows([&](Index to, Index from)
                     HWY_ATTR { sums[to] = hn::Add(evens(sums + from), odds(sums + from)); });

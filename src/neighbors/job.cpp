@@ -15,14 +15,16 @@ constexpr Index fetched_values = Index{1} << 20;
 
 class Connect final : public Job<NeighborGraph> {
  public:
-  Connect(const Comm& comm, PointsView points, const NeighborOptions& options, State& state)
+  Connect(const Comm& comm, DataView points, const NeighborOptions& options, State& state)
       : comm_(comm),
         points_(points),
         options_(options),
         state_(state),
         layout_(check_points(comm, points)) {
+    if (points.source() != nullptr)
+      refuse("a neighbour search needs its points in memory, and not a source");
     if (options.metric == Metric::cosine && state.stage < Stage::weigh)
-      points_ = directions_ = unit_rows(comm, points);
+      points_ = unit_rows(comm, points, directions_);
     move_rows(comm, state.found.neighbors, layout_);
     move_rows(comm, state.found.distances, layout_);
     move_rows(comm, state.found.graph.first_copies, layout_);
@@ -58,17 +60,19 @@ class Connect final : public Job<NeighborGraph> {
 
  private:
   JobPointer<Accuracy> begin_search() {
-    PointsView points = points_;
+    DataView all = points_;
     if (state_.stage == Stage::search_originals)
-      points = originals_ = take_rows(points_, originals(comm_, state_.found.graph.first_copies));
-    const Partition layout = comm_.partition(points.rows);
+      all = read_rows(points_, originals(comm_, state_.found.graph.first_copies), originals_);
+    const Partition layout = comm_.partition(all.rows());
     const Index n = layout.total();
-    rows_ = kernels::rows_from(layout.of(comm_.rank()).begin, points.rows);
+    rows_ = kernels::rows_from(layout.of(comm_.rank()).begin, all.rows());
     SearchState& state = state_.search;
     move_rows(comm_, state.nearest, layout);
     move_rows(comm_, state.cells, layout);
     if (state.nearest.cols == 0) state.nearest.cols = count_neighbors(options_, n);
 
+    if (all.is_sparse()) return sparse_search(comm_, sparse(all), state);
+    const PointsView points = dense(all);
     const bool suits_tree = points.dim <= tree_dim_limit;
     const bool exact_is_quick =
         suits_tree || static_cast<double>(n) * n * (points.dim + pair_overhead) < quick_comparisons;
@@ -119,12 +123,13 @@ class Connect final : public Job<NeighborGraph> {
 
   /// For a stored search that has its neighbours, but not their distances.
   Matrix<double> measure_again() {
-    if (options_.metric == Metric::cosine && PointsView(directions_).dim == 0)
-      points_ = directions_ = unit_rows(comm_, points_);
+    if (options_.metric == Metric::cosine && PointsView(directions_.dense).dim == 0)
+      points_ = unit_rows(comm_, points_, directions_);
+    const PointsView points = dense(points_);
     const Matrix<Index>& lists = state_.found.neighbors;
     Matrix<double> squares(lists.rows, lists.cols);
     const Index count = std::ssize(lists.values);
-    for_each_piece({0, comm_.max(count)}, ceil_div(fetched_values, points_.dim), [&](Range piece) {
+    for_each_piece({0, comm_.max(count)}, ceil_div(fetched_values, points.dim), [&](Range piece) {
       piece = {std::min(piece.begin, count), std::min(piece.end, count)};
       std::vector<kernels::Match> matches;
       for (Index e = piece.begin; e < piece.end; ++e)
@@ -134,22 +139,22 @@ class Connect final : public Job<NeighborGraph> {
           [&](const auto* x) {
             const auto others =
                 fetch(comm_, layout_, x, std::span(lists.values).subspan(piece.begin, piece.size()),
-                      points_.dim);
-            kernels::active().distances(points_, {others.data(), piece.size(), points_.dim},
-                                        matches, squares.values.data() + piece.begin);
+                      points.dim);
+            kernels::active().distances(points, {others.data(), piece.size(), points.dim}, matches,
+                                        squares.values.data() + piece.begin);
           },
-          points_.data);
+          points.data);
     });
     return as_distances(std::move(squares), options_.metric);
   }
 
   const Comm& comm_;
-  PointsView points_;
+  DataView points_;
   const NeighborOptions& options_;
   State& state_;
   Partition layout_;
-  Points directions_;
-  Points originals_;
+  RowBuffer directions_;
+  RowBuffer originals_;
   /// The global rows of the points that are being searched.
   Buffer<Index> rows_;
   JobPointer<Accuracy> search_;
@@ -157,8 +162,8 @@ class Connect final : public Job<NeighborGraph> {
 
 }  // namespace
 
-JobPointer<NeighborGraph> connect(const Comm& comm, PointsView points,
-                                  const NeighborOptions& options, State& state) {
+JobPointer<NeighborGraph> connect(const Comm& comm, DataView points, const NeighborOptions& options,
+                                  State& state) {
   return std::make_unique<Connect>(comm, points, options, state);
 }
 

@@ -24,7 +24,7 @@ struct State {
 
 /// Finds each point's nearest neighbours, and weighs the edges to them. Throws InputError if a
 /// value is not finite or there is only one point.
-JobPointer<NeighborGraph> connect(const Comm& comm, PointsView points,
-                                  const NeighborOptions& options, State& state);
+JobPointer<NeighborGraph> connect(const Comm& comm, DataView points, const NeighborOptions& options,
+                                  State& state);
 
 }  // namespace rowflock::neighbors

@@ -5,7 +5,7 @@
 #include "core/random.hpp"
 #include "kernels/neighbor_search.hpp"
 
-// Three ways to find the nearest neighbours of each local point. Each fills the lists of its state,
+// Four ways to find the nearest neighbours of each local point. Each fills the lists of its state,
 // which must lie as the points do. No result depends on the number of ranks.
 
 namespace rowflock::neighbors {
@@ -46,6 +46,9 @@ constexpr Index pair_overhead = 16;
 
 /// Exact, by comparing each point with all others, which pass every rank in pieces.
 JobPointer<Accuracy> exhaustive_search(const Comm& comm, NamedPoints points, SearchState& state);
+
+/// The same for sparse points.
+JobPointer<Accuracy> sparse_search(const Comm& comm, SparseView points, SearchState& state);
 
 /// Above this many columns, a tree rules out too little.
 constexpr Index tree_dim_limit = 7;

@@ -1,6 +1,7 @@
 #include "points/intake.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "comm/exchange.hpp"
 #include "comm/sums.hpp"
@@ -34,6 +35,23 @@ Index count_varying(const Matrix<double>& sample) {
       1, std::ranges::count_if(spreads, [&](double spread) { return spread > least; }));
 }
 
+void check_structure(SparseView points) {
+  if (points.offsets.front() != 0 || !std::ranges::is_sorted(points.offsets) ||
+      points.offsets.back() != std::ssize(points.columns) ||
+      points.columns.size() != points.values.size()) {
+    refuse("the sparse rows' offsets, columns and values do not fit together");
+  }
+  for (Index row = 0; row < points.rows(); ++row) {
+    Index previous = -1;
+    for (Index e = points.offsets[row]; e < points.offsets[row + 1];
+         previous = points.columns[e++]) {
+      if (points.columns[e] > previous && points.columns[e] < points.dim) continue;
+      refuse("a sparse row's columns must ascend from 0 to {}, and {} follows {}", points.dim - 1,
+             points.columns[e], previous);
+    }
+  }
+}
+
 void refuse_first_bad_value(DataView points, Index first_row) {
   std::vector<double> row(points.dim());
   for (Index i = 0; i < points.rows(); ++i) {
@@ -53,11 +71,11 @@ Partition check_shape(const Comm& comm, DataView points) {
   struct Shape {
     Index rows;
     Index dim;
-    std::size_t type;
+    Index type;
   };
-  const auto* dense = std::get_if<PointsView>(&points.view);
-  const auto shapes = comm.allgather(
-      Shape{points.rows(), points.dim(), dense != nullptr ? dense->data.index() : 2});
+  const auto shapes =
+      comm.allgather(Shape{points.rows(), points.dim(),
+                           points.is_sparse() ? -1 : std::to_underlying(element_of(points))});
   std::vector<Index> counts;
   for (const Shape& shape : shapes) {
     if (shape.dim != shapes[0].dim || shape.type != shapes[0].type || shape.rows < 0) {
@@ -83,7 +101,11 @@ DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine) 
   const DynamicRange all = combine(comm, mine);
   if (all.largest > largest_value) {
     const Index first_row = comm.sum_before(points.rows());
-    comm.agree([&] { refuse_first_bad_value(points, first_row); });
+    comm.agree([&] {
+      for_each_block(points, [&](DataView block, Range rows) {
+        refuse_first_bad_value(block, first_row + rows.begin);
+      });
+    });
   }
   if (all.largest > 0 && all.largest < smallest_scale) {
     refuse("no value is above {:g}, too small to square; scale the data up", smallest_scale);
@@ -91,23 +113,34 @@ DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine) 
   return all;
 }
 
-Partition check_points(const Comm& comm, PointsView points) {
+DynamicRange check_values(const Comm& comm, DataView points) {
+  DynamicRange range;
+  comm.agree([&] {
+    for_each_block(points, [&](DataView block, Range /*rows*/) {
+      if (block.is_sparse()) check_structure(sparse(block));
+      range.take_in(kernels::active().dynamic_range(values_of(block)));
+    });
+  });
+  return check_values(comm, points, range);
+}
+
+Partition check_points(const Comm& comm, DataView points) {
   Partition layout = check_shape(comm, points);
-  check_values(comm, points, kernels::active().dynamic_range(points));
+  check_values(comm, points);
   return layout;
 }
 
-Checked check_rows(const Comm& comm, PointsView points, Metric metric,
+Checked check_rows(const Comm& comm, DataView points, Metric metric,
                    const std::function<void(PointsView, Range)>& visit) {
   const kernels::Kernels& kernel = kernels::active();
-  const std::vector<double> zero(points.dim, 0.0);
+  const std::vector<double> zero(points.dim(), 0.0);
   Checked found;
   bool has_odd_length = false;
   comm.agree([&] {
-    found.factors.resize(metric == Metric::cosine ? points.rows : 0);
+    found.factors.resize(metric == Metric::cosine ? points.rows() : 0);
     Points scratch;
-    for_each_piece({0, points.rows}, cached_rows(points.dim), [&](Range piece) {
-      PointsView rows = slice(points, piece);
+    for_each_block(points, [&](DataView block, Range piece) {
+      PointsView rows = dense(block);
       if (metric == Metric::cosine) {
         kernel.distances_to_point(rows, zero.data(), &found.factors[piece.begin]);
         for (double& factor : std::span(found.factors).subspan(piece.begin, piece.size())) {
@@ -118,8 +151,7 @@ Checked check_rows(const Comm& comm, PointsView points, Metric metric,
         rows = scratch;
       }
       const DynamicRange seen = kernel.dynamic_range(rows);
-      found.range = {std::max(found.range.largest, seen.largest),
-                     std::min(found.range.finest, seen.finest)};
+      found.range.take_in(seen);
       if (seen.largest <= largest_value) visit(rows, piece);
     });
   });
@@ -146,7 +178,11 @@ Survey survey(const Comm& comm, DataView points, Metric metric) {
       std::clamp<Index>(survey_values / points.dim(), fewest_survey_rows, survey_rows);
   const std::vector<Local> rows = stratified_rows(comm, points.rows(), count, Random(0));
   Matrix<double> sample(std::ssize(rows), points.dim());
-  for (Index i = 0; i < sample.rows; ++i) copy_row(points, rows[i], sample.row(i));
+  comm.agree([&] {
+    RowBuffer buffer;
+    const DataView drawn = read_rows(points, rows, buffer);
+    for (Index i = 0; i < sample.rows; ++i) copy_row(drawn, i, sample.row(i));
+  });
   sample = concatenate_rows(comm, sample);
   if (const DynamicRange range = kernels::active().dynamic_range(sample);
       range.largest > largest_value) {
@@ -179,10 +215,20 @@ Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
   return squares;
 }
 
-Buffer<double> unit_factors(const Comm& comm, PointsView points) {
-  check_points(comm, points);
-  Buffer<double> squares(points.rows);
-  kernels::active().distances_to_point(points, std::vector(points.dim, 0.0).data(), squares.data());
+Buffer<double> unit_factors(const Comm& comm, DataView points) {
+  check_shape(comm, points);
+  check_values(comm, points);
+  Buffer<double> squares(points.rows());
+  const std::vector<double> zero(points.dim(), 0.0);
+  comm.agree([&] {
+    for_each_block(points, [&](DataView block, Range rows) {
+      if (!block.is_sparse())
+        return kernels::active().distances_to_point(dense(block), zero.data(),
+                                                    &squares[rows.begin]);
+      for (Index i = 0; i < rows.size(); ++i)
+        squares[rows.begin + i] = squared_length(sparse(block), i);
+    });
+  });
   return unit_factors(comm, std::move(squares));
 }
 
@@ -192,12 +238,22 @@ Matrix<double> as_distances(Matrix<double> squares, Metric metric) {
   return squares;
 }
 
-Points unit_rows(const Comm& comm, PointsView points) {
+void scale_values(std::span<const Index> offsets, const double* factors, std::span<double> values) {
+  for (Index row = 0; row + 1 < std::ssize(offsets); ++row) {
+    for (Index e = offsets[row]; e < offsets[row + 1]; ++e) values[e] *= factors[row];
+  }
+}
+
+DataView unit_rows(const Comm& comm, DataView points, RowBuffer& buffer) {
   const Buffer<double> factors = unit_factors(comm, points);
-  Points result;
-  comm.agree(
-      [&] { kernels::active().scale_rows(points, iota(points.rows), factors.data(), result); });
-  return result;
+  comm.agree([&] {
+    if (!points.is_sparse())
+      return kernels::active().scale_rows(dense(points), iota(points.rows()), factors.data(),
+                                          buffer.dense);
+    read_rows(points, iota(points.rows()), buffer);
+    scale_values(buffer.sparse.offsets, factors.data(), buffer.sparse.values);
+  });
+  return points.is_sparse() ? DataView(buffer.sparse) : DataView(buffer.dense);
 }
 
 }  // namespace rowflock

@@ -4,6 +4,7 @@
 #include "core/fixed_point.hpp"
 #include "core/random.hpp"
 #include "kernels/grid.hpp"
+#include "points/blocks.hpp"
 
 // What every algorithm does with the caller's points first. All of it is collective.
 
@@ -19,14 +20,11 @@ Partition check_shape(const Comm& comm, DataView points);
 /// holds the range of this rank's values; the result holds everyone's.
 DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine);
 
-/// Both checks, for callers that do not look at the values anyway.
-Partition check_points(const Comm& comm, PointsView points);
+/// The same, and finds the range itself.
+DynamicRange check_values(const Comm& comm, DataView points);
 
-/// Several kernels see so many rows while they are in cache, so X is read from memory once. Not
-/// collective.
-constexpr Index cached_rows(Index dim) {
-  return round_up(ceil_div(Index{1} << 15, dim + 8), 16);
-}
+/// Both checks, for callers that do not look at the values anyway.
+Partition check_points(const Comm& comm, DataView points);
 
 /// What check_rows() finds.
 struct Checked {
@@ -36,9 +34,9 @@ struct Checked {
   Buffer<double> factors;
 };
 
-/// Checks the values, and shows `visit(block, its range)` the good ones while they are in cache.
-/// For cosine, they have unit length.
-Checked check_rows(const Comm& comm, PointsView points, Metric metric,
+/// Checks the values of dense rows, and shows `visit(block, its range)` the good ones while they
+/// are in cache. For cosine, they have unit length.
+Checked check_rows(const Comm& comm, DataView points, Metric metric,
                    const std::function<void(PointsView, Range)>& visit);
 
 /// This rank's part of `count` rows (or all), one from each stretch of the input.
@@ -63,13 +61,16 @@ bool make_unit(std::span<double> point);
 /// The factors that give unit length to rows of these squared lengths. Throws InputError for a 0.
 Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares);
 /// The same for the rows themselves, whose values it checks too.
-Buffer<double> unit_factors(const Comm& comm, PointsView points);
+Buffer<double> unit_factors(const Comm& comm, DataView points);
 
 /// Turns squared distances, which for cosine are those of unit rows, into distances. Not
 /// collective.
 Matrix<double> as_distances(Matrix<double> squares, Metric metric);
 
-/// The rows scaled to unit length.
-Points unit_rows(const Comm& comm, PointsView points);
+/// Multiplies each sparse row's values by its factor. Not collective.
+void scale_values(std::span<const Index> offsets, const double* factors, std::span<double> values);
+
+/// The rows, which are no source, scaled to unit length in `buffer`.
+DataView unit_rows(const Comm& comm, DataView points, RowBuffer& buffer);
 
 }  // namespace rowflock

@@ -33,22 +33,32 @@ void for_each_value(DataView points, Index row, Visit visit) {
   std::visit(walk, std::get<PointsView>(points.view).data);
 }
 
+/// Calls `visit(block, row in it)` for every row. Collective.
+template <class Visit>
+void for_each_row(const Comm& comm, DataView points, Visit visit) {
+  comm.agree([&] {
+    for_each_block(points, [&](DataView block, Range rows) {
+      for (Index i = 0; i < rows.size(); ++i) visit(block, i);
+    });
+  });
+}
+
 /// Each column's sum of `term(column, value)`, whose magnitude is at most 4. Collective.
 template <class Term>
 std::vector<double> column_sums(const Comm& comm, DataView points, Index total_rows, Term term) {
   const FixedPoint format({4, 0x1p-70}, total_rows);
   Matrix<double> limbs(format.limbs(), points.dim(), 0.0);
   std::vector<double> rest(points.dim());
-  for (Index i = 0; i < points.rows(); ++i) {
-    if (std::holds_alternative<SparseView>(points.view)) {
-      for_each_value(points, i, [&](Index j, double value) {
+  for_each_row(comm, points, [&](DataView block, Index i) {
+    if (block.is_sparse()) {
+      for_each_value(block, i, [&](Index j, double value) {
         format.add(term(j, value), &limbs(0, j), limbs.cols);
       });
     } else {
-      for_each_value(points, i, [&](Index j, double value) { rest[j] = term(j, value); });
+      for_each_value(block, i, [&](Index j, double value) { rest[j] = term(j, value); });
       format.add_each(rest, limbs.values.data());
     }
-  }
+  });
   comm.allreduce(limbs.values);
   for (Index j = 0; j < limbs.cols; ++j) rest[j] = format.value(&limbs(0, j), limbs.cols);
   return rest;
@@ -103,63 +113,100 @@ void scale_rows(const Scaling& scaling, Matrix<T>& rows) {
   }
 }
 
+/// Each column's finite values, put into [0, 1] so that one fixed-point format serves them all.
+/// Everything is collective.
+class UnitColumns {
+ public:
+  UnitColumns(const Comm& comm, DataView points)
+      : lows(points.dim(), INFINITY),
+        highs(points.dim(), -INFINITY),
+        shrink(points.dim()),
+        comm_(comm),
+        points_(points),
+        rows_(comm.sum(points.rows())),
+        zeros_(points.dim(), 0),
+        gaps_(points.dim(), 0) {
+    for_each_row(comm, points, [&](DataView block, Index i) {
+      for_each_value(block, i, [&](Index j, double value) {
+        const bool counts = std::abs(value) <= largest_value;
+        lows[j] = counts && value <= lows[j] ? value : lows[j];
+        highs[j] = counts && value >= highs[j] ? value : highs[j];
+        gaps_[j] += counts ? 0 : 1;
+        --zeros_[j];
+      });
+    });
+    comm.allreduce(lows, MPI_MIN);
+    comm.allreduce(highs, MPI_MAX);
+    comm.allreduce(zeros_);
+    comm.allreduce(gaps_);
+    for (Index j = 0; j < points.dim(); ++j) {
+      if (zeros_[j] += static_cast<double>(rows_); zeros_[j] > 0) {
+        lows[j] = std::min(lows[j], 0.0);
+        highs[j] = std::max(highs[j], 0.0);
+      }
+      shrink[j] = highs[j] - lows[j] > 1e-300 ? 1 / (highs[j] - lows[j]) : 0;
+    }
+  }
+
+  /// Each column's mean of `term(column, value in [0, 1])`.
+  template <class Term>
+  std::vector<double> mean_of(Term term) const {
+    const auto of_value = [&](Index j, double value) {
+      return std::abs(value) <= largest_value ? term(j, (value - lows[j]) * shrink[j]) : 0;
+    };
+    std::vector<double> sums = column_sums(comm_, points_, rows_, of_value);
+    for (Index j = 0; j < points_.dim(); ++j)
+      sums[j] = (sums[j] + (zeros_[j] > 0 ? zeros_[j] * of_value(j, 0) : 0)) /
+                (static_cast<double>(rows_) - gaps_[j]);
+    return sums;
+  }
+  std::vector<double> means() const {
+    return mean_of([](Index /*column*/, double value) { return value; });
+  }
+
+  std::vector<double> lows;
+  std::vector<double> highs;
+  std::vector<double> shrink;
+
+ private:
+  const Comm& comm_;
+  DataView points_;
+  Index rows_;
+  /// Those that sparse rows do not store.
+  std::vector<double> zeros_;
+  std::vector<double> gaps_;
+};
+
 }  // namespace
+
+std::vector<double> column_means(MPI_Comm caller, DataView points) {
+  const Comm comm(caller);
+  const UnitColumns columns(comm, points);
+  std::vector<double> means = columns.means();
+  for (Index j = 0; j < points.dim(); ++j)
+    means[j] = columns.lows[j] + means[j] * (columns.highs[j] - columns.lows[j]);
+  return means;
+}
 
 Scaling standardization(MPI_Comm caller, DataView points) {
   const Comm comm(caller);
-  const Index n = check_shape(comm, points).total();
-  const auto* sparse = std::get_if<SparseView>(&points.view);
-  const PointsView stored = sparse != nullptr
-                                ? PointsView(sparse->values.data(), std::ssize(sparse->values), 1)
-                                : std::get<PointsView>(points.view);
-  check_values(comm, points, kernels::active().dynamic_range(stored));
-
+  check_shape(comm, points);
+  check_values(comm, points);
   const Index dim = points.dim();
-  std::vector<double> lows(dim, std::numeric_limits<double>::infinity());
-  std::vector<double> highs(dim, -lows[0]);
-  std::vector<double> counts(dim, 0);
-  for (Index i = 0; i < points.rows(); ++i) {
-    for_each_value(points, i, [&](Index j, double value) {
-      lows[j] = lows[j] < value ? lows[j] : value;
-      highs[j] = highs[j] > value ? highs[j] : value;
-      ++counts[j];
-    });
-  }
-  comm.allreduce(lows, MPI_MIN);
-  comm.allreduce(highs, MPI_MAX);
-  comm.allreduce(counts);
-
-  // Each column is first put into [0, 1], so that one fixed-point format serves them all.
-  std::vector<double> shrink(dim);
-  for (Index j = 0; j < dim; ++j) {
-    if (counts[j] < static_cast<double>(n)) {
-      lows[j] = std::min(lows[j], 0.0);
-      highs[j] = std::max(highs[j], 0.0);
-    }
-    shrink[j] = highs[j] - lows[j] > 1e-300 ? 1 / (highs[j] - lows[j]) : 0;
-  }
-  const auto unit = [&](Index j, double value) { return (value - lows[j]) * shrink[j]; };
-  const auto mean_of = [&](auto term) {
-    std::vector<double> sums = column_sums(comm, points, n, term);
-    for (Index j = 0; j < dim; ++j) {
-      const double zeros = static_cast<double>(n) - counts[j];
-      sums[j] = (sums[j] + (zeros > 0 ? zeros * term(j, 0) : 0)) / static_cast<double>(n);
-    }
-    return sums;
-  };
-  const std::vector<double> means = mean_of(unit);
-  const std::vector<double> variances = mean_of([&](Index j, double value) {
-    const double deviation = unit(j, value) - means[j];
-    return deviation * deviation;
-  });
+  const UnitColumns columns(comm, points);
+  const std::vector<double>& lows = columns.lows;
+  const std::vector<double>& highs = columns.highs;
+  const std::vector<double> means = columns.means();
+  const std::vector<double> variances = columns.mean_of(
+      [&](Index j, double value) { return (value - means[j]) * (value - means[j]); });
 
   Scaling scaling{std::vector<double>(dim, 0), std::vector<double>(dim, 1)};
   for (Index j = 0; j < dim; ++j) {
     const double range = highs[j] - lows[j];
-    if (sparse == nullptr) scaling.offsets[j] = lows[j] + means[j] * range;
-    if (shrink[j] == 0) continue;
+    if (!points.is_sparse()) scaling.offsets[j] = lows[j] + means[j] * range;
+    if (columns.shrink[j] == 0) continue;
     scaling.scales[j] =
-        differ_by_rounding(lows[j], highs[j], std::holds_alternative<const float*>(stored.data))
+        differ_by_rounding(lows[j], highs[j], element_of(points) != Element::float64)
             ? std::max(1.0, std::abs(highs[j]))
             : std::sqrt(variances[j]) * range;
   }

@@ -18,12 +18,13 @@ constexpr const char* summary_name = "summary.json";
 
 /// Every name that a result file can have.
 std::vector<std::string> result_names() {
-  std::vector<std::string> names{
-      summary_name, "graph.mtx", "landmarks.npy", "landmark_labels.npy", "standardized_centers.npy",
-      "report.html"};
+  std::vector<std::string> names{summary_name,    "graph.mtx",           "landmarks.npy",
+                                 "landmarks.mtx", "landmark_labels.npy", "standardized_centers.npy",
+                                 "report.html"};
   for (const std::string array : {"labels", "ids", "centers", "fiedler", "embedding", "neighbors",
                                   "memberships", "nearest", "distances"}) {
-    for (const char* extension : {".csv", ".npy", ".h5"}) names.push_back(array + extension);
+    for (const char* extension : {".csv", ".npy", ".h5", ".parquet"})
+      names.push_back(array + extension);
   }
   return names;
 }

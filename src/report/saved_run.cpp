@@ -1,4 +1,6 @@
+#include "comm/exchange.hpp"
 #include "comm/sums.hpp"
+#include "neighbors/sparse_search.hpp"
 #include "report/summary_keys.hpp"
 #include "report/whole_run.hpp"
 #include "rowflock/run_folder.hpp"
@@ -15,6 +17,10 @@ Preparation preparation_of(const RunFiles& run) {
     found.metric = Metric::cosine;
   if (options.value("missing", "") == "drop" || summary.contains(key::dropped))
     found.reading.missing = Missing::drop;
+  if (summary.contains(key::means)) {
+    found.reading.missing = Missing::mean;
+    summary[key::means].get_to(found.reading.means);
+  }
   found.columns = summary.value(key::columns, found.columns);
   if (!summary.contains(key::d) && options.value("columns", nlohmann::json()).is_string())
     found.edge_columns = split_columns(options["columns"]);
@@ -25,6 +31,7 @@ Preparation preparation_of(const RunFiles& run) {
     chosen.at("features").get_to(choice.features);
     if (chosen.contains("id")) choice.id = chosen["id"].get<Index>();
     choice.id_name = chosen.at("id_name");
+    choice.lists = chosen.value("lists", choice.lists);
   }
   const auto is_column = [&](Index j) { return j >= 0 && j < choice.width; };
   if (!std::ranges::all_of(choice.features, is_column) || (choice.id && !is_column(*choice.id)))
@@ -37,8 +44,8 @@ Preparation preparation_of(const RunFiles& run) {
 }
 
 std::string name_of_centers(const RunFiles& run) {
-  for (const char* name :
-       {"standardized_centers.npy", "centers.npy", "centers.csv", "centers.h5", "landmarks.npy"}) {
+  for (const char* name : {"standardized_centers.npy", "centers.npy", "centers.csv", "centers.h5",
+                           "centers.parquet", "landmarks.npy", "landmarks.mtx"}) {
     if (run.has(name)) return name;
   }
   refuse("{} cannot predict: that takes a run of kmeans, or of spectral on points",
@@ -48,16 +55,22 @@ std::string name_of_centers(const RunFiles& run) {
 SavedRun model_of(const Comm& comm, const RunFiles& files) {
   const std::string name = name_of_centers(files);
   SavedRun run{preparation_of(files), {}, {}, files.summary.at(key::k)};
-  run.centers =
-      read_replicated(comm.raw(), files.path_of(comm, name),
-                      {.header = true, .decimal = '.', .delimiter = ',', .comments = false});
-  Buffer<Index> clusters = iota<Index>(run.centers.rows);
-  run.has_landmarks = name == "landmarks.npy";
+  const std::string path = files.path_of(comm, name);
+  if (name.ends_with(".mtx")) {
+    run.sparse_landmarks = concatenate_rows(
+        comm, std::get<SparsePoints>(read_points(comm.raw(), path, {.keep_sparse = true}).data));
+  } else {
+    run.centers = read_replicated(
+        comm.raw(), path, {.header = true, .decimal = '.', .delimiter = ',', .comments = false});
+  }
+  const Index count = run.centers.rows + SparseView(run.sparse_landmarks).rows();
+  Buffer<Index> clusters = iota<Index>(count);
+  run.has_landmarks = name.starts_with("landmarks");
   if (run.has_landmarks)
     clusters =
         comm.concatenate(read_labels(comm.raw(), files.path_of(comm, "landmark_labels.npy")));
   const auto is_cluster = [&](Index label) { return label >= 0 && label < run.n_clusters; };
-  if (std::ssize(clusters) != run.centers.rows || !std::ranges::all_of(clusters, is_cluster))
+  if (std::ssize(clusters) != count || !std::ranges::all_of(clusters, is_cluster))
     refuse("{} does not fit the rest of the run", (files.folder / name).string());
   run.clusters.assign(clusters.begin(), clusters.end());
   return run;
@@ -96,7 +109,13 @@ KMeansResult predict(MPI_Comm comm, DataView points, const SavedRun& run,
                      const PredictOptions& options) {
   if (options.n_nearest != 0 && run.has_landmarks)
     refuse("`n_nearest` lists centres, which a run of spectral clustering does not have");
-  KMeansResult result = predict(comm, points, run.centers, run.metric, options);
+  KMeansResult result;
+  if (run.sparse_landmarks.dim > 0) {
+    result.labels =
+        neighbors::nearest_of_sparse(Comm(comm), points, run.sparse_landmarks, run.metric);
+  } else {
+    result = predict(comm, points, run.centers, run.metric, options);
+  }
   for (Label& label : result.labels) label = run.clusters[label];
   result.sizes = count_by_label(Comm(comm), result.labels, run.n_clusters);
   return result;

@@ -5,6 +5,7 @@
 #include "comm/exchange.hpp"
 #include "core/random.hpp"
 #include "core/rows.hpp"
+#include "points/blocks.hpp"
 #include "rowflock/report.hpp"
 
 namespace rowflock {
@@ -53,10 +54,12 @@ Matrix<double> fold(DataView points, std::span<const Local> rows) {
   const auto sign = [&](Index j) {
     return j < folded_width || Random(1).bits(j) % 2 == 0 ? 1.0 : -1.0;
   };
-  if (const auto* sparse = std::get_if<SparseView>(&points.view)) {
+  RowBuffer buffer;
+  if (points.is_sparse()) {
     for (Index i = 0; i < folded.rows; ++i) {
-      for (Index e = sparse->offsets[rows[i]]; e < sparse->offsets[rows[i] + 1]; ++e)
-        folded(i, sparse->columns[e] % folded.cols) += sign(sparse->columns[e]) * sparse->values[e];
+      const SparseView row = sparse(read_rows(points, rows.subspan(i, 1), buffer));
+      for (std::size_t e = 0; e < row.values.size(); ++e)
+        folded(i, row.columns[e] % folded.cols) += sign(row.columns[e]) * row.values[e];
     }
     return folded;
   }
@@ -64,7 +67,7 @@ Matrix<double> fold(DataView points, std::span<const Local> rows) {
   for (Index j = 0; j < dim; ++j) signs[j] = sign(j);
   std::vector<double> row(dim);
   for (Index i = 0; i < folded.rows; ++i) {
-    copy_row(points, rows[i], row);
+    copy_row(read_rows(points, Range{rows[i], rows[i] + 1}, buffer), 0, row);
     for (Index first = 0; first < dim; first += folded.cols) {
       for (Index j = 0; j < std::min(folded.cols, dim - first); ++j)
         folded(i, j) += signs[first + j] * row[first + j];
@@ -120,7 +123,8 @@ Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> la
   const Comm comm(caller);
   const std::vector<Local> drawn = draw_rows(comm, rows.rows(), labels, sizes);
   const Index first = comm.sum_before(rows.rows());
-  Matrix<double> sample = fold(rows, drawn);
+  Matrix<double> sample;
+  comm.agree([&] { sample = fold(rows, drawn); });
   const auto name = [&](Index j) {
     return j < std::ssize(names) ? names[j] : fmt::format("x{}", j);
   };

@@ -9,6 +9,7 @@
 #include "graph/local_graph.hpp"
 #include "k_means/assignment/cluster_sums.hpp"
 #include "k_means/silhouette.hpp"
+#include "points/blocks.hpp"
 
 namespace rowflock {
 namespace {
@@ -129,10 +130,10 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
   check_count(comm, labels, points.rows());
   if (const std::vector<Local> kept = labelled_rows(comm, labels);
       comm.any(kept.size() < labels.size())) {
-    const auto score_kept = [&](const auto& rows) {
-      return score_points(caller, take_rows(rows, kept), taken(labels, kept), options);
-    };
-    return std::visit(score_kept, points.view);
+    RowBuffer buffer;
+    std::optional<DataView> rows;
+    comm.agree([&] { rows = read_rows(points, kept, buffer); });
+    return score_points(caller, *rows, taken(labels, kept), options);
   }
   const Dataset data = Dataset::of(comm, points, options.metric);
   if (options.sample_size < 2) refuse("the silhouette needs a sample of at least 2 rows");
@@ -143,6 +144,7 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
   sums.allreduce();
   Centers means = sums.sharers().writable({k, points.dim(), 0.0});
   sums.update(means);
+  data.workspace().check(comm);
   Fit fit;
   fit.centers = std::move(means);
   fit.labels = std::move(clusters);

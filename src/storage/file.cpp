@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -47,6 +48,16 @@ File File::open_for_writing(const std::string& path, bool truncate) {
   return {path, descriptor, 0};
 }
 
+File File::create_unnamed(const std::string& folder) {
+  std::string name = folder + "/rowflock-XXXXXX";
+  const std::string shown = fmt::format("a scratch file in {} (see TMPDIR)", folder);
+  // Network file systems lack O_TMPFILE.
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) fail("create", shown);
+  unlink(name.c_str());
+  return {shown, descriptor, 0};
+}
+
 File::File(std::string path, int descriptor, Index size)
     : path_(std::move(path)), descriptor_(descriptor), size_(size) {}
 
@@ -75,6 +86,17 @@ void File::read(Index offset, std::span<std::byte> into) const {
     into = into.subspan(done);
     offset += done;
   }
+}
+
+void File::read_ahead(Range bytes) const {
+  posix_fadvise(descriptor_, bytes.begin, bytes.size(), POSIX_FADV_WILLNEED);
+}
+
+std::array<Index, 5> File::stamp() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail("read", path_);
+  return {static_cast<Index>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec, status.st_nlink > 0 ? 1 : 0};
 }
 
 std::string File::read_text(Index offset, Index limit) const {

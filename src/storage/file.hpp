@@ -20,6 +20,9 @@ class File {
   /// Creates the file if need be; throws SystemError.
   static File open_for_writing(const std::string& path, bool truncate);
 
+  /// A new file in `folder` that has no name, and so cannot outlast the process.
+  static File create_unnamed(const std::string& folder);
+
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
   ~File();
@@ -29,7 +32,12 @@ class File {
   /// Whether the path has come to name another file, or none.
   bool was_replaced() const;
 
+  /// Differs once the file has been written to, replaced or removed.
+  std::array<Index, 5> stamp() const;
+
   void read(Index offset, std::span<std::byte> into) const;
+  /// Lets the system fetch these bytes in the background.
+  void read_ahead(Range bytes) const;
   /// At most `limit` bytes.
   std::string read_text(Index offset, Index limit) const;
   void write(Index offset, std::span<const std::byte> bytes) const;

@@ -45,15 +45,34 @@ class Blocks {
 
 }  // namespace
 
-void write_shares(const Comm& comm, const std::string& path, Index start,
-                  std::span<const std::byte> share) {
-  const Blocks blocks(comm.partition(std::ssize(share)), start);
+Share::Share(std::span<const std::byte> bytes)
+    : size(std::ssize(bytes)),
+      bytes_at([bytes](Range range) { return bytes.subspan(range.begin, range.size()); }) {}
+
+Share::Share(Buffer<Index> starts, std::function<std::span<const std::byte>(Index)> make)
+    : size(starts.back()) {
+  bytes_at = [starts = std::move(starts), make = std::move(make),
+              joined = Buffer<std::byte>()](Range range) mutable {
+    joined.resize(range.size());
+    for (Index i = std::ranges::upper_bound(starts, range.begin) - starts.begin() - 1;
+         starts[i] < range.end; ++i) {
+      const Range part = overlap(range, {starts[i], starts[i + 1]});
+      std::ranges::copy(make(i).subspan(part.begin - starts[i], part.size()),
+                        joined.begin() + (part.begin - range.begin));
+    }
+    return std::span<const std::byte>(joined);
+  };
+}
+
+void write_shares(const Comm& comm, const std::string& path, Index start, const Share& share) {
+  const Blocks blocks(comm.partition(share.size), start);
   const Range mine = blocks.share(comm.rank());
   const auto bytes_at = [&](Range range) {
-    return share.subspan(range.begin - mine.begin, range.size());
+    return share.bytes_at({range.begin - mine.begin, range.end - mine.begin});
   };
 
   std::vector<std::pair<Index, Buffer<std::byte>>> assembled;
+  std::vector<Buffer<std::byte>> leaving;
   std::vector<Message<const std::byte>> sends;
   std::vector<Message<std::byte>> receives;
   comm.agree([&] {
@@ -61,7 +80,8 @@ void write_shares(const Comm& comm, const std::string& path, Index start,
     if (comm.is_root()) File::open_for_writing(path, false).extend_to(blocks.end());
     for (const Range block : blocks.seams(comm.rank())) {
       if (const Range part = overlap(block, mine); part.size() > 0)
-        sends.push_back({blocks.writer(block), bytes_at(part)});
+        sends.push_back(
+            {blocks.writer(block), leaving.emplace_back(std::from_range, bytes_at(part))});
       if (blocks.writer(block) != comm.rank()) continue;
       const std::span<std::byte> bytes = assembled.emplace_back(block.begin, block.size()).second;
       for (Range part{0, block.begin}; part.end < block.end;) {
@@ -78,14 +98,15 @@ void write_shares(const Comm& comm, const std::string& path, Index start,
   comm.agree([&] {
     if (whole.size() <= 0 && assembled.empty() && !comm.is_root()) return;
     const File file = File::open_for_writing(path, false);
-    if (whole.size() > 0) file.write(whole.begin, bytes_at(whole));
+    for_each_piece(whole, 2 * write_block_bytes,
+                   [&](Range piece) { file.write(piece.begin, bytes_at(piece)); });
     for (const auto& [offset, bytes] : assembled) file.write(offset, bytes);
     file.sync();
   });
 }
 
 void write_in_rank_order(const Comm& comm, const std::string& path, std::string_view header,
-                         std::span<const std::byte> body) {
+                         const Share& body) {
   comm.agree([&] {
     if (comm.is_root()) File::open_for_writing(path, true).write(0, as_bytes(std::span(header)));
   });

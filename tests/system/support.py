@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -79,3 +80,12 @@ def check_points(name: str, expected: np.ndarray, options: str = "") -> None:
     fixed = f"-k {len(expected)} --init start.npy --max-iter 0 --format npy -o run --overwrite"
     assert succeed(f"kmeans {name} {fixed} {options}", 3)["inertia"] == 0
     assert np.array_equal(np.load("run/labels.npy"), np.arange(len(expected)))
+
+
+def samples(page: Path, language: str) -> list[str]:
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def shell(script: str) -> None:
+    environment = os.environ | {"PATH": f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-e", "-c", script], env=environment, check=True, timeout=300)

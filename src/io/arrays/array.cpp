@@ -1,89 +1,148 @@
 #include "io/arrays/array.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <limits>
 
+#include "io/arrays/flatten.hpp"
 #include "io/column_choice.hpp"
 #include "kernels/grid.hpp"
+#include "kernels/kernels.hpp"
+#include "points/views.hpp"
+#include "storage/file_bytes.hpp"
 
 namespace rowflock::io {
 namespace {
 
-template <class T>
-Index to_id(const Source& source, Index row, T value) {
+constexpr Index step_bytes = Index{4} << 20;
+
+Index to_id(const Source& source, Index row, double value, Element element) {
   if (value == std::floor(value) &&
-      std::abs(value) < std::ldexp(1.0, std::numeric_limits<T>::digits))
+      std::abs(value) < (element == Element::float64 ? 0x1p53 : 0x1p24))
     return static_cast<Index>(value);
   refuse("{}: row {} (counting from 0) has the ID {}, which is no exact integer", source.path, row,
          value);
 }
 
-template <class T>
-void refuse_gaps(const Source& source, const Matrix<T>& points, Index first_row,
-                 std::span<const Index> features) {
-  const Index at = std::ranges::find_if(points.values, [](T value) { return std::isnan(value); }) -
-                   points.values.begin();
-  if (at == std::ssize(points.values)) return;
-  refuse(
-      "{}: row {}, column {} (counting from 0) holds a fill value or NaN; `missing = drop` leaves "
-      "such rows out",
-      source.path, first_row + at / points.cols,
-      features.empty() ? at % points.cols : features[at % points.cols]);
-}
-
-template <class T>
-void read_share(const Source& source, const ArrayLayout& layout,
-                const std::function<void(Range, ArrayDestination)>& read_rows, Input& input) {
+/// Reads whole rows, and passes on the chosen columns.
+RowReader choosing(const Source& source, const RowReader& whole, Input& input) {
   const std::vector<Index>& features = input.choice.features;
-  const Index width = layout.cols();
-  const Index cols = features.empty() ? width : std::ssize(features);
-  source.check_fits(layout.shape[0], cols, sizeof(T));
-  const Range mine = even_share(layout.shape[0], source.comm.rank(), source.comm.size());
-  const Index step = round_up(ceil_div(4 << 20, width), layout.grain);
-  Matrix<T> points(mine.size(), cols);
-  Matrix<T> block(features.empty() ? 0 : std::min(step, mine.size()), width);
-  Buffer<Index> ids;
-  for (Range rows{mine.begin, mine.begin}; rows.end < mine.end;) {
-    rows = {rows.end, std::min((rows.end / step + 1) * step, mine.end)};
-    const Index done = rows.begin - mine.begin;
-    source.comm.report({"reading", ratio(done, mine.size())});
-    read_rows(rows, features.empty() ? &points(done, 0) : block.values.data());
-    source.watch.lap("read");
-    if (features.empty()) continue;
-    for (Index i = 0; i < rows.size(); ++i) {
-      for (Index j = 0; j < cols; ++j) points(done + i, j) = block(i, features[j]);
-      if (input.choice.id) ids.push_back(to_id(source, rows.begin + i, block(i, *input.choice.id)));
-    }
-    source.watch.lap("convert");
+  RowReader chosen = whole;
+  chosen.shape.dim = std::ssize(features);
+  chosen.read = [&](Range rows, std::byte* out) {
+    for_each_piece(
+        rows, round_up(ceil_div(step_bytes, whole.shape.row_bytes()), whole.grain),
+        [&](Range piece) {
+          Buffer<std::byte> block(piece.size() * whole.shape.row_bytes());
+          whole.read(piece, block.data());
+          const DensePointer all =
+              borrow_rows(block.data(), piece.size(), whole.shape.dim, whole.shape.element);
+          const DensePointer some = only_columns(all, features);
+          some->read(0, piece.size(), out + (piece.begin - rows.begin) * some->row_bytes());
+          if (!input.choice.id) return;
+          RowBuffer buffer;
+          const Matrix<double> ids = to_doubles(dense(read_rows(
+              *only_columns(all, std::array{*input.choice.id}), Range{0, piece.size()}, buffer)));
+          for (Index i = 0; i < ids.rows; ++i)
+            std::get<Buffer<Index>>(input.ids).push_back(
+                to_id(source, piece.begin + i, ids.values[i], all->element()));
+        });
+  };
+  chosen.buffers += static_cast<double>(whole.grain * whole.shape.row_bytes());
+  if (input.choice.id) {
+    input.ids = Buffer<Index>();
+    chosen.stream = nullptr;
+    chosen.bytes_besides += 3.0 * sizeof(Index) * static_cast<double>(whole.shape.rows);
+  } else if (whole.stream) {
+    chosen.stream = [&](Range rows) { return only_columns(whole.stream(rows), features); };
   }
-  if (layout.marks_gaps && source.options.missing != Missing::drop)
-    refuse_gaps(source, points, mine.begin, features);
-  input.data = Points(std::move(points));
-  if (input.choice.id) input.ids = std::move(ids);
+  return chosen;
 }
 
 }  // namespace
 
-Input read_array(const Source& source, const ArrayLayout& layout,
-                 const std::function<void(Range, ArrayDestination)>& read_rows) {
-  if (layout.shape.empty() || layout.shape.size() > 2) {
-    refuse("{} has the shape ({}); points need one or two axes, so save it with .reshape(n, -1)",
-           source.path, fmt::join(layout.shape, ", "));
+Element element_for(char kind, Index item_bytes) {
+  if (kind == 'f')
+    return item_bytes == 2   ? Element::float16
+           : item_bytes <= 4 ? Element::float32
+                             : Element::float64;
+  if (item_bytes == 1) return kind == 'i' ? Element::int8 : Element::uint8;
+  if (item_bytes == 2) return kind == 'i' ? Element::int16 : Element::uint16;
+  return Element::float64;
+}
+
+void load_share(const Source& source, const RowReader& reader, Input& input) {
+  const RowShape& shape = reader.shape;
+  const Range mine = even_share(shape.rows, source.comm.rank(), source.comm.size());
+  const Element element =
+      source.options.storage == Storage::plain ? widened(shape.element) : shape.element;
+  const RowShape share{mine.size(), shape.dim, element};
+  const auto rows = static_cast<double>(shape.rows);
+  const auto row_bytes = static_cast<double>(share.row_bytes());
+  const double room = source.room_for({rows, static_cast<double>(shape.dim), rows * row_bytes,
+                                       false, reader.bytes_besides, reader.buffers});
+  const bool holds = std::ceil(rows / source.comm.size()) * row_bytes <= room;
+  if (reader.stream && (!holds || source.options.storage == Storage::streamed)) {
+    input.data = reader.stream(mine);
+    return;
   }
-  if (layout.shape[0] == 0 && (layout.shape.size() == 1 || layout.cols() == 0)) return {};
-  if (layout.cols() < 1 || layout.cols() > kernels::Grid::max_dim)
-    refuse("{} has {} columns; 1 to {} are possible", source.path, layout.cols(),
-           kernels::Grid::max_dim);
+
+  Index step = round_up(ceil_div(step_bytes, shape.row_bytes()), reader.grain);
+  // Without room for a whole grain, its chunks are unpacked more than once.
+  if (!holds)
+    step =
+        std::min(step, ceil_div(std::max(step_bytes, static_cast<Index>(room)), shape.row_bytes()));
+  DenseWriter writer(share, holds ? nullptr : source.memory.scratch());
+  Buffer<std::byte> narrow;
+  for (Range piece{mine.begin, mine.begin}; piece.end < mine.end;) {
+    piece = {piece.end, std::min((piece.end / step + 1) * step, mine.end)};
+    source.comm.report({"reading", ratio(piece.begin - mine.begin, mine.size())});
+    std::byte* const out = writer.next(piece.size());
+    narrow.resize(element == shape.element ? 0 : piece.size() * shape.row_bytes());
+    reader.read(piece, narrow.empty() ? out : narrow.data());
+    if (!narrow.empty())
+      kernels::active().widen(shape.element, narrow.data(), piece.size() * shape.dim,
+                              reinterpret_cast<float*>(out));
+  }
+  if (writer.holds_points()) {
+    input.data = std::move(writer).points();
+  } else {
+    input.data = std::move(writer).source();
+  }
+}
+
+Input read_array(const Source& source, const Array& array) {
+  if (array.shape.empty())
+    refuse("{} is a single number; points need at least one axis", source.path);
+  if (std::ranges::fold_left(array.shape, 1.0, [](double size, Index extent) {
+        return size * static_cast<double>(std::max<Index>(extent, 1));
+      }) > 1e18)
+    refuse("{} has the shape ({}), which is more than a file can hold", source.path,
+           fmt::join(array.shape, ", "));
+  const RowReader whole = flatten(array, source.options.transpose);
+  const Index cols = whole.shape.dim;
+  if (whole.shape.rows == 0 && (array.shape.size() == 1 || cols == 0)) return {};
+  if (cols < 1 || cols > kernels::Grid::max_dim)
+    refuse("{} has {} columns; 1 to {} are possible", source.path, cols, kernels::Grid::max_dim);
   Input input;
+  input.may_be_masked = array.marks_gaps || array.shape.size() > 2;
   source.comm.agree([&] {
-    input.choice = choose_columns(source, {}, {layout.cols()});
-    (layout.as_float ? read_share<float> : read_share<double>)(source, layout, read_rows, input);
+    input.choice = choose_columns(source, array.column_names, cols);
+    load_share(source, input.choice.features.empty() ? whole : choosing(source, whole, input),
+               input);
   });
   source.watch.lap("read");
   return input;
+}
+
+std::function<DensePointer(Range)> stream_from(const std::string& path, Index offset,
+                                               const Array& array) {
+  return [=, shape = array.shape, element = array.element](Range rows) {
+    const RowShape share{
+        rows.size(), std::accumulate(shape.begin() + 1, shape.end(), Index{1}, std::multiplies()),
+        element};
+    return rows_in(streamed(File::open(path)), offset + rows.begin * share.row_bytes(), share);
+  };
 }
 
 }  // namespace rowflock::io

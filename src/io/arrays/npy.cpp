@@ -1,80 +1,41 @@
+#include <fmt/ranges.h>
+
 #include "io/arrays/array.hpp"
 #include "io/arrays/npy_header.hpp"
 
 namespace rowflock::io {
 namespace {
 
-/// An IEEE half-precision number.
-struct Half {
-  std::uint16_t bits;
-
-  explicit operator float() const {
-    // Shifted into a float's place, the exponent is 112 too low. Subnormals come out right too.
-    const std::uint32_t shifted = (bits & 0x7FFFU) << 13U;
-    const float magnitude = shifted >= 0x0F800000U ? std::bit_cast<float>(shifted | 0x7F800000U)
-                                                   : std::bit_cast<float>(shifted) * 0x1p112F;
-    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | (bits & 0x8000U) << 16U);
-  }
-};
-
 template <class Stored>
-void read_rows(const File& file, const NpyHeader& header, Range rows, Index cols,
-               ArrayDestination destination, Stopwatch& watch) {
-  using T = std::conditional_t<sizeof(Stored) <= 2 || std::is_same_v<Stored, float>, float, double>;
-  constexpr Index item = sizeof(Stored);
-  T* const out = std::get<T*>(destination);
-  if (std::is_same_v<Stored, T> && header.order == std::endian::native && !header.fortran_order) {
-    file.read(header.data_offset + rows.begin * cols * item,
-              as_writable_bytes(std::span(out, rows.size() * cols)));
-    return;
-  }
-  const Index chunk = std::max<Index>(header.fortran_order ? 2048 : 1, (1 << 17) / cols);
-  // Columns a power of two apart would fight over the same few cache lines.
-  const Index column_bytes = std::min(chunk, rows.size()) * item + (header.fortran_order ? 64 : 0);
-  Buffer<std::byte> raw(column_bytes * cols);
-  for (Index first = 0; first < rows.size(); first += chunk) {
-    const Index count = std::min(chunk, rows.size() - first);
-    if (header.fortran_order) {
-      for (Index j = 0; j < cols; ++j) {
-        file.read(header.data_offset + (j * header.shape[0] + rows.begin + first) * item,
-                  std::span(raw).subspan(j * column_bytes, count * item));
-      }
-    } else {
-      file.read(header.data_offset + (rows.begin + first) * cols * item,
-                std::span(raw).first(count * cols * item));
-    }
-    watch.lap("read");
-    const auto convert = [&, to = out + first * cols](std::endian order) {
-      const auto at = [&](Index byte) { return static_cast<T>(load<Stored>(&raw[byte], order)); };
-      if (!header.fortran_order) {
-        for (Index i = 0; i < count * cols; ++i) to[i] = at(i * item);
-        return;
-      }
-      for (Index i = 0; i < count; ++i) {
-        for (Index j = 0; j < cols; ++j) to[i * cols + j] = at(i * item + j * column_bytes);
-      }
-    };
-    header.order == std::endian::big ? convert(std::endian::big) : convert(std::endian::little);
-    watch.lap("convert");
+void to_doubles_in_place(std::byte* values, Index count) {
+  for (Index i = count; i-- > 0;) {
+    const auto value =
+        static_cast<double>(load<Stored>(values + i * sizeof(Stored), std::endian::native));
+    std::memcpy(values + i * sizeof value, &value, sizeof value);
   }
 }
 
-decltype(&read_rows<float>) reader_for(const NpyHeader& header) {
-  const bool is_signed = header.kind == 'i';
-  const bool is_real = header.kind == 'f';
-  switch (header.item_bytes) {
-    case 1:
-      return is_signed ? read_rows<std::int8_t> : read_rows<std::uint8_t>;
-    case 2:
-      if (is_real) return read_rows<Half>;
-      return is_signed ? read_rows<std::int16_t> : read_rows<std::uint16_t>;
-    case 4:
-      if (is_real) return read_rows<float>;
-      return is_signed ? read_rows<std::int32_t> : read_rows<std::uint32_t>;
-    default:
-      if (is_real) return read_rows<double>;
-      return is_signed ? read_rows<std::int64_t> : read_rows<std::uint64_t>;
+/// Of an array with one or two axes.
+void read_box(const File& file, const NpyHeader& header, const Array& array, const Box& box,
+              std::byte* out) {
+  const Index item = header.item_bytes;
+  const Index width = box.size() == 2 ? array.shape[1] : 1;
+  const Range columns = box.size() == 2 ? box[1] : Range{0, 1};
+  const Index count = box[0].size() * columns.size();
+  std::byte* to = out;
+  for_each_piece(box[0], columns.size() == width ? box[0].size() : 1, [&](Range rows) {
+    const Index size = rows.size() * columns.size() * item;
+    file.read(header.data_offset + (rows.begin * width + columns.begin) * item,
+              std::span(to, size));
+    to += size;
+  });
+  if (header.order != std::endian::native) {
+    for (Index i = 0; i < count; ++i) std::reverse(out + i * item, out + (i + 1) * item);
   }
+  if (header.kind == 'i' && item == 4) to_doubles_in_place<std::int32_t>(out, count);
+  if (header.kind == 'u' && item == 4) to_doubles_in_place<std::uint32_t>(out, count);
+  if (header.kind == 'i' && item == 8) to_doubles_in_place<std::int64_t>(out, count);
+  if (header.kind == 'u' && item == 8) to_doubles_in_place<std::uint64_t>(out, count);
 }
 
 std::string to_utf8(std::span<const char32_t> points) {
@@ -116,10 +77,22 @@ Input read_npy(const Source& source) {
   const File file = open_everywhere(comm, source.path);
   NpyHeader header;
   comm.agree([&] { header = read_npy_header(file); });
-  const ArrayLayout layout{header.shape, fits_float(header.kind == 'f', header.item_bytes)};
-  return read_array(source, layout, [&](Range rows, ArrayDestination out) {
-    reader_for(header)(file, header, rows, layout.cols(), out, source.watch);
-  });
+  if (header.shape.empty() || header.shape.size() > 2) {
+    refuse("{} has the shape ({}); points need one or two axes, so save it with .reshape(n, -1)",
+           source.path, fmt::join(header.shape, ", "));
+  }
+  // NumPy has no bfloat16 of its own, and saves that of ml_dtypes as two raw bytes.
+  const bool is_raw = header.kind == 'V';
+  Array array{.shape = header.shape,
+              .element = is_raw ? Element::bfloat16 : element_for(header.kind, header.item_bytes),
+              .is_reversed = header.fortran_order};
+  if (header.fortran_order) std::ranges::reverse(array.shape);
+  array.read = [&](const Box& box, std::byte* out) { read_box(file, header, array, box, out); };
+  if (header.order == std::endian::native && (header.kind == 'f' || header.item_bytes <= 2))
+    array.stream = stream_from(source.path, header.data_offset, array);
+  Input input = read_array(source, array);
+  if (is_raw) input.notes.emplace_back("its values of two raw bytes are taken as bfloat16");
+  return input;
 }
 
 }  // namespace rowflock::io

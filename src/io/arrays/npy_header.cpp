@@ -28,7 +28,7 @@ void read_type(const File& file, std::string_view value, bool allows_text, NpyHe
     return;
   }
   for (const char* known :
-       {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"}) {
+       {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1", "V2"}) {
     if (code != known) continue;
     header.kind = code[0];
     header.item_bytes = code[1] - '0';

@@ -9,7 +9,7 @@
 namespace rowflock::io {
 
 struct NpyHeader {
-  /// NumPy's letter: f, i, u, b, or U for little-endian text.
+  /// NumPy's letter: f, i, u, b, V for raw bytes, or U for little-endian text.
   char kind = 'f';
   Index item_bytes = 0;
   std::endian order = std::endian::native;

@@ -2,6 +2,7 @@
 
 #include "io/arrays/npy_header.hpp"
 #include "io/hdf5/create.hpp"
+#include "io/ids.hpp"
 #include "io/text/words.hpp"
 #include "rowflock/io.hpp"
 #include "storage/shared_write.hpp"
@@ -27,10 +28,10 @@ std::u32string decode(std::string_view utf8) {
 
 /// Writes this rank's rows. Elements have `item_bytes` each, and are of NumPy's `kind`.
 using WriteRaw = std::function<void(char kind, Index item_bytes, const std::vector<Index>& shape,
-                                    std::span<const std::byte> rows)>;
+                                    const Share& rows)>;
 
 WriteRaw as_npy(const Comm& comm, const std::string& path) {
-  return [&](char kind, Index item_bytes, const auto& shape, auto rows) {
+  return [&](char kind, Index item_bytes, const auto& shape, const Share& rows) {
     const std::string type = fmt::format("{}{}", kind, kind == 'U' ? item_bytes / 4 : item_bytes);
     write_in_rank_order(comm, path, io::format_npy_header(type, shape), rows);
   };
@@ -38,7 +39,7 @@ WriteRaw as_npy(const Comm& comm, const std::string& path) {
 
 /// One rank lays out the file, and all then write their bytes into the dataset's place.
 WriteRaw as_hdf5(const Comm& comm, const std::string& path, const std::string& dataset) {
-  return [&](char kind, Index item_bytes, const auto& shape, auto rows) {
+  return [&](char kind, Index item_bytes, const auto& shape, const Share& rows) {
     Index start = 0;
     comm.agree([&] {
       if (comm.is_root()) start = io::create_hdf5(path, dataset, kind, item_bytes, shape);
@@ -52,7 +53,7 @@ void write_numbers(const Comm& comm, const ArrayView& array, const WriteRaw& wri
   if (array.cols) shape.push_back(*array.cols);
   const auto typed = [&]<class T>(const T* values) {
     write(std::is_integral_v<T> ? 'i' : 'f', sizeof(T), shape,
-          as_bytes(std::span(values, array.rows * array.cols.value_or(1))));
+          Share(as_bytes(std::span(values, array.rows * array.cols.value_or(1)))));
   };
   std::visit(typed, array.data);
 }
@@ -64,26 +65,25 @@ void write_ids(const Comm& comm, const RowIds& ids, char kind, Encode encode,
   if (const auto* numbers = std::get_if<Buffer<Index>>(&ids)) write_numbers(comm, *numbers, write);
   const auto* names = std::get_if<std::vector<std::string>>(&ids);
   if (names == nullptr) return;
-  // IDs that are integers, spelled the one usual way, come back as integers.
-  Buffer<Index> numbers;
-  for (const std::string& name : *names) {
-    const std::optional<Index> number = io::to_integer(name);
-    if (!number || std::to_string(*number) != name) break;
-    numbers.push_back(*number);
-  }
-  if (!comm.any(numbers.size() < names->size())) return write_numbers(comm, numbers, write);
+  if (const auto numbers = io::as_integers(comm, *names))
+    return write_numbers(comm, *numbers, write);
 
   using Character = decltype(encode(""))::value_type;
   Index width = 1;
   for (const std::string& name : *names) width = std::max(width, std::ssize(encode(name)));
   width = comm.max(width);
+  const Index count = std::ssize(*names);
+  const Index item_bytes = width * Index{sizeof(Character)};
+  const Index step = ceil_div(64 << 10, item_bytes);
+  Buffer<Index> starts{0};
+  for_each_piece({0, count}, step, [&](Range rows) { starts.push_back(rows.end * item_bytes); });
   Matrix<Character> padded;
-  comm.agree([&] {
-    padded = Matrix<Character>(std::ssize(*names), width, 0);
-    for (Index i = 0; i < padded.rows; ++i) std::ranges::copy(encode((*names)[i]), &padded(i, 0));
-  });
-  write(kind, width * sizeof(Character), {comm.sum(padded.rows)},
-        as_bytes(std::span(padded.values)));
+  write(kind, item_bytes, {comm.sum(count)}, Share(std::move(starts), [&](Index piece) {
+          padded = Matrix<Character>(std::min(step, count - piece * step), width, 0);
+          for (Index i = 0; i < padded.rows; ++i)
+            std::ranges::copy(encode((*names)[piece * step + i]), &padded(i, 0));
+          return as_bytes(std::span(padded.values));
+        }));
 }
 
 }  // namespace

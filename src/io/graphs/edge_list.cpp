@@ -220,6 +220,12 @@ std::pair<Graph, Buffer<Index>> assemble_edges(const Source& source, Buffer<Edge
   return assemble_in_order(source.comm, ids.keys(), std::move(edges));
 }
 
+std::pair<Graph, Strings> assemble_edges(const Source& source, const Strings& names,
+                                         Buffer<Edge> edges) {
+  source.comm.report({"building the graph"});
+  return assemble_in_order(source.comm, names, std::move(edges));
+}
+
 Input read_edge_list(const Source& source) {
   const Comm& comm = source.comm;
   TextFile file(comm, source.path);
@@ -251,8 +257,7 @@ Input read_edge_list(const Source& source) {
     if (join_lookalikes(comm, names))
       input.notes.emplace_back("names that differ only by a no-break space are one vertex");
     check_first_row(source, layout, names, parser.found.edges);
-    comm.report({"building the graph"});
-    std::tie(input.data, input.ids) = assemble_in_order(comm, names, std::move(parser.found.edges));
+    std::tie(input.data, input.ids) = assemble_edges(source, names, std::move(parser.found.edges));
   } else {
     std::tie(input.data, input.ids) = assemble_edges(source, std::move(parser.found.edges));
   }

@@ -80,11 +80,24 @@ Input read_matrix_market(const Source& source) {
   if (header.rows < 0) refuse("{} has no line of sizes", source.path);
   const bool as_graph = source.options.as != Content::points;
   const double listed = std::min(static_cast<double>(header.entries), file.size() / 2);
-  const ListedMatrix matrix(source, {header.rows, header.cols, (header.symmetric ? 2 : 1) * listed,
-                                     as_graph, !header.dense});
-
+  const bool transposes = source.options.transpose;
+  ListedMatrix matrix(
+      source, {transposes ? header.cols : header.rows, transposes ? header.rows : header.cols,
+               (header.symmetric ? 2 : 1) * listed, as_graph, !header.dense});
   Buffer<Edge> entries;
-  comm.agree([&] { entries.reserve(static_cast<Index>(1.2 * listed / comm.size())); });
+  const auto add = [&](Edge entry) {
+    if (transposes) std::swap(entry.from, entry.to);
+    entries.push_back(entry);
+    if (header.symmetric && entry.from != entry.to)
+      entries.push_back({entry.to, entry.from, entry.weight});
+    matrix.spill(entries);
+  };
+  Buffer<Edge> unplaced;
+  Index count = 0;
+  comm.agree([&] {
+    matrix.reserve(entries,
+                   static_cast<Index>((header.symmetric ? 2.4 : 1.2) * listed / comm.size()));
+  });
   file.scan(body, [&](std::string_view line) {
     Words words(line);
     if (words.done() || words.starts_with('%')) return;
@@ -99,22 +112,17 @@ Input read_matrix_market(const Source& source) {
       reject("the edge ({}, {}) has the negative weight {}", entry.from + 1, entry.to + 1,
              entry.weight);
     }
-    entries.push_back(entry);
+    header.dense ? unplaced.push_back(entry) : add(entry);
+    ++count;
   });
-  const Index found = comm.sum(std::ssize(entries));
+  const Index found = comm.sum(count);
   if (found != header.entries) {
     refuse("{} promises {} entries and holds {}", source.path, header.entries, found);
   }
   source.watch.lap("read");
 
-  if (header.dense) place_dense(header, comm.sum_before(std::ssize(entries)), entries);
-  Buffer<Edge> diagonal;
-  std::erase_if(entries, [&](const Edge& e) {
-    if (e.from == e.to) diagonal.push_back(e);
-    return e.from == e.to;
-  });
-  if (header.symmetric) mirror(entries);
-  entries.insert(entries.end(), diagonal.begin(), diagonal.end());
+  place_dense(header, comm.sum_before(count), unplaced);
+  for (const Edge& entry : std::exchange(unplaced, {})) add(entry);
   // Repeated entries add, as SciPy and MATLAB have it. A symmetric file that lists both halves
   // of the matrix means each once.
   const Repeats repeats =

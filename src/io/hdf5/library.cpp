@@ -89,19 +89,27 @@ std::optional<std::string> text_in(hid_t object, const char* name) {
   return text.substr(0, text.find('\0'));
 }
 
-void read_slab(hid_t dataset, const std::string& path, int axis, Range range, hid_t type,
+Handle open_object(hid_t parent, const std::string& name) {
+  return Handle(H5Oopen(parent, name.c_str(), H5P_DEFAULT));
+}
+
+Index read_box(hid_t dataset, const std::string& path, std::span<const Range> box, hid_t type,
                void* out) {
-  if (range.size() == 0) return;
-  const std::vector<Index> shape = shape_of(dataset, path);
-  std::vector<hsize_t> start(shape.size(), 0);
-  std::vector<hsize_t> count(shape.begin(), shape.end());
-  start[axis] = range.begin;
-  count[axis] = range.size();
+  std::vector<hsize_t> start;
+  std::vector<hsize_t> count;
+  Index size = 1;
+  for (const Range range : box) {
+    start.push_back(range.begin);
+    count.push_back(range.size());
+    size *= range.size();
+  }
+  if (size == 0) return 0;
   const Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
   const Handle in_file(H5Dget_space(dataset));
   H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-  if (H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, out) >= 0) return;
-  refuse("{} is damaged between rows {} and {}: {}", path, range.begin, range.end, last_failure());
+  if (H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, out) >= 0) return size;
+  refuse("{} is damaged between rows {} and {}: {}", path, box[0].begin, box[0].end,
+         last_failure());
 }
 
 }  // namespace rowflock::io::hdf5

@@ -65,9 +65,15 @@ std::vector<Index> shape_of(hid_t dataset, const std::string& path);
 std::vector<double> numbers_in(hid_t object, const char* attribute);
 std::optional<std::string> text_in(hid_t object, const char* attribute);
 
-/// Reads a range along one axis, and all of any other. Throws InputError, about `path`.
-void read_slab(hid_t dataset, const std::string& path, int axis, Range range, hid_t type,
+/// Reads a range of each axis, and returns how many values that is. Throws InputError, about
+/// `path`.
+Index read_box(hid_t dataset, const std::string& path, std::span<const Range> box, hid_t type,
                void* out);
+inline void read_slab(hid_t dataset, const std::string& path, Range range, hid_t type, void* out) {
+  read_box(dataset, path, std::span(&range, 1), type, out);
+}
+
+Handle open_object(hid_t parent, const std::string& name);
 
 /// Throws InputError unless all of the dataset can be read. HDF5 itself would put the fill value
 /// in place of a virtual dataset's missing source.

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "comm/strings.hpp"
 #include "io/hdf5/dense.hpp"
 #include "io/hdf5/sparse.hpp"
 
@@ -10,8 +11,13 @@ namespace {
 
 using namespace hdf5;
 
-Handle open_object(hid_t parent, const std::string& name) {
-  return Handle(H5Oopen(parent, name.c_str(), H5P_DEFAULT));
+/// What a short ID takes as a string.
+constexpr double id_bytes = 80;
+
+std::string name_of(hid_t object) {
+  std::string name(std::max<ssize_t>(0, H5Iget_name(object, nullptr, 0)), '\0');
+  H5Iget_name(object, name.data(), name.size() + 1);
+  return name;
 }
 
 bool is_part_of_sparse_group(hid_t file, const std::string& name) {
@@ -42,14 +48,24 @@ std::vector<std::string> list_arrays(hid_t file) {
   return names;
 }
 
-Handle open_array(const FileKind& kind) {
-  const Handle file = open_file(kind.file);
+Handle open_array(hid_t file, const FileKind& kind) {
   if (is_part_of_sparse_group(file, kind.dataset))
     refuse("{}:{} is only a part of a sparse matrix; name the group that holds it", kind.file,
            kind.dataset);
   if (Handle named = open_object(file, kind.dataset); named >= 0 && is_array(named)) return named;
 
+  if (const Handle named = open_object(file, kind.dataset);
+      named >= 0 && text_in(named, "encoding-type") == "dataframe")
+    refuse("{}:{} is a data frame; store its numbers as an array, with .to_numpy()", kind.file,
+           kind.dataset);
+  const bool is_anndata = text_in(open_object(file, "/"), "encoding-type") == "anndata";
+  if (Handle x = open_object(file, "/X"); is_anndata && kind.dataset.empty() && x >= 0) return x;
+
   std::vector<std::string> names = list_arrays(file);
+  if (is_anndata)
+    std::erase_if(names, [](const std::string& name) {
+      return name.starts_with("/obs/") || name.starts_with("/var/") || name.starts_with("/uns/");
+    });
   if (names.empty()) refuse("{} holds no dataset", kind.file);
   if (names.size() == 1 && kind.dataset.empty()) return open_object(file, names[0]);
   if (constexpr std::size_t most = 40; names.size() > most) {
@@ -64,36 +80,76 @@ Handle open_array(const FileKind& kind) {
 }  // namespace
 
 Input read_hdf5(const Source& source) {
+  const Comm& comm = source.comm;
+  const FileKind kind(source.path);
   const Silence silence;
+  ReadOptions options = source.options;
   Handle array;
-  source.comm.agree([&] { array = open_array(FileKind(source.path)); });
-  Input input =
-      is_sparse_group(array) ? read_sparse_group(source, array) : read_dense(source, array);
+  AxisNames names;
+  Labelling labelling;
+  std::string id_array =
+      options.id_column.starts_with('/') ? std::exchange(options.id_column, {}) : "";
+  comm.agree([&] {
+    const Handle file = open_file(kind.file);
+    array = open_array(file, kind);
+    names = axis_names(file, kind.file, name_of(array));
+    if (options.transpose) std::swap(names.rows, names.columns);
+    if (const std::string earlier = options.like ? options.like->id_name : "";
+        id_array.empty() && options.id_column.empty() && earlier.starts_with('/') &&
+        open_object(file, earlier) >= 0)
+      id_array = earlier;
+    if (!id_array.empty())
+      names.rows.emplace(open_object(file, id_array), kind.file + ':' + id_array);
+    if (!options.id_column.empty()) names.rows.reset();
+    labelling.id_bytes = names.rows ? id_bytes : 0;
+    if (!names.columns) return;
+    if (RowIds texts = names.columns->ids({0, names.columns->size()});
+        std::holds_alternative<Strings>(texts))
+      labelling.column_names = std::get<Strings>(std::move(texts));
+  });
+  const Source inner{comm,          source.path,  options,        source.watch,
+                     source.memory, source.whole, source.is_shard};
+  Input input = is_sparse_group(array) ? read_sparse_group(inner, array, labelling)
+                                       : read_dense(inner, array, labelling);
   input.format = Format::h5;
+  if (!names.rows) return input;
+  const auto* graph = std::get_if<Graph>(&input.data);
+  const Partition layout = comm.partition(graph != nullptr ? graph->rows() : input.rows().rows());
+  if (names.rows->size() != layout.total())
+    refuse("{} has {} rows, and {} IDs for them", source.path, layout.total(), names.rows->size());
+  comm.agree([&] { input.ids = names.rows->ids(layout.of(comm.rank())); });
+  if (!id_array.empty()) input.choice.id_name = id_array;
+  source.watch.lap("read");
   return input;
 }
 
 RowIds read_hdf5_ids(const Comm& comm, const std::string& path) {
   const Silence silence;
+  const FileKind kind(path);
   RowIds ids;
   comm.agree([&] {
-    const Handle dataset = open_array(FileKind(path));
-    const std::vector<Index> shape = shape_of(dataset, path);
-    const Handle type(H5Dget_type(dataset));
-    const bool is_text = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0;
-    if (shape.size() != 1 || (!is_text && H5Tget_class(type) != H5T_INTEGER))
-      refuse("{} holds no IDs", path);
-    const Range mine = even_share(shape[0], comm.rank(), comm.size());
-    if (!is_text)
-      return read_slab(dataset, path, 0, mine, H5T_NATIVE_INT64,
-                       ids.emplace<Buffer<Index>>(mine.size()).data());
-    Matrix<char> padded(mine.size(), static_cast<Index>(H5Tget_size(type)));
-    read_slab(dataset, path, 0, mine, type, padded.values.data());
-    auto& names = ids.emplace<std::vector<std::string>>();
-    for (Index i = 0; i < padded.rows; ++i)
-      names.emplace_back(padded.row(i).begin(), std::ranges::find(padded.row(i), '\0'));
+    const Column column(open_array(open_file(kind.file), kind), path);
+    ids = column.ids(even_share(column.size(), comm.rank(), comm.size()));
   });
   return ids;
+}
+
+std::optional<LabelledRows> read_annotation(const Comm& comm, const std::string& path) {
+  const Silence silence;
+  const FileKind kind(path);
+  std::optional<LabelledRows> found;
+  comm.agree([&] {
+    const Handle file = open_file(kind.file);
+    Handle object = open_object(file, kind.dataset);
+    if (object < 0) return;
+    const std::optional<Column> names = axis_names(file, kind.file, name_of(object)).rows;
+    const H5T_class_t type = H5Tget_class(Handle(H5Dget_type(object)));
+    if (type == H5T_FLOAT || (!names && type != H5T_STRING)) return;
+    const Column column(std::move(object), path);
+    const Range mine = even_share(column.size(), comm.rank(), comm.size());
+    found = {path, column.labels(mine), names ? names->ids(mine) : RowIds(), names.has_value()};
+  });
+  return found;
 }
 
 }  // namespace rowflock::io

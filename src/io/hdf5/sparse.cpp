@@ -16,6 +16,11 @@ struct Parts {
   bool by_rows = false;
 };
 
+bool is_pairwise(std::string_view name) {
+  name.remove_prefix(name.starts_with('/') ? 1 : 0);
+  return name.starts_with("obsp/") || name.starts_with("varp/");
+}
+
 bool is_matlabs(hid_t group) {
   return H5Aexists(group, "MATLAB_sparse") > 0;
 }
@@ -61,7 +66,7 @@ Parts open_parts(hid_t group, const std::string& path) {
 template <class T>
 Buffer<T> read_part(hid_t dataset, const std::string& path, Range range) {
   Buffer<T> values(range.size());
-  read_slab(dataset, path, 0, range, std::is_integral_v<T> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
+  read_slab(dataset, path, range, std::is_integral_v<T> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
             values.data());
   return values;
 }
@@ -97,22 +102,47 @@ bool is_sparse_group(hid_t object) {
           (open_dataset(object, "indptr") >= 0 && open_dataset(object, "indices") >= 0));
 }
 
-Input read_sparse_group(const Source& source, hid_t group) {
+Input read_sparse_group(const Source& source, hid_t group, const Labelling& labelling) {
   const Comm& comm = source.comm;
   Parts parts;
   comm.agree([&] { parts = open_parts(group, source.path); });
+  if (source.options.transpose) {
+    std::swap(parts.rows, parts.cols);
+    parts.by_rows = !parts.by_rows;
+  }
   const std::optional<Content> as = source.options.as;
   const std::string name = FileKind(source.path).dataset;
-  const bool is_graph =
-      as ? as != Content::points : name.starts_with("/obsp/") || name.starts_with("obsp/");
-  if (!as && !is_graph && parts.rows == parts.cols)
+  const bool is_graph = as ? as != Content::points : is_pairwise(name);
+  if (!as && !is_graph && parts.rows == parts.cols && labelling.column_names.empty())
     refuse_as_unclear(source.path, "a similarity matrix");
-  const ListedMatrix matrix(source,
-                            {parts.rows, parts.cols, static_cast<double>(parts.entries), is_graph});
+  ListedMatrix matrix(source, {.rows = parts.rows,
+                               .cols = parts.cols,
+                               .entries = static_cast<double>(parts.entries),
+                               .is_graph = is_graph,
+                               .column_names = labelling.column_names,
+                               .id_bytes = labelling.id_bytes});
+  const Range mine = even_share(parts.by_rows ? parts.rows : parts.cols, comm.rank(), comm.size());
+  Index own_entries = 0;
+  comm.agree([&] {
+    for (const auto& [line, sign] : {std::pair(mine.begin, -1), {mine.end, 1}})
+      own_entries += sign * std::clamp<Index>(
+                                read_part<Index>(parts.offsets, source.path, {line, line + 1})[0],
+                                0, parts.entries);
+  });
+  if (parts.by_rows && matrix.stays_sparse())
+    return matrix.assemble_in_order(
+        own_entries, [&](Range rows) { return read_entries(parts, source.path, rows); });
 
   Buffer<Edge> entries;
-  const Range mine = even_share(parts.by_rows ? parts.rows : parts.cols, comm.rank(), comm.size());
-  comm.agree([&] { entries = read_entries(parts, source.path, mine); });
+  comm.agree([&] {
+    matrix.reserve(entries, own_entries);
+    for_each_piece(
+        mine, 1 + ListedMatrix::piece_entries * mine.size() / (1 + std::max<Index>(own_entries, 0)),
+        [&](Range lines) {
+          entries.append_range(read_entries(parts, source.path, lines));
+          matrix.spill(entries);
+        });
+  });
   source.watch.lap("read");
   return matrix.assemble(std::move(entries), Repeats::add, 0);
 }

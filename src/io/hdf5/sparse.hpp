@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/hdf5/annotations.hpp"
 #include "io/hdf5/library.hpp"
 #include "io/readers.hpp"
 
@@ -9,6 +10,6 @@ namespace rowflock::io::hdf5 {
 bool is_sparse_group(hid_t object);
 
 /// Reads one as AnnData or MATLAB stores it. Collective.
-Input read_sparse_group(const Source& source, hid_t group);
+Input read_sparse_group(const Source& source, hid_t group, const Labelling& labelling);
 
 }  // namespace rowflock::io::hdf5

@@ -139,7 +139,7 @@ Heading below_names(const Table& table, Table::Line names, const Roles& types,
     heading.skipped_line = names[-1].start.line;
   // Units cannot be told from a row without values, and dropping keeps the place of either.
   for (auto line = names + 1;
-       options.missing != Missing::drop && line != table.end() && table.is_ornament(*line);
+       options.missing == Missing::refuse && line != table.end() && table.is_ornament(*line);
        ++line) {
     heading.skipped_line = line->start.line;
     heading.body = line->next;

@@ -82,7 +82,7 @@ void RowParser::parse_any(std::string_view record) {
   const Roles& roles = layout_.roles;
   while (cells_.size() > roles.size() && cells_.back().empty()) cells_.pop_back();
   while (cells_.size() < roles.size() &&
-         (options_.missing == Missing::drop || roles[cells_.size()] == Role::empty))
+         (options_.missing != Missing::refuse || roles[cells_.size()] == Role::empty))
     cells_.emplace_back();
   if (cells_.size() != roles.size()) {
     throw LineError(
@@ -106,13 +106,15 @@ double RowParser::number(std::string_view cell, Index column) const {
   if (value && std::isfinite(*value)) return *value;
   // A number that cannot be read is not a gap.
   const bool is_gap = value ? std::isnan(*value) : !resembles_number(cell) && !is_number(cell);
-  if (is_gap && options_.missing == Missing::drop) return NAN;
+  if (is_gap && options_.missing != Missing::refuse) return NAN;
   if (cell.empty() || (value && std::isnan(*value))) {
     const std::vector<std::string>& names = layout_.heading.names;
-    throw LineError(fmt::format("{}{}; `missing = drop` leaves such rows out",
-                                value ? "the value is NaN" : "the cell is empty",
-                                names.empty() ? "" : " in " + excerpt(names[column - 1])),
-                    column);
+    throw LineError(
+        fmt::format(
+            "{}{}; `missing = drop` leaves such rows out, and `missing = mean` fills the gaps",
+            value ? "the value is NaN" : "the cell is empty",
+            names.empty() ? "" : " in " + excerpt(names[column - 1])),
+        column);
   }
   const char* const mark = layout_.style.decimal == ',' ? " with a decimal comma; see `decimal`"
                                                         : " with a decimal point; see `decimal`";

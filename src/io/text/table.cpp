@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <cmath>
 
 #include "io/text/row_parser.hpp"
 #include "io/text/words.hpp"
+#include "points/stored_rows.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -81,22 +83,98 @@ void describe_lines(const Comm& comm, const Heading& heading, const RowParser::R
                  LineError(cause + "; pass `header = true|false`", column));
 }
 
-RowParser::Rows parse_rows(const Source& source, TextFile& file, const TableLayout& layout) {
-  const Index dim = layout.count(Role::number);
-  const double expected_rows = file.size() / std::max(layout.row_bytes, 4.0 * dim);
-  source.check_fits(expected_rows * 0.8, dim, sizeof(double));
-  RowParser parser(layout, source.options);
-  const auto start_afresh = [&] {
+/// Takes the values from the parser: all at the end, or if they do not fit, a few at a time.
+class Values {
+ public:
+  Values(const Source& source, const TableLayout& layout, double expected_rows)
+      : source_(source), layout_(layout), dim_(layout.count(Role::number)) {
+    const auto cols = static_cast<double>(dim_);
+    // Too high a guess must not refuse a job that fits.
+    const double fewest_rows = 0.8 * expected_rows;
+    room_ =
+        source.room_for({fewest_rows, cols, fewest_rows * cols * sizeof(double), false,
+                         fewest_rows * id_bytes * static_cast<double>(layout.count(Role::id))}) /
+        sizeof(double);
+    rows_ = static_cast<Index>(1.25 * expected_rows / source.comm.size());
+  }
+
+  void start(RowParser::Rows& rows) {
+    rows = {};
     // Growing by doubling would copy the rows again and again. Pages not reached cost nothing.
-    const auto rows = static_cast<Index>(1.25 * expected_rows / source.comm.size());
-    parser.rows = {};
-    parser.rows.values.reserve(rows * dim);
-    parser.rows.ids.reserve(rows * layout.count(Role::id));
-  };
+    const auto expected = static_cast<double>(rows_ * dim_);
+    limit_ = expected > room_ ? piece_values : std::max(expected, room_ / 3);
+    rows.values.reserve(static_cast<Index>(std::min(expected, limit_)) + dim_);
+    rows.ids.reserve(rows_ * layout_.count(Role::id));
+    first_byte_.reset();
+    spooled_ = 0;
+    has_fractions = false;
+  }
+
+  void spool_if_full(Buffer<double>& values) {
+    if (static_cast<double>(values.size()) >= limit_) spool(values);
+  }
+
+  void finish(Buffer<double>& values, Input& input) {
+    if (!first_byte_) {
+      input.data = Points(in_order(values));
+      return;
+    }
+    spool(values);
+    input.data =
+        rows_in(source_.memory.scratch(), *first_byte_, {spooled_, dim_, Element::float64});
+  }
+
+  /// Looked for only under a first row that may number the columns.
+  bool has_fractions = false;
+
+ private:
+  static constexpr double id_bytes = 64;
+  static constexpr double piece_values = 1 << 17;
+
+  Matrix<double> in_order(Buffer<double>& values) {
+    has_fractions =
+        has_fractions ||
+        (layout_.heading.numeric_row == FirstRow::column_numbers &&
+         std::ranges::any_of(values, [](double value) { return value > std::floor(value); }));
+    auto points = Matrix<double>::of(std::exchange(values, {}), dim_);
+    put_in_order(layout_.choice.features, points);
+    return points;
+  }
+
+  void spool(Buffer<double>& values) {
+    Scratch& scratch = *source_.memory.scratch();
+    first_byte_ = first_byte_.value_or(scratch.size());
+    Matrix<double> points = in_order(values);
+    scratch.append(as_bytes(std::span(points.values)));
+    spooled_ += points.rows;
+    if (std::exchange(limit_, piece_values) != piece_values) return;
+    values = std::move(points.values);
+    values.clear();
+  }
+
+  const Source& source_;
+  const TableLayout& layout_;
+  Index dim_;
+  Index rows_ = 0;
+  /// Both count values.
+  double room_ = 0;
+  double limit_ = 0;
+  std::optional<Index> first_byte_;
+  Index spooled_ = 0;
+};
+
+RowParser::Rows parse_rows(const Source& source, TextFile& file, const TableLayout& layout,
+                           Values& values) {
+  RowParser parser(layout, source.options);
+  const auto start_afresh = [&] { values.start(parser.rows); };
   source.comm.agree(start_afresh);
   file.trim_end(std::string(" \t\"\x1a") + layout.delimiter);
   file.scan_records(
-      layout.heading.body, layout.delimiter, [&](std::string_view record) { parser.parse(record); },
+      layout.heading.body, layout.delimiter,
+      [&](std::string_view record) {
+        parser.parse(record);
+        values.spool_if_full(parser.rows.values);
+      },
       start_afresh);
   source.comm.agree([&] { refuse_totals(file, layout); });
   return std::move(parser.rows);
@@ -119,27 +197,24 @@ Input read_table(const Source& source) {
   const std::optional<Index> expected_rows = source.options.expected_rows;
   if (first_row == FirstRow::ambiguous && !expected_rows) refuse_unclear_header(file, layout);
 
-  RowParser::Rows rows = parse_rows(source, file, layout);
-  Matrix<double> points(0, layout.count(Role::number));
-  points.rows = std::ssize(rows.values) / points.cols;
-  points.values = std::move(rows.values);
+  Values values(source, layout,
+                file.size() / std::max(layout.row_bytes,
+                                       2.0 * static_cast<double>(layout.count(Role::number))));
+  RowParser::Rows rows = parse_rows(source, file, layout, values);
+  comm.agree([&] { values.finish(rows.values, input); });
   if (first_row != FirstRow::data && expected_rows) {
-    if (comm.sum(points.rows) + 1 == *expected_rows) {
+    if (comm.sum(input.rows().rows()) + 1 == *expected_rows) {
       ReadOptions headerless = source.options;
       headerless.header = false;
       return read_table({comm, source.path, headerless, source.watch, source.memory});
     }
-  } else if (first_row == FirstRow::column_numbers) {
-    const auto is_fraction = [](double value) { return value > std::floor(value); };
-    if (!comm.any(std::ranges::any_of(points.values, is_fraction)))
-      refuse_unclear_header(file, layout);
+  } else if (first_row == FirstRow::column_numbers && !comm.any(values.has_fractions)) {
+    refuse_unclear_header(file, layout);
   }
 
   describe_lines(comm, layout.heading, rows, input);
   describe_columns(layout, input);
   input.choice = layout.choice;
-  put_in_order(layout.choice.features, points);
-  input.data = Points(std::move(points));
   if (layout.count(Role::id) > 0) input.ids = std::move(rows.ids);
   source.watch.lap("read");
   return input;

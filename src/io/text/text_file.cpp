@@ -3,38 +3,14 @@
 #include <memory>
 #include <utility>
 
+#include "io/readers.hpp"
 #include "io/text/gzip.hpp"
 #include "io/text/line_relay.hpp"
 
 namespace rowflock::io {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t last_line_bytes = 64;
-
-void refuse_other_kinds(const std::string& path, std::string_view head) {
-  constexpr auto as_csv = "save it as CSV in UTF-8, or as .npy"sv;
-  constexpr auto with_gzip = "unpack it, or pack it with gzip"sv;
-  const std::initializer_list<std::array<std::string_view, 3>> kinds = {
-      {"\xFF\xFE", "UTF-16 text, not UTF-8", as_csv},
-      {"\xFE\xFF", "UTF-16 text, not UTF-8", as_csv},
-      {"PK\x03\x04", "a spreadsheet, an .npz or another zip archive, not text", as_csv},
-      {"\xD0\xCF\x11\xE0", "a spreadsheet, not text", as_csv},
-      {"PAR1\x15", "a Parquet file, not text", as_csv},
-      {"\x89HDF", "an HDF5 file, not text", "name it *.h5, and do not gzip it"},
-      {"\x93NUMPY", "a NumPy array, not text", "name it *.npy, and do not gzip it"},
-      {"BZh91AY", "packed with bzip2", with_gzip},
-      {"\xFD\x37zXZ", "packed with xz", with_gzip},
-      {"\x28\xB5\x2F\xFD", "packed with zstd", with_gzip},
-  };
-  for (const auto& [magic, kind, advice] : kinds) {
-    if (head.starts_with(magic)) refuse("{} is {}; {}", path, kind, advice);
-  }
-  if (head.find('\0') != std::string_view::npos) {
-    refuse("{} is not UTF-8 text (it may be UTF-16 or binary); {}", path, as_csv);
-  }
-}
 
 }  // namespace
 
@@ -53,7 +29,7 @@ TextFile::TextFile(const Comm& comm, const std::string& path)
       // A start that packs unusually well says little of the rest.
       size_ *= std::min(8.0, ratio(std::ssize(head), stream.packed_bytes_used()));
     }
-    refuse_other_kinds(path, head);
+    refuse_unless_text(path, head);
     if (head.starts_with("\xEF\xBB\xBF")) start_ = 3;
     const bool has_newline = head.find('\n') != std::string::npos;
     if (!has_newline && !head.empty() && head.find('\r') < head.size() - 1) terminator_ = '\r';

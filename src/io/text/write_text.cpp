@@ -9,6 +9,11 @@
 namespace rowflock {
 namespace {
 
+constexpr Index piece_values = 4096;
+/// Less than the work has just given back.
+constexpr Index kept_bytes = 8 << 20;
+constexpr Index kept_row_bytes = 12;
+
 /// Text under construction. Numbers take the fewest digits that read back to the same value.
 class Text {
  public:
@@ -36,6 +41,13 @@ class Text {
     bytes_.push_back(after);
   }
 
+  /// A line of Matrix Market, which counts from 1.
+  void entry(Index row, Index column, double value) {
+    number(row + 1, ' ');
+    number(column + 1, ' ');
+    number(value, '\n');
+  }
+
   Index guarded() const { return guarded_; }
   std::string_view view() const { return {bytes_.data(), bytes_.size()}; }
   std::span<const std::byte> bytes() const { return as_bytes(std::span(bytes_)); }
@@ -57,19 +69,39 @@ Index write_csv(MPI_Comm caller, const std::string& path, const ArrayView& array
   for (const std::string& column : columns)
     header.cell(column, &column == &columns.back() ? '\n' : ',');
 
-  Text body;
-  const auto format = [&](const auto* values) {
-    for (Index i = 0; i < array.rows; ++i) {
-      if (numbers != nullptr) body.number((*numbers)[i], ',');
-      if (names != nullptr) body.cell((*names)[i], ',');
-      for (Index left = array.cols.value_or(1); left > 0; --left) {
-        body.number(*values++, left > 1 ? ',' : '\n');
+  const Index width = array.cols.value_or(1);
+  const Index step = ceil_div(piece_values, std::max<Index>(width, 1));
+  const auto format = [&](Index piece) {
+    Text text;
+    const auto rows = [&](const auto* values) {
+      for (Index i = piece * step; i < std::min(array.rows, (piece + 1) * step); ++i) {
+        if (numbers != nullptr) text.number((*numbers)[i], ',');
+        if (names != nullptr) text.cell((*names)[i], ',');
+        for (Index j = 0; j < width; ++j)
+          text.number(values[i * width + j], j + 1 < width ? ',' : '\n');
       }
-    }
+    };
+    std::visit(rows, array.data);
+    return text;
   };
-  comm.agree([&] { std::visit(format, array.data); });
-  write_in_rank_order(comm, path, header.view(), body.bytes());
-  return header.guarded() + comm.sum(body.guarded());
+  // A rank's place in the file follows from the sizes. What is not kept is formatted again.
+  std::vector<Text> kept;
+  Buffer<Index> starts{0};
+  Index guarded = 0;
+  comm.agree([&] {
+    for (Index piece = 0; piece * step < array.rows; ++piece) {
+      Text text = format(piece);
+      starts.push_back(starts.back() + std::ssize(text.bytes()));
+      guarded += text.guarded();
+      if (starts.back() < kept_bytes + array.rows * kept_row_bytes) kept.push_back(text);
+    }
+  });
+  Text latest;
+  write_in_rank_order(
+      comm, path, header.view(), Share(std::move(starts), [&](Index piece) {
+        return (piece < std::ssize(kept) ? kept[piece] : latest = format(piece)).bytes();
+      }));
+  return header.guarded() + comm.sum(guarded);
 }
 
 void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& graph) {
@@ -81,9 +113,7 @@ void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& 
     for (Index i = 0; i < graph.rows(); ++i) {
       for (Index e = graph.offsets[i]; e < graph.offsets[i + 1]; ++e) {
         if (graph.neighbors[e] > first + i) continue;
-        body.number(first + i + 1, ' ');
-        body.number(graph.neighbors[e] + 1, ' ');
-        body.number(graph.weights[e], '\n');
+        body.entry(first + i, graph.neighbors[e], graph.weights[e]);
         ++entries;
       }
     }
@@ -92,6 +122,22 @@ void write_matrix_market(MPI_Comm caller, const std::string& path, const Graph& 
   const std::string header = fmt::format(
       "%%MatrixMarket matrix coordinate real symmetric\n{} {} {}\n", n, n, comm.sum(entries));
   write_in_rank_order(comm, path, header, body.bytes());
+}
+
+void write_matrix_market(MPI_Comm caller, const std::string& path, SparseView rows) {
+  const Comm comm(caller);
+  const Index first = comm.sum_before(rows.rows());
+  Text body;
+  comm.agree([&] {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e)
+        body.entry(first + i, rows.columns[e], rows.values[e]);
+    }
+  });
+  write_in_rank_order(comm, path,
+                      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n",
+                                  comm.sum(rows.rows()), rows.dim, comm.sum(rows.offsets.back())),
+                      body.bytes());
 }
 
 }  // namespace rowflock

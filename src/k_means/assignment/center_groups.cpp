@@ -13,13 +13,15 @@ constexpr Index tile_overhead = 4;
 constexpr Index memory_divisor = 4;
 constexpr Index shared_allowance = Index{96} << 20;
 
-Index choose_group_size(Index k, Index dim, Index n_rows, int ranks) {
+Index choose_group_size(Index k, Index dim, Index n_rows, int ranks, double spare_bytes) {
   const Index allowance = shared_allowance / std::clamp(ranks, 2, 16);
   constexpr Index tile = 2 * kernels::block;
   const Index worth_a_bound = tile * ceil_div(bound_cost, dim / 2 + tile_overhead);
   const Index affordable =
       std::max({Index{1}, dim / memory_divisor, allowance / (Index{sizeof(float)} * n_rows + 1)});
-  const Index groups = std::clamp(k / worth_a_bound, Index{1}, affordable);
+  const auto possible = static_cast<Index>(
+      std::min<double>(affordable, 1 + spare_bytes / (sizeof(float) * (n_rows + 1.0))));
+  const Index groups = std::clamp(k / worth_a_bound, Index{1}, possible);
   return round_up(ceil_div(k, groups), tile);
 }
 
@@ -55,8 +57,8 @@ void order_by_place(const Centers& centers, std::span<Label> members, Index grou
   order_by_place(centers, members.subspan(half), group_size);
 }
 
-CenterGroups::CenterGroups(const Centers& centers, Index n_rows, int ranks)
-    : group_size_(choose_group_size(centers.rows, centers.cols, n_rows, ranks)),
+CenterGroups::CenterGroups(const Centers& centers, Index n_rows, int ranks, double spare_bytes)
+    : group_size_(choose_group_size(centers.rows, centers.cols, n_rows, ranks, spare_bytes)),
       count_(ceil_div(centers.rows, group_size_)),
       by_slot_(iota<Label>(centers.rows)),
       group_of_(centers.rows) {

@@ -13,7 +13,8 @@ void order_by_place(const Centers& centers, std::span<Label> members, Index grou
 /// group is a run of slots in the panel. Grouping affects speed only.
 class CenterGroups {
  public:
-  CenterGroups(const Centers& centers, Index n_rows, int ranks);
+  /// The bounds of all groups but one take at most `spare_bytes`.
+  CenterGroups(const Centers& centers, Index n_rows, int ranks, double spare_bytes);
 
   Index count() const { return count_; }
   Range slots(Index group) const {

@@ -261,11 +261,11 @@ void CenterSearch::for_each_block(Index count, Guesses guesses,
                                   const NearestSink& sink) const {
   const Index row_bytes = rows_.dim() * Index{sizeof(float)} + count * Index{sizeof(Neighbor)};
   data_.comm().agree([&] {
-    Points scratch;
+    RowBuffer buffer;
     for_each_piece({0, rows_.size()},
                    std::clamp(block_bytes / row_bytes, kernels::block, block_rows),
                    [&](Range range) {
-                     Block block(*this, range, rows_.block(range, scratch),
+                     Block block(*this, range, rows_.block(range, buffer),
                                  std::min(count, centers_.rows), guesses);
                      search(block);
                      sink(range, block.nearest);

@@ -72,7 +72,7 @@ Choices RowChoices::of(std::span<const Local> rows) const {
   if (!are_all()) return {take_rows(lists_.clusters, rows), take_rows(lists_.costs, rows)};
   Choices some{{std::ssize(rows), width()}, {std::ssize(rows), width()}};
   data_.rows()
-      .gather(Comm(MPI_COMM_SELF), rows, nullptr)
+      .gather(Comm(MPI_COMM_SELF), rows)
       ->for_each_distances(centers_, [&](Local i, std::span<const double> squares) {
         std::iota(some.clusters.row(i).begin(), some.clusters.row(i).end(), 0);
         std::ranges::copy(squares, &some.costs(i, 0));

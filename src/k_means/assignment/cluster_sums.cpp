@@ -12,10 +12,17 @@ namespace {
 /// Sums are kept if they take no more than this on a rank, or this on all ranks of any node.
 constexpr Index rank_bytes = Index{4} << 20;
 constexpr Index node_bytes = Index{192} << 20;
+constexpr Index moves_at_once = 4096;
 
-bool has_room(const Comm& comm, Index bytes) {
+bool has_room(const Dataset& data, Index bytes) {
+  const Comm& comm = data.comm();
   return bytes <= rank_bytes ||
-         (bytes <= node_bytes && bytes * comm.max(comm.node().size()) <= node_bytes);
+         (bytes <= node_bytes && bytes * comm.max(comm.node().size()) <= node_bytes &&
+          static_cast<double>(bytes) <= comm.min(data.workspace().spare()));
+}
+
+Index kept_bytes(const RowSums& sums, Index k) {
+  return 2 * k * sums.width() * Index{sizeof(double)};
 }
 
 double variance_about(const Dataset& data, const RowSums& sums,
@@ -32,7 +39,8 @@ double variance_about(const Dataset& data, const RowSums& sums,
 ClusterSums::ClusterSums(const Dataset& data, Index k)
     : data_(data),
       sums_(data),
-      are_kept_(has_room(data.comm(), 2 * k * sums_.width() * Index{sizeof(double)})),
+      are_kept_(has_room(data, kept_bytes(sums_, k))),
+      claim_(data.workspace(), are_kept_ ? static_cast<double>(kept_bytes(sums_, k)) : 0),
       sharers_(data.comm(), are_kept_ ? 0 : k * data.rows().dim() * Index{sizeof(double)}),
       masses_(k, 0.0),
       touched_(k, 0),
@@ -140,7 +148,13 @@ double ClusterSums::update(Centers& centers) {
 double mean_variance(const Dataset& data) {
   const RowSums sums(data);
   Matrix<double> all(1, sums.width(), 0.0);
-  sums.apply(joining(Buffer<Label>(data.rows().size(), 0)), {}, all);
+  std::vector<Move> moves;
+  for_each_piece({0, data.rows().size()}, moves_at_once, [&](Range rows) {
+    moves.clear();
+    for (Index row = rows.begin; row < rows.end; ++row)
+      moves.push_back({static_cast<Local>(row), -1, 0});
+    sums.apply(moves, {}, all);
+  });
   data.comm().allreduce(all.values);
   return variance_about(data, sums, all.row(0));
 }

@@ -42,6 +42,7 @@ class ClusterSums {
   const Dataset& data_;
   RowSums sums_;
   bool are_kept_;
+  Workspace::Claim claim_;
   Sharers sharers_;
   Matrix<double> changes_;
   Matrix<double> totals_;

@@ -6,14 +6,14 @@
 
 namespace rowflock::k_means {
 
-Fit label_in_one_pass(const Comm& comm, PointsView points, Metric metric, Centers centers) {
+Fit label_in_one_pass(const Comm& comm, DataView points, Metric metric, Centers centers) {
   const kernels::Grid grid = survey(comm, points, metric).grid;
   Fit fit{std::move(centers)};
   std::optional<kernels::NearestOfFew> search;
   comm.agree([&] {
-    search.emplace(fit.centers, grid, cached_rows(points.dim));
-    fit.labels.resize(points.rows);
-    fit.costs.resize(points.rows);
+    search.emplace(fit.centers, grid, cached_rows(points.dim()));
+    fit.labels.resize(points.rows());
+    fit.costs.resize(points.rows());
   });
   check_rows(comm, points, metric, [&](PointsView block, Range rows) {
     search->find(block, &fit.labels[rows.begin], &fit.costs[rows.begin]);

@@ -9,6 +9,7 @@ namespace {
 
 /// The sums that are sent at once stay in cache.
 constexpr Index piece_values = Index{1} << 16;
+constexpr Index ends_at_once = 4096;
 
 DynamicRange digits_kept(DynamicRange range, double finest) {
   if (range.largest == 0) return {1, 1};
@@ -69,24 +70,30 @@ void RowSums::allreduce(std::span<const Move> moves, std::span<const double> sha
     const Label c = end % 2 == 0 ? moves[end / 2].to : moves[end / 2].from;
     return c >= 0 ? places[c] : places.back();
   };
-  Buffer<Move> ends(2 * moves.size());
-  Buffer<double> signed_shares(ends.size());
+  Buffer<Index> ends(2 * moves.size());
   const Buffer<Index> starts = counting_sort(
       std::ssize(ends), n_pieces + 1, [&](Index end) { return place_of(end) / at_once; },
       [&](Index end, Index position) {
-        if (place_of(end) == places.back()) return;
-        ends[position] = {moves[end / 2].row, -1, static_cast<Label>(place_of(end) % at_once)};
-        signed_shares[position] = (end % 2 == 0 ? 1 : -1) * (shares.empty() ? 1 : shares[end / 2]);
+        if (place_of(end) != places.back()) ends[position] = end;
       });
 
+  std::vector<Move> arrivals;
+  std::vector<double> signed_shares;
   Matrix<double> sums(at_once, width());
   for (Index piece = 0; piece < n_pieces; ++piece) {
     const auto some = clusters.subspan(piece * at_once,
                                        std::min(at_once, std::ssize(clusters) - piece * at_once));
     sums.values.assign(some.size() * width(), 0.0);
-    const Index count = starts[piece + 1] - starts[piece];
-    apply(std::span(ends).subspan(starts[piece], count),
-          std::span(signed_shares).subspan(starts[piece], count), sums);
+    for_each_piece({starts[piece], starts[piece + 1]}, ends_at_once, [&](Range range) {
+      arrivals.clear();
+      signed_shares.clear();
+      for (const Index end : std::span(ends).subspan(range.begin, range.size())) {
+        arrivals.push_back(
+            {moves[end / 2].row, -1, static_cast<Label>(place_of(end) - piece * at_once)});
+        signed_shares.push_back((end % 2 == 0 ? 1 : -1) * (shares.empty() ? 1 : shares[end / 2]));
+      }
+      apply(arrivals, signed_shares, sums);
+    });
     data_.comm().allreduce(sums.values);
     visit(some, sums);
   }

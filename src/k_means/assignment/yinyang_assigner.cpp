@@ -48,11 +48,13 @@ YinyangAssigner::YinyangAssigner(const Comm& comm, const DenseRows& rows, const 
       comm_(comm),
       rows_(rows),
       grid_(rows.survey().grid),
-      on_grid_(rows.on_grid(grid_)),
-      groups_(start, rows.size(), comm.size()),
+      cache_(rows.on_grid(grid_)),
+      groups_(start, rows.size(), comm.size(), rows.workspace().spare()),
+      claim_(rows.workspace(),
+             static_cast<double>(rows.size() * (groups_.count() - 1) * Index{sizeof(float)})),
       center_drift_(start.rows),
       group_drift_(groups_.count()),
-      chunk_rows_(choose_chunk_rows(rows.size(), on_grid_.words)),
+      chunk_rows_(choose_chunk_rows(rows.size(), grid_.words())),
       upper_(round_up(rows.size(), chunk_rows_)),
       lower_(upper_.size() * groups_.count()),
       open_(chunk_rows_ + block),
@@ -68,7 +70,7 @@ void YinyangAssigner::reassign(const Centers& centers, const MoveSink& report) {
   const bool first_time = centers_.rows == 0;
   const Range all_groups{0, groups_.count()};
   const bool search_is_cheap =
-      ceil_div(centers.rows, block) * (on_grid_.words + block_overhead) <= cheap_search;
+      ceil_div(centers.rows, block) * (grid_.words() + block_overhead) <= cheap_search;
   follow(centers);
   for (first_ = 0; first_ < rows_.size(); first_ += chunk_rows_) {
     if (first_time) {
@@ -79,6 +81,7 @@ void YinyangAssigner::reassign(const Centers& centers, const MoveSink& report) {
     }
     const std::span<const Local> open = list_open(all_groups, open_);
     if (open.empty()) continue;
+    on_grid_ = &cache_.covering({first_, std::min(first_ + chunk_rows_, rows_.size())}, open);
     for (std::size_t i = 0; i < open.size(); ++i) previous_[i] = labels_[open[i]];
 
     if (groups_.count() == 1 && (first_time || search_is_cheap)) {
@@ -130,7 +133,7 @@ void YinyangAssigner::open_all() {
 }
 
 void YinyangAssigner::tighten(std::span<const Local> open) {
-  kernel_.screen_own(on_grid_, open, centers_on_grid_, labels_.data(), screening_);
+  kernel_.screen_own(*on_grid_, open, centers_on_grid_, labels_.data(), screening_);
   for (std::size_t i = 0; i < open.size(); ++i) {
     const Local row = open[i];
     upper_[row] = std::min(upper_[row], upper_bound(row, labels_[row], screening_.upper[i]));
@@ -139,7 +142,7 @@ void YinyangAssigner::tighten(std::span<const Local> open) {
 }
 
 void YinyangAssigner::search_all(std::span<const Local> open) {
-  kernel_.screen_nearest(on_grid_, open, *panel_, groups_.slots(0), screening_);
+  kernel_.screen_nearest(*on_grid_, open, *panel_, groups_.slots(0), screening_);
   float* const bounds = lower(0);
   for (std::size_t i = 0; i < open.size(); ++i) {
     const Local row = open[i];
@@ -152,7 +155,7 @@ void YinyangAssigner::search_all(std::span<const Local> open) {
 void YinyangAssigner::search(Index group) {
   const std::span<const Local> open = list_open({group, group + 1}, still_open_);
   if (open.empty()) return;
-  kernel_.screen_nearest(on_grid_, open, *panel_, groups_.slots(group), screening_);
+  kernel_.screen_nearest(*on_grid_, open, *panel_, groups_.slots(group), screening_);
   float* const bounds = lower(group);
   const Label* const center_in = groups_.by_slot().data();
   for (std::size_t i = 0; i < open.size(); ++i) {
@@ -178,7 +181,7 @@ void YinyangAssigner::settle(std::span<const Local> open) {
   rows_.distances(centers_, matches, best.data());
   for (std::size_t i = 0; i < open.size(); ++i) upper_[open[i]] = above(best[i], grid_.scale);
 
-  const float margin = kernels::slack(on_grid_.rounding, panel_->rounding);
+  const float margin = kernels::slack(on_grid_->rounding, panel_->rounding);
   std::vector<Local> list;
   std::vector<std::size_t> place;
   std::vector<std::int32_t> limits;
@@ -196,7 +199,7 @@ void YinyangAssigner::settle(std::span<const Local> open) {
       place.push_back(i);
       limits.push_back(kernels::half_square_limit(upper_[open[i]], margin));
     }
-    kernel_.screen_within(on_grid_, list, limits.data(), *panel_, groups_.slots(group), within);
+    kernel_.screen_within(*on_grid_, list, limits.data(), *panel_, groups_.slots(group), within);
     for (const kernels::Hit& hit : within) {
       const auto [listed, slot] = hit.match;
       if (groups_.by_slot()[slot] == labels_[list[listed]]) continue;

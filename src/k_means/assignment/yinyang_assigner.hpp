@@ -39,7 +39,7 @@ class YinyangAssigner final : public Assigner {
     return lower_.data() + first_ * (groups_.count() - 1) + group * chunk_rows_;
   }
   float upper_bound(Local row, Label center, float on_grid) const {
-    const bool clipped = (on_grid_.clipped[row] | centers_on_grid_.clipped[center]) != 0;
+    const bool clipped = on_grid_->is_clipped(row) || centers_on_grid_.is_clipped(center);
     return clipped ? std::numeric_limits<float>::infinity() : on_grid;
   }
   void leave_center(Local row, float lower_bound);
@@ -48,8 +48,11 @@ class YinyangAssigner final : public Assigner {
   const Comm& comm_;
   const DenseRows& rows_;
   const kernels::Grid& grid_;
-  const kernels::GridRows& on_grid_;
+  GridCache& cache_;
+  /// Has the open rows of the current chunk.
+  const kernels::GridRows* on_grid_ = nullptr;
   CenterGroups groups_;
+  Workspace::Claim claim_;
 
   Centers centers_;
   kernels::GridRows centers_on_grid_;

@@ -30,23 +30,22 @@ void check_weights(const Comm& comm, std::span<const double> weights, Index n_ro
 }  // namespace
 
 Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
-                    std::span<const double> weights, Upfront upfront) {
+                    std::span<const double> weights, Upfront upfront, WorkspacePointer workspace) {
   check_shape(comm, points);
   check_weights(comm, weights, points.rows());
   std::unique_ptr<Rows> rows;
-  if (const auto* dense = std::get_if<PointsView>(&points.view)) {
-    rows = std::make_unique<DenseRows>(comm, *dense, metric, upfront);
+  if (points.is_sparse()) {
+    rows = std::make_unique<SparseRows>(comm, points, metric, std::move(workspace));
   } else {
-    rows = std::make_unique<SparseRows>(comm, std::get<SparseView>(points.view), metric);
+    rows = std::make_unique<DenseRows>(comm, points, metric, upfront, std::move(workspace));
   }
   return {comm, std::move(rows), {weights.begin(), weights.end()}, metric == Metric::cosine};
 }
 
 Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {
-  // Samples favour costly rows, which in sorted data lie on few ranks.
-  const Partition even = evened(*comm_, std::ssize(rows));
-  if (comm_->any(!weights.empty())) weights = repartition(*comm_, std::move(weights), 1, even);
-  Dataset sample(*comm_, rows_->gather(*comm_, rows, &even), std::move(weights), spherical_);
+  std::unique_ptr<Rows> copy = rows_->subset(*comm_, rows);
+  if (comm_->any(!weights.empty())) move_rows(*comm_, weights, comm_->partition(copy->size()));
+  Dataset sample(*comm_, std::move(copy), std::move(weights), spherical_);
   sample.search_ = search_;
   return sample;
 }

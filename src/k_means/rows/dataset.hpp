@@ -45,13 +45,15 @@ class Dataset {
 
   /// The caller's points. Collective; throws InputError if they or the weights are bad.
   static Dataset of(const Comm& comm, DataView points, Metric metric,
-                    std::span<const double> weights = {}, Upfront upfront = Upfront::grid);
+                    std::span<const double> weights = {}, Upfront upfront = Upfront::grid,
+                    WorkspacePointer workspace = std::make_shared<Workspace>());
 
   /// A copy of some rows of each rank, with the given weights or none, spread evenly. Collective.
   Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
 
   const Comm& comm() const { return *comm_; }
   const Rows& rows() const { return *rows_; }
+  Workspace& workspace() const { return rows_->workspace(); }
   bool spherical() const { return spherical_; }
   /// How the solvers are to find each row's centre.
   Search search() const { return search_; }

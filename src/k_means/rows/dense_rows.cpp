@@ -7,6 +7,7 @@
 #include "core/rows.hpp"
 #include "k_means/assignment/line_assigner.hpp"
 #include "k_means/assignment/yinyang_assigner.hpp"
+#include "points/views.hpp"
 
 namespace rowflock::k_means {
 
@@ -14,15 +15,15 @@ using kernels::active;
 
 template <class Visit>
 void DenseRows::for_each_block(Visit visit) const {
-  Points scratch;
+  RowBuffer buffer;
   for_each_piece({0, size()}, cached_rows(dim()),
-                 [&](Range rows) { visit(block(rows, scratch), rows); });
+                 [&](Range rows) { visit(block(rows, buffer), rows); });
 }
 
 template <class Item, class Visit>
 void DenseRows::with_rows_of(std::span<const Item> items, Visit visit) const {
-  if (factors_.empty()) return visit(points_, items, 0);
-  Points scratch;
+  if (in_place_ && factors_.empty()) return visit(*in_place_, items, 0);
+  RowBuffer buffer;
   std::vector<Local> rows;
   std::vector<Item> some;
   for_each_piece({0, std::ssize(items)}, cached_rows(dim()), [&](Range piece) {
@@ -32,16 +33,21 @@ void DenseRows::with_rows_of(std::span<const Item> items, Visit visit) const {
       if (rows.empty() || rows.back() != item.row) rows.push_back(item.row);
       item.row = static_cast<Local>(rows.size() - 1);
     }
-    active().scale_rows(points_, rows, factors_.data(), scratch);
-    visit(scratch, some, piece.begin);
+    visit(block(rows, buffer), some, piece.begin);
   });
 }
 
-DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront upfront)
-    : points_(points), survey_(rowflock::survey(comm, points, metric)) {
+DenseRows::DenseRows(const Comm& comm, DataView points, Metric metric, Upfront upfront,
+                     WorkspacePointer workspace)
+    : workspace_(std::move(workspace)),
+      source_(points.source() != nullptr
+                  ? DensePointer(DensePointer(), std::get<const DenseSource*>(points.view))
+                  : borrow_rows(rowflock::dense(points))),
+      in_place_(in_place(points)),
+      survey_(rowflock::survey(comm, points, metric)) {
   comm.agree([&] {
-    if (upfront == Upfront::grid) on_grid_.emplace(points.rows, survey_.grid);
-    squares_.resize(points.rows);
+    if (upfront == Upfront::grid) on_grid_.emplace(*this, survey_.grid, room_for_grid());
+    squares_.resize(size());
   });
   Checked checked =
       check_rows(comm, points, metric, [&](PointsView block, Range rows) { take_in(block, rows); });
@@ -49,37 +55,67 @@ DenseRows::DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront
   range_ = checked.range;
 }
 
-DenseRows::DenseRows(Points points, const DenseRows& parent)
-    : owned_(std::move(points)),
-      points_(owned_),
+DenseRows::DenseRows(DensePointer source, Buffer<double> factors, const DenseRows& parent,
+                     WorkspacePointer workspace)
+    : workspace_(std::move(workspace)),
+      source_(std::move(source)),
+      claim_(*workspace_,
+             source_->is_streamed() ? 0 : static_cast<double>(size() * source_->row_bytes())),
+      is_sample_(true),
+      in_place_(in_place(*source_)),
+      factors_(std::move(factors)),
       survey_(parent.survey_),
-      on_grid_(std::in_place, points_.rows, survey_.grid),
-      squares_(points_.rows),
+      squares_(size()),
       range_(parent.range_) {
   for_each_block([&](PointsView block, Range rows) { take_in(block, rows); });
 }
 
 void DenseRows::take_in(PointsView block, Range rows) {
   active().distances_to_point(block, survey_.grid.origin.data(), &squares_[rows.begin]);
-  if (on_grid_) on_grid_->put(block, survey_.grid, rows.begin);
+  if (on_grid_) on_grid_->take_in(block, rows);
 }
 
-PointsView DenseRows::block(Range rows, Points& scratch) const {
-  if (factors_.empty()) return slice(points_, rows);
-  active().scale_rows(slice(points_, rows), iota(rows.size()), &factors_[rows.begin], scratch);
-  return scratch;
+double DenseRows::room_for_grid() const {
+  return is_sample_ ? workspace_->spare() : workspace_->spare_beside_samples();
 }
 
-const kernels::GridRows& DenseRows::on_grid(const kernels::Grid& grid) const {
-  if (on_grid_ && on_grid_->has_bytes == grid.has_bytes) return *on_grid_;
-  on_grid_.emplace(size(), grid);
-  for_each_block([&](PointsView block, Range rows) { on_grid_->put(block, grid, rows.begin); });
-  return *on_grid_;
+Buffer<double> DenseRows::factors_of(std::span<const Local> rows) const {
+  return factors_.empty() ? Buffer<double>() : take_rows(factors_.data(), 1, rows).values;
+}
+
+PointsView DenseRows::block(Range rows, RowBuffer& buffer) const {
+  const PointsView stored = in_place_ ? slice(*in_place_, rows)
+                                      : rowflock::dense(workspace_->read(*source_, rows, buffer));
+  if (factors_.empty()) return stored;
+  active().scale_rows(stored, iota(rows.size()), &factors_[rows.begin], buffer.dense);
+  return buffer.dense;
+}
+
+PointsView DenseRows::block(std::span<const Local> rows, RowBuffer& buffer) const {
+  if (in_place_ && !factors_.empty()) {
+    active().scale_rows(*in_place_, rows, factors_.data(), buffer.dense);
+    return buffer.dense;
+  }
+  const PointsView stored = rowflock::dense(workspace_->read(*source_, rows, buffer));
+  if (!factors_.empty())
+    active().scale_rows(stored, iota(stored.rows), factors_of(rows).data(), buffer.dense);
+  return buffer.dense;
+}
+
+GridCache& DenseRows::on_grid(const kernels::Grid& grid) const {
+  if (on_grid_ && on_grid_->grid().has_bytes == grid.has_bytes) return *on_grid_;
+  on_grid_.reset();
+  GridCache& cache = on_grid_.emplace(*this, grid, room_for_grid());
+  RowBuffer buffer;
+  for_each_piece({0, size()}, cached_rows(dim()), [&](Range rows) {
+    if (cache.wants(rows.begin)) cache.take_in(block(rows, buffer), rows);
+  });
+  return cache;
 }
 
 void DenseRows::copy_row(Index row, std::span<double> out) const {
-  Points scratch;
-  rowflock::copy_row(block({row, row + 1}, scratch), 0, out);
+  RowBuffer buffer;
+  rowflock::copy_row(block(Range{row, row + 1}, buffer), 0, out);
 }
 
 Buffer<double> DenseRows::distances(const Centers& centers, std::span<const Label> labels) const {
@@ -107,11 +143,11 @@ void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& v
   }
   Matrix<double> table(chunk, blocks.rows * table_block);
   Matrix<double> rows(std::min(chunk, size()), dim());
-  Points scratch;
+  RowBuffer buffer;
   for (Index first = 0; first < size(); first += chunk) {
     rows.rows = std::min(chunk, size() - first);
     std::visit([&](const auto* x) { std::copy_n(x, rows.rows * dim(), rows.values.data()); },
-               block({first, first + rows.rows}, scratch).data);
+               block(Range{first, first + rows.rows}, buffer).data);
     active().distance_table(rows, blocks, table.values.data());
     for (Index i = 0; i < rows.rows; ++i) {
       visit(static_cast<Local>(first + i), table.row(i).first(centers.rows));
@@ -122,14 +158,15 @@ void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& v
 std::vector<CloserCenter> DenseRows::closer(const Centers& candidates,
                                             std::span<const double> squares) const {
   const kernels::Panel panel(kernels::GridRows(candidates, survey_.grid));
-  const float margin = kernels::slack(on_grid(survey_.grid).rounding, panel.rounding);
+  const Buffer<Local> all = iota(size());
+  const kernels::GridRows& rounded = on_grid(survey_.grid).covering({0, size()}, all);
+  const float margin = kernels::slack(rounded.rounding, panel.rounding);
   Buffer<std::int32_t> limits(size());
   for (Index i = 0; i < size(); ++i) {
     limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * survey_.grid.scale, margin);
   }
   std::vector<kernels::Hit> hits;
-  active().screen_within(on_grid(survey_.grid), iota(size()), limits.data(), panel,
-                         {0, panel.count}, hits);
+  active().screen_within(rounded, all, limits.data(), panel, {0, panel.count}, hits);
   std::vector<kernels::Match> matches(hits.size());
   std::ranges::transform(hits, matches.begin(), &kernels::Hit::match);
   Buffer<double> exact(matches.size());
@@ -153,24 +190,37 @@ void DenseRows::accumulate(const double* weights, double unit, std::span<const M
 }
 
 std::unique_ptr<Assigner> DenseRows::assigner(const Comm& comm, const Centers& start) const {
-  if (dim() == 1 && factors_.empty()) return std::make_unique<LineAssigner>(points_);
+  if (dim() == 1 && in_place_ && factors_.empty())
+    return std::make_unique<LineAssigner>(*in_place_);
   return std::make_unique<YinyangAssigner>(comm, *this, start);
 }
 
-std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows,
-                                        const Partition* target) const {
-  Points taken;
-  if (factors_.empty()) {
-    taken = take_rows(points_, rows);
-  } else {
-    active().scale_rows(points_, rows, factors_.data(), taken);
-  }
-  if (target != nullptr) {
-    std::visit([&](auto& matrix) { move_rows(comm, matrix, *target); }, taken);
-  } else if (comm.size() > 1) {
-    taken = concatenate_rows(comm, taken);
-  }
-  return std::make_unique<DenseRows>(std::move(taken), *this);
+std::unique_ptr<Rows> DenseRows::subset(const Comm& comm, std::span<const Local> rows) const {
+  // Samples favour costly rows, which in sorted data lie on few ranks.
+  const Partition even = evened(comm, std::ssize(rows));
+  const Range wanted = even.of(comm.rank());
+  const bool fits =
+      static_cast<double>(wanted.size() * source_->row_bytes()) <= workspace_->spare();
+  std::optional<DenseWriter> writer;
+  comm.agree([&] {
+    writer.emplace(RowShape{wanted.size(), dim(), source_->element()},
+                   fits ? nullptr : workspace_->scratch());
+  });
+  copy_rows(comm, *only_rows(source_, rows), wanted, *writer);
+  Buffer<double> factors = factors_of(rows);
+  if (comm.any(!factors.empty())) move_rows(comm, factors, even);
+  std::unique_ptr<Rows> sample;
+  comm.agree([&] {
+    sample = std::make_unique<DenseRows>(std::move(*writer).source(), std::move(factors), *this,
+                                         workspace_);
+  });
+  return sample;
+}
+
+std::unique_ptr<Rows> DenseRows::gather(const Comm& comm, std::span<const Local> rows) const {
+  RowBuffer buffer;
+  return std::make_unique<DenseRows>(as_source(concatenate_rows(comm, block(rows, buffer))),
+                                     Buffer<double>(), *this, std::make_shared<Workspace>());
 }
 
 }  // namespace rowflock::k_means

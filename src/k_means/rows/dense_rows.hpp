@@ -1,7 +1,9 @@
 #pragma once
 
+#include "k_means/rows/grid_cache.hpp"
 #include "k_means/rows/rows.hpp"
 #include "points/intake.hpp"
+#include "points/stored_rows.hpp"
 
 namespace rowflock::k_means {
 
@@ -10,12 +12,15 @@ class DenseRows final : public Rows {
  public:
   /// Borrows `points`. Collective; throws InputError if their shape
   /// or a value is bad.
-  DenseRows(const Comm& comm, PointsView points, Metric metric, Upfront upfront);
-  /// Owns `points`, which are among `parent`'s rows on some rank.
-  DenseRows(Points points, const DenseRows& parent);
+  DenseRows(const Comm& comm, DataView points, Metric metric, Upfront upfront,
+            WorkspacePointer workspace = std::make_shared<Workspace>());
+  /// Owns `source`, which holds some of `parent`'s rows, as they are stored.
+  DenseRows(DensePointer source, Buffer<double> factors, const DenseRows& parent,
+            WorkspacePointer workspace);
 
-  Index size() const override { return points_.rows; }
-  Index dim() const override { return points_.dim; }
+  Index size() const override { return source_->rows(); }
+  Index dim() const override { return source_->dim(); }
+  Workspace& workspace() const override { return *workspace_; }
   DynamicRange dynamic_range() const override { return range_; }
   Index row_bytes() const override { return survey_.row_bytes; }
   Index varying_columns() const override { return survey_.varying_columns; }
@@ -31,19 +36,23 @@ class DenseRows final : public Rows {
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
   std::unique_ptr<Assigner> assigner(const Comm& comm, const Centers& start) const override;
-  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
-                               const Partition* target) const override;
+  std::unique_ptr<Rows> subset(const Comm& comm, std::span<const Local> rows) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const override;
   const DenseRows* dense() const override { return this; }
 
   const Survey& survey() const { return survey_; }
+  const DenseSource& source() const { return *source_; }
   /// All rows on one of the survey's grids. They are kept until the other is asked for.
-  const kernels::GridRows& on_grid(const kernels::Grid& grid) const;
+  GridCache& on_grid(const kernels::Grid& grid) const;
 
-  /// These rows, which may be put into `scratch`.
-  PointsView block(Range rows, Points& scratch) const;
+  /// These rows, which may be put into `buffer`.
+  PointsView block(Range rows, RowBuffer& buffer) const;
+  PointsView block(std::span<const Local> rows, RowBuffer& buffer) const;
 
  private:
   void take_in(PointsView block, Range rows);
+  double room_for_grid() const;
+  Buffer<double> factors_of(std::span<const Local> rows) const;
   /// Calls `visit(block, its range)` for all rows, in blocks that stay in cache.
   template <class Visit>
   void for_each_block(Visit visit) const;
@@ -52,12 +61,17 @@ class DenseRows final : public Rows {
   template <class Item, class Visit>
   void with_rows_of(std::span<const Item> items, Visit visit) const;
 
-  Points owned_;
-  PointsView points_;
+  WorkspacePointer workspace_;
+  DensePointer source_;
+  /// Of a sample's rows.
+  Workspace::Claim claim_;
+  bool is_sample_ = false;
+  /// If they can be used where they lie.
+  std::optional<PointsView> in_place_;
   /// What gives each row unit length, for cosine.
   Buffer<double> factors_;
   Survey survey_;
-  mutable std::optional<kernels::GridRows> on_grid_;
+  mutable std::optional<GridCache> on_grid_;
   Buffer<double> squares_;
   DynamicRange range_;
 };

@@ -8,6 +8,7 @@
 
 #include "comm/comm.hpp"
 #include "kernels/kernels.hpp"
+#include "points/workspace.hpp"
 
 namespace rowflock::k_means {
 
@@ -77,6 +78,8 @@ class Rows {
   virtual Index row_bytes() const = 0;
   virtual Index varying_columns() const = 0;
 
+  virtual Workspace& workspace() const = 0;
+
   /// A point amid the data, and the exact squared distance of each row to it.
   virtual std::span<const double> origin() const = 0;
   virtual std::span<const double> squares_from_origin() const = 0;
@@ -113,10 +116,11 @@ class Rows {
   /// Null for sparse rows.
   virtual const DenseRows* dense() const { return nullptr; }
 
-  /// A copy of the listed rows of all ranks of `comm`: laid out by `target`, or if that is null,
-  /// whole on each rank. Collective.
-  virtual std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
-                                       const Partition* target) const = 0;
+  /// A copy of the listed rows of all ranks of `comm`, spread over them, in a scratch file if need
+  /// be. Collective.
+  virtual std::unique_ptr<Rows> subset(const Comm& comm, std::span<const Local> rows) const = 0;
+  /// The same, but whole and in memory on each rank.
+  virtual std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const = 0;
 };
 
 }  // namespace rowflock::k_means

@@ -14,36 +14,34 @@ constexpr Index tile = 256;
 
 }  // namespace
 
-SparseDistances::SparseDistances(SparseView points, const Centers& centers)
-    : points_(points), centers_(centers), squares_(centers.rows), dense_row_(points.dim, 0.0) {
+SparseDistances::SparseDistances(const Centers& centers)
+    : centers_(centers), squares_(centers.rows), dense_row_(centers.cols, 0.0) {
   kernels::active().distances_to_point(centers, dense_row_.data(), squares_.data());
 }
 
-double SparseDistances::operator()(Index row, Index center) const {
+double SparseDistances::operator()(const SparseView& points, Index row, Index center) const {
   const std::span<const double> c = centers_.row(center);
-  if (points_.dim <= dense_limit) {
-    copy_row(points_, row, dense_row_);
+  if (points.dim <= dense_limit) {
+    copy_row(points, row, dense_row_);
     return kernels::exact_distance(dense_row_, c);
   }
   double inside = 0;
   double covered = 0;
-  for (Index e = points_.offsets[row]; e < points_.offsets[row + 1]; ++e) {
-    const double entry = c[points_.columns[e]];
-    inside += (points_.values[e] - entry) * (points_.values[e] - entry);
+  for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e) {
+    const double entry = c[points.columns[e]];
+    inside += (points.values[e] - entry) * (points.values[e] - entry);
     covered += entry * entry;
   }
   const double outside = squares_[center] - covered;
   if (outside > cancelled * covered || inside > cancelled * covered)
     return inside + std::max(outside, 0.0);
   // The row is so near the centre that the difference above has lost its digits.
-  copy_row(points_, row, dense_row_);
+  copy_row(points, row, dense_row_);
   return kernels::exact_distance(dense_row_, c);
 }
 
-SparseScreen::SparseScreen(const Comm& comm, SparseView points, DynamicRange range,
-                           const Centers& centers)
-    : points_(points),
-      range_(range),
+SparseScreen::SparseScreen(const Comm& comm, DynamicRange range, const Centers& centers)
+    : range_(range),
       sharers_(comm, round_up(centers.rows, kernels::block) * centers.cols * Index{sizeof(float)}),
       by_column_(centers.cols, round_up(centers.rows, kernels::block)),
       dots_(by_column_.cols),
@@ -53,7 +51,7 @@ SparseScreen::SparseScreen(const Comm& comm, SparseView points, DynamicRange ran
 }
 
 void SparseScreen::follow(const Centers& centers) {
-  exact_.emplace(points_, centers);
+  exact_.emplace(centers);
   longest_center_ = 0;
   for (Index c = 0; c < centers.rows; ++c)
     longest_center_ = std::max(longest_center_, std::sqrt(exact_->square_of(c)));
@@ -70,11 +68,11 @@ void SparseScreen::follow(const Centers& centers) {
   sharers_.sync();
 }
 
-double SparseScreen::estimate(Index row) {
-  const Index first = points_.offsets[row];
-  const Index count = points_.offsets[row + 1] - first;
-  const double* values = points_.values.data() + first;
-  kernels::active().sparse_dots(points_.columns.subspan(first, count), values, scale_, by_column_,
+double SparseScreen::estimate(const SparseView& points, Index row) {
+  const Index first = points.offsets[row];
+  const Index count = points.offsets[row + 1] - first;
+  const double* values = points.values.data() + first;
+  kernels::active().sparse_dots(points.columns.subspan(first, count), values, scale_, by_column_,
                                 dots_.data());
   double square = 0;
 #pragma omp simd reduction(+ : square)

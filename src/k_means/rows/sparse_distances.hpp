@@ -12,14 +12,13 @@ class SparseDistances {
   /// Beyond it they are summed over the row's entries alone, in double.
   static constexpr Index dense_limit = 4096;
 
-  SparseDistances(SparseView points, const Centers& centers);
+  explicit SparseDistances(const Centers& centers);
 
-  double operator()(Index row, Index center) const;
+  double operator()(const SparseView& points, Index row, Index center) const;
   /// ‖c‖².
   double square_of(Index center) const { return squares_[center]; }
 
  private:
-  SparseView points_;
   const Centers& centers_;
   std::vector<double> squares_;
   mutable std::vector<double> dense_row_;
@@ -29,18 +28,17 @@ class SparseDistances {
 class SparseScreen {
  public:
   /// Collective.
-  SparseScreen(const Comm& comm, SparseView points, DynamicRange range, const Centers& centers);
+  SparseScreen(const Comm& comm, DynamicRange range, const Centers& centers);
 
   /// Goes on with as many other centres, in the same memory. Collective.
   void follow(const Centers& centers);
 
   /// Fills estimates(), and returns the most by which one can be wrong.
-  double estimate(Index row);
+  double estimate(const SparseView& points, Index row);
   std::span<const double> estimates() const { return estimates_; }
   const SparseDistances& exact() const { return *exact_; }
 
  private:
-  SparseView points_;
   DynamicRange range_;
   Sharers sharers_;
   std::optional<SparseDistances> exact_;

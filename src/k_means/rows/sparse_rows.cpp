@@ -7,195 +7,243 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "k_means/rows/sparse_distances.hpp"
+#include "points/views.hpp"
 
 namespace rowflock::k_means {
 namespace {
 
-void check_structure(SparseView points) {
-  if (points.offsets.front() != 0 || !std::ranges::is_sorted(points.offsets) ||
-      points.offsets.back() != std::ssize(points.columns) ||
-      points.columns.size() != points.values.size()) {
-    refuse("the sparse rows' offsets, columns and values do not fit together");
-  }
-  for (Index row = 0; row < points.rows(); ++row) {
-    Index previous = -1;
-    for (Index e = points.offsets[row]; e < points.offsets[row + 1];
-         previous = points.columns[e++]) {
-      if (points.columns[e] > previous && points.columns[e] < points.dim) continue;
-      refuse("a sparse row's columns must ascend from 0 to {}, and {} follows {}", points.dim - 1,
-             points.columns[e], previous);
-    }
-  }
-}
-
-DynamicRange digits_of(const Comm& comm, SparseView points) {
-  const PointsView values(points.values.data(), std::ssize(points.values), 1);
-  return check_values(comm, points, kernels::active().dynamic_range(values));
-}
+constexpr Index moves_at_once = Index{1} << 16;
+constexpr double entry_bytes = sizeof(double) + sizeof(std::int32_t);
 
 /// Screens every row each time. Sparse rows lie nearly equally far from all centres, so bounds
 /// would rule little out.
 class SparseAssigner final : public Assigner {
  public:
-  SparseAssigner(const Comm& comm, SparseView points, DynamicRange range)
-      : Assigner(points.rows()), comm_(comm), points_(points), range_(range) {}
+  SparseAssigner(const Comm& comm, const SparseRows& rows)
+      : Assigner(rows.size()), comm_(comm), rows_(rows) {}
 
   void reassign(const Centers& centers, const MoveSink& report) override {
-    screen_ ? screen_->follow(centers) : void(screen_.emplace(comm_, points_, range_, centers));
+    screen_ ? screen_->follow(centers)
+            : void(screen_.emplace(comm_, rows_.dynamic_range(), centers));
     std::vector<Move> moves;
-    for (Local row = 0; row < points_.rows(); ++row) {
-      const Label label = nearest(*screen_, row);
+    rows_.for_each_row([&](const SparseView& block, Index i, Local row) {
+      const Label label = nearest(*screen_, block, i);
       if (label != labels_[row]) moves.push_back({row, std::exchange(labels_[row], label), label});
-    }
-    // One cluster's sums at a time stay in cache.
-    std::ranges::stable_sort(moves, {}, &Move::to);
-    report(moves);
+      if (std::ssize(moves) < moves_at_once && row + 1 < rows_.size()) return;
+      // One cluster's sums at a time stay in cache.
+      std::ranges::stable_sort(moves, {}, &Move::to);
+      report(moves);
+      moves.clear();
+    });
   }
 
  private:
-  Label nearest(SparseScreen& screen, Local row) {
-    const double error = screen.estimate(row);
+  Label nearest(SparseScreen& screen, const SparseView& block, Index row) {
+    const double error = screen.estimate(block, row);
     const double limit = std::ranges::min(screen.estimates()) + 2 * error;
     close_.clear();
     for (Label c = 0; c < std::ssize(screen.estimates()); ++c) {
       if (screen.estimates()[c] <= limit) close_.emplace_back(0, c);
     }
     if (close_.size() == 1) return close_[0].second;
-    for (auto& [square, center] : close_) square = screen.exact()(row, center);
+    for (auto& [square, center] : close_) square = screen.exact()(block, row, center);
     return std::ranges::min(close_).second;
   }
 
   const Comm& comm_;
-  SparseView points_;
-  DynamicRange range_;
+  const SparseRows& rows_;
   std::optional<SparseScreen> screen_;
   std::vector<std::pair<double, Label>> close_;
 };
 
 }  // namespace
 
-SparseRows::SparseRows(const Comm& comm, SparseView points, Metric metric) : points_(points) {
-  comm.agree([&] { check_structure(points); });
-  range_ = digits_of(comm, points);
-  if (metric == Metric::cosine) {
-    const Buffer<double> factors = unit_factors(comm, distances_to(std::vector(dim(), 0.0)));
-    owned_.values.assign(points.values.begin(), points.values.end());
-    for (Index row = 0; row < size(); ++row) {
-      for (Index e = points.offsets[row]; e < points.offsets[row + 1]; ++e)
-        owned_.values[e] *= factors[row];
-    }
-    points_.values = owned_.values;
-    range_ = digits_of(comm, points_);
+template <class Visit>
+void SparseRows::for_each_row(Visit visit) const {
+  RowBuffer buffer;
+  for_each_piece({0, size()}, block_rows(points_), [&](Range rows) {
+    const SparseView block = sparse(workspace_->read(points_, rows, buffer));
+    for (Index i = 0; i < rows.size(); ++i) visit(block, i, static_cast<Local>(rows.begin + i));
+  });
+}
+
+template <class Item, class Visit>
+void SparseRows::for_each_of(std::span<const Item> items, Visit visit) const {
+  if (points_.source() == nullptr) {
+    for (Index i = 0; i < std::ssize(items); ++i) visit(sparse(points_), items[i].row, i);
+    return;
   }
+  RowBuffer buffer;
+  std::vector<Local> rows;
+  for_each_piece({0, std::ssize(items)}, block_rows(points_), [&](Range piece) {
+    rows.clear();
+    for (Index i = piece.begin; i < piece.end; ++i) rows.push_back(items[i].row);
+    const SparseView block =
+        sparse(workspace_->read(points_, std::span<const Local>(rows), buffer));
+    for (Index i = piece.begin; i < piece.end; ++i) visit(block, i - piece.begin, i);
+  });
+}
+
+SparseRows::SparseRows(const Comm& comm, DataView points, Metric metric, WorkspacePointer workspace)
+    : workspace_(std::move(workspace)), points_(points) {
+  range_ = check_values(comm, points);
+  if (metric == Metric::cosine) scale_to_unit_length(comm);
   survey_ = survey(comm, points_);
   squares_ = distances_to(survey_.grid.origin);
 }
 
+void SparseRows::scale_to_unit_length(const Comm& comm) {
+  Buffer<double> factors = unit_factors(comm, distances_to(std::vector(dim(), 0.0)));
+  if (points_.source() != nullptr) {
+    source_ = changed(SparsePointer(SparsePointer(), std::get<const SparseSource*>(points_.view)),
+                      [factors = std::move(factors)](SparsePoints& block, Index first) {
+                        scale_values(block.offsets, &factors[first], block.values);
+                      });
+    points_ = *source_;
+  } else {
+    SparseView scaled = sparse(points_);
+    comm.agree([&] { owned_.values.assign(scaled.values.begin(), scaled.values.end()); });
+    scale_values(scaled.offsets, factors.data(), owned_.values);
+    scaled.values = owned_.values;
+    points_ = scaled;
+  }
+  range_ = check_values(comm, points_);
+}
+
 SparseRows::SparseRows(SparsePoints points, const SparseRows& parent)
-    : owned_(std::move(points)),
+    : workspace_(parent.workspace_),
+      claim_(*workspace_, entry_bytes * static_cast<double>(points.values.size())),
+      owned_(std::move(points)),
       points_(owned_),
       survey_(parent.survey_),
       range_(parent.range_),
       squares_(distances_to(survey_.grid.origin)) {}
 
+SparseRows::SparseRows(SparsePointer source, const SparseRows& parent)
+    : workspace_(parent.workspace_),
+      source_(std::move(source)),
+      points_(*source_),
+      survey_(parent.survey_),
+      range_(parent.range_),
+      squares_(distances_to(survey_.grid.origin)) {}
+
 Buffer<double> SparseRows::distances_to(std::span<const double> point) const {
-  return distances(to_doubles({point.data(), 1, points_.dim}), Buffer<Label>(points_.rows(), 0));
+  return distances(to_doubles({point.data(), 1, dim()}), Buffer<Label>(size(), 0));
 }
 
 void SparseRows::copy_row(Index row, std::span<double> out) const {
-  rowflock::copy_row(points_, row, out);
+  RowBuffer buffer;
+  rowflock::copy_row(workspace_->read(points_, Range{row, row + 1}, buffer), 0, out);
 }
 
 Buffer<double> SparseRows::distances(const Centers& centers, std::span<const Label> labels) const {
-  const SparseDistances exact(points_, centers);
-  Buffer<double> squares(points_.rows());
-  for (Index row = 0; row < points_.rows(); ++row) squares[row] = exact(row, labels[row]);
+  const SparseDistances exact(centers);
+  Buffer<double> squares(size());
+  for_each_row([&](const SparseView& block, Index i, Local row) {
+    squares[row] = exact(block, i, labels[row]);
+  });
   return squares;
 }
 
 void SparseRows::distances(const Centers& centers, std::span<const kernels::Match> matches,
                            double* squares) const {
-  const SparseDistances exact(points_, centers);
-  for (const auto [row, center] : matches) *squares++ = exact(row, center);
+  const SparseDistances exact(centers);
+  for_each_of(matches, [&](const SparseView& block, Index row, Index i) {
+    squares[i] = exact(block, row, matches[i].other);
+  });
 }
 
 void SparseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
-  const SparseDistances exact(points_, centers);
+  const SparseDistances exact(centers);
   std::vector<double> squares(centers.rows);
-  for (Local row = 0; row < size(); ++row) {
-    for (Index c = 0; c < centers.rows; ++c) squares[c] = exact(row, c);
+  for_each_row([&](const SparseView& block, Index i, Local row) {
+    for (Index c = 0; c < centers.rows; ++c) squares[c] = exact(block, i, c);
     visit(row, squares);
-  }
+  });
 }
 
 void SparseRows::for_each_nearest(const Comm& comm, const Centers& centers, Index count,
                                   const DistanceSink& visit) const {
-  SparseScreen screen(comm, points_, range_, centers);
+  SparseScreen screen(comm, range_, centers);
   std::vector<double> least(count);
   std::vector<double> squares(centers.rows);
-  for (Local row = 0; row < size(); ++row) {
-    const double error = screen.estimate(row);
-    std::partial_sort_copy(screen.estimates().begin(), screen.estimates().end(), least.begin(),
-                           least.end());
+  for_each_row([&](const SparseView& block, Index i, Local row) {
+    const double error = screen.estimate(block, i);
+    std::ranges::partial_sort_copy(screen.estimates(), least);
     for (Index c = 0; c < centers.rows; ++c)
-      squares[c] =
-          screen.estimates()[c] <= least.back() + 2 * error ? screen.exact()(row, c) : INFINITY;
+      squares[c] = screen.estimates()[c] <= least.back() + 2 * error ? screen.exact()(block, i, c)
+                                                                     : INFINITY;
     visit(row, squares);
-  }
+  });
 }
 
 std::vector<CloserCenter> SparseRows::closer(const Centers& candidates,
                                              std::span<const double> squares) const {
   const Comm alone(MPI_COMM_SELF);
-  SparseScreen screen(alone, points_, range_, candidates);
+  SparseScreen screen(alone, range_, candidates);
   std::vector<CloserCenter> approaches;
-  for (Local row = 0; row < size(); ++row) {
-    const double limit = squares[row] + screen.estimate(row);
+  for_each_row([&](const SparseView& block, Index i, Local row) {
+    const double limit = squares[row] + screen.estimate(block, i);
     for (Local c = 0; c < candidates.rows; ++c) {
       if (screen.estimates()[c] > limit) continue;
-      const double square = screen.exact()(row, c);
+      const double square = screen.exact()(block, i, c);
       if (square < squares[row]) approaches.push_back({row, c, square});
     }
-  }
+  });
   return approaches;
 }
 
 void SparseRows::accumulate(const double* weights, double unit, std::span<const Move> moves,
                             const FixedPoint& format, Matrix<double>& sums) const {
   const Index stride = kernels::limb_stride(dim());
-  const auto add = [&](Local row, double weight, double* sum) {
-    for (Index e = points_.offsets[row]; e < points_.offsets[row + 1]; ++e) {
-      format.add(points_.values[e] * weight, sum + points_.columns[e], stride);
-    }
-    format.add(unit * weight, sum + dim(), stride);
-  };
-  for (std::size_t i = 0; i < moves.size(); ++i) {
+  for_each_of(moves, [&](const SparseView& block, Index row, Index i) {
+    const auto add = [&](double weight, double* sum) {
+      for (Index e = block.offsets[row]; e < block.offsets[row + 1]; ++e)
+        format.add(block.values[e] * weight, sum + block.columns[e], stride);
+      format.add(unit * weight, sum + block.dim, stride);
+    };
     const double weight = weights != nullptr ? weights[i] : 1;
     // Rounding is symmetric, so the negated row cuts into the negated limbs.
-    if (moves[i].from >= 0) add(moves[i].row, -weight, &sums(moves[i].from, 0));
-    add(moves[i].row, weight, &sums(moves[i].to, 0));
-  }
+    if (moves[i].from >= 0) add(-weight, &sums(moves[i].from, 0));
+    add(weight, &sums(moves[i].to, 0));
+  });
 }
 
 std::unique_ptr<Assigner> SparseRows::assigner(const Comm& comm, const Centers& /*start*/) const {
-  return std::make_unique<SparseAssigner>(comm, points_, range_);
+  return std::make_unique<SparseAssigner>(comm, *this);
 }
 
-std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows,
-                                         const Partition* target) const {
-  SparsePoints taken = take_rows(points_, rows);
-  Buffer<Index> lengths = row_lengths(taken.offsets);
-  if (target != nullptr) {
-    lengths = repartition(comm, std::move(lengths), 1, *target);
-    taken.columns = repartition(comm, std::move(taken.columns), lengths);
-    taken.values = repartition(comm, std::move(taken.values), lengths);
-  } else if (comm.size() > 1) {
-    lengths = comm.concatenate(lengths);
-    taken.columns = comm.concatenate(taken.columns);
-    taken.values = comm.concatenate(taken.values);
+std::unique_ptr<Rows> SparseRows::subset(const Comm& comm, std::span<const Local> rows) const {
+  // Rows are held twice while they move, and may be twice as long as the usual one.
+  constexpr double margin = 4;
+  const Partition even = evened(comm, std::ssize(rows));
+  const Index entries = points_.source() != nullptr
+                            ? std::get<const SparseSource*>(points_.view)->entries()
+                            : sparse(points_).offsets.back();
+  const Index most = std::max(std::ssize(rows), even.of(comm.rank()).size());
+  RowBuffer buffer;
+  if (comm.any(margin * entry_bytes * ratio(entries, size() + 1) * static_cast<double>(most) >
+               workspace_->spare())) {
+    std::unique_ptr<Rows> sample;
+    comm.agree([&] {
+      SparseSpool spool(dim(), workspace_->scratch());
+      for_each_piece(
+          {0, std::ssize(rows)}, 1 + moves_at_once * size() / (1 + entries), [&](Range piece) {
+            spool.append(
+                sparse(read_rows(points_, rows.subspan(piece.begin, piece.size()), buffer)));
+          });
+      sample = std::make_unique<SparseRows>(std::move(spool).source(), *this);
+    });
+    return sample;
   }
-  taken.offsets = row_offsets(lengths);
-  return std::make_unique<SparseRows>(std::move(taken), *this);
+  workspace_->read(points_, rows, buffer);
+  return std::make_unique<SparseRows>(repartition(comm, std::move(buffer.sparse), even), *this);
+}
+
+std::unique_ptr<Rows> SparseRows::gather(const Comm& comm, std::span<const Local> rows) const {
+  RowBuffer buffer;
+  workspace_->read(points_, rows, buffer);
+  return std::make_unique<SparseRows>(concatenate_rows(comm, buffer.sparse), *this);
 }
 
 }  // namespace rowflock::k_means

@@ -2,6 +2,7 @@
 
 #include "k_means/rows/rows.hpp"
 #include "points/intake.hpp"
+#include "points/stored_rows.hpp"
 
 namespace rowflock::k_means {
 
@@ -10,12 +11,14 @@ class SparseRows final : public Rows {
  public:
   /// Borrows `points`, or for `cosine` scales a copy of the values. Collective; throws InputError
   /// if they are malformed or a value is bad.
-  SparseRows(const Comm& comm, SparseView points, Metric metric);
-  /// Owns `points`, which are among `parent`'s rows on some rank.
+  SparseRows(const Comm& comm, DataView points, Metric metric, WorkspacePointer workspace);
+  /// These own some of `parent`'s rows.
   SparseRows(SparsePoints points, const SparseRows& parent);
+  SparseRows(SparsePointer source, const SparseRows& parent);
 
   Index size() const override { return points_.rows(); }
-  Index dim() const override { return points_.dim; }
+  Index dim() const override { return points_.dim(); }
+  Workspace& workspace() const override { return *workspace_; }
   DynamicRange dynamic_range() const override { return range_; }
   Index row_bytes() const override { return survey_.row_bytes; }
   Index varying_columns() const override { return survey_.varying_columns; }
@@ -33,14 +36,25 @@ class SparseRows final : public Rows {
   void accumulate(const double* weights, double unit, std::span<const Move> moves,
                   const FixedPoint& format, Matrix<double>& sums) const override;
   std::unique_ptr<Assigner> assigner(const Comm& comm, const Centers& start) const override;
-  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows,
-                               const Partition* target) const override;
+  std::unique_ptr<Rows> subset(const Comm& comm, std::span<const Local> rows) const override;
+  std::unique_ptr<Rows> gather(const Comm& comm, std::span<const Local> rows) const override;
+
+  /// Calls `visit(block, the row's place in it, row)` for every row.
+  template <class Visit>
+  void for_each_row(Visit visit) const;
 
  private:
+  /// Calls `visit(block, the row's place in it, i)` for each item i, which has a row.
+  template <class Item, class Visit>
+  void for_each_of(std::span<const Item> items, Visit visit) const;
+  void scale_to_unit_length(const Comm& comm);
   Buffer<double> distances_to(std::span<const double> point) const;
 
+  WorkspacePointer workspace_;
+  Workspace::Claim claim_;
   SparsePoints owned_;
-  SparseView points_;
+  SparsePointer source_;
+  DataView points_;
   Survey survey_;
   DynamicRange range_;
   Buffer<double> squares_;

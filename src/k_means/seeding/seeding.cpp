@@ -68,7 +68,7 @@ class PlusPlus final : public Job<Fit> {
   void draw_pool() {
     const Sample sample =
         draw_sample(data_, rough_, pool_size(data_, k_), random_.stream(round()).stream(0));
-    pool_ = data_.rows().gather(data_.comm(), sample.rows, nullptr);
+    pool_ = data_.rows().gather(data_.comm(), sample.rows);
     weights_ = data_.comm().concatenate(sample.weights);
     if (!state_.chosen.empty()) return;
     state_.squares.assign(pool_->size(), 1.0);

@@ -14,7 +14,7 @@ namespace {
 constexpr Index list_length = 6;
 constexpr double list_recall = 0.94;
 /// Rows of one batch do not see each other's moves.
-constexpr Index batches = 4;
+constexpr Index batches = GridCache::interleaving;
 /// Sweeps end once fewer than this share of the rows move.
 constexpr double settled_share = 0.02;
 /// Sums keep the digits down to this part of the usual distance from a row to a centre.
@@ -50,7 +50,7 @@ Hartigan::Hartigan(const Dataset& data, Centers centers,
                    }
                  });
   }
-  on_grid_ = &rows_.on_grid(*grid_);
+  cache_ = &rows_.on_grid(*grid_);
   sums_.emplace(data, DynamicRange{1, 1},
                 finest_share * std::sqrt(weighted_median(data.comm(), squares,
                                                          Buffer<double>(squares.size(), 1.0))));
@@ -88,6 +88,7 @@ template <class Visit>
 void Hartigan::for_each_list(Index first, Index stride, Visit visit) const {
   const Index width = lists_.cols;
   const double from_grid = 2 / (grid_->scale * grid_->scale);
+  std::vector<Local> needed;
   std::vector<kernels::Match> matches;
   std::vector<std::int32_t> half_squares(rows_at_once * width + kernels::block);
   std::vector<double> squares(rows_at_once * width);
@@ -96,18 +97,21 @@ void Hartigan::for_each_list(Index first, Index stride, Visit visit) const {
   std::vector<double> exact;
   for_each_piece({first, lists_.rows}, rows_at_once * stride, [&](Range piece) {
     matches.clear();
+    needed.clear();
     for (Index row = piece.begin; row < piece.end; row += stride) {
       if (data_.weight(row) == 0) continue;
+      needed.push_back(static_cast<Local>(row));
       for (const Label cluster : lists_.row(row))
         matches.push_back({static_cast<Local>(row), cluster});
     }
-    kernels::active().screen_matches(*on_grid_, means_on_grid_, matches, half_squares.data());
+    const kernels::GridRows& on_grid = cache_->covering(piece, needed);
+    kernels::active().screen_matches(on_grid, means_on_grid_, matches, half_squares.data());
     doubtful.clear();
     places.clear();
     for (Index e = 0; e < std::ssize(matches); ++e) {
       squares[e] = from_grid * half_squares[e];
-      if (half_squares[e] > trusted_ &&
-          (on_grid_->clipped[matches[e].row] | means_on_grid_.clipped[matches[e].other]) == 0)
+      if (half_squares[e] > trusted_ && !on_grid.is_clipped(matches[e].row) &&
+          !means_on_grid_.is_clipped(matches[e].other))
         continue;
       doubtful.push_back(matches[e]);
       places.push_back(e);

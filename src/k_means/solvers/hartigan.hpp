@@ -56,7 +56,7 @@ class Hartigan {
   const kernels::Grid* grid_ = nullptr;
   /// Half a squared distance on the grid.
   std::int32_t trusted_ = 0;
-  const kernels::GridRows* on_grid_ = nullptr;
+  GridCache* cache_ = nullptr;
   /// Each row's own cluster is first.
   Matrix<Label> lists_;
   std::optional<RowSums> sums_;

@@ -61,11 +61,11 @@ class Lloyd final : public Job<Fit> {
  public:
   Lloyd(const Dataset& data, Iterate& iterate, Stop stop, std::optional<SizeBounds> bounds)
       : data_(data), state_(iterate), stop_(stop), is_bounded_(bounds.has_value()) {
+    sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
     data.redistribute(state_.labels);
     state_.prices.resize(bounds ? state_.centers.rows : 0, 0.0);
     assigner_ = bounds ? sized_assigner(data, *bounds, state_.prices, state_.labels)
                        : assigner_for(data, state_.centers, state_.labels);
-    sums_ = std::make_unique<ClusterSums>(data, state_.centers.rows);
     state_.centers = sums_->sharers().writable(std::move(state_.centers));
   }
 

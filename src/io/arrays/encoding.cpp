@@ -1,0 +1,60 @@
+#include "io/arrays/encoding.hpp"
+
+#include <cmath>
+
+#include "io/arrays/array.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock::io {
+
+Encoding::Encoding(const Stored& stored, const std::string& path)
+    : element_(element_for(stored.kind, stored.item_bytes)) {
+  const auto numbers = [&](const char* name) {
+    const std::optional<std::vector<double>> values = stored.numbers(name);
+    if (!values || !values->empty()) return values.value_or(std::vector<double>());
+    const std::optional<double> spelled = to_number(trim(stored.text(name).value_or("")));
+    if (!spelled) refuse("{} has an attribute {} that is not a number", path, name);
+    return std::vector{*spelled};
+  };
+  for (const char* name : {"_FillValue", "missing_value"}) gaps_.append_range(numbers(name));
+  for (const auto& [name, value] :
+       {std::pair("scale_factor", &scale_), std::pair("add_offset", &offset_)}) {
+    const std::vector<double> values = numbers(name);
+    if (values.size() > 1)
+      refuse("{} has several values of {}, and one must serve all", path, name);
+    if (!values.empty()) *value = values[0];
+  }
+  if (stored.default_fill) gaps_.push_back(*stored.default_fill);
+  if (stored.kind != 'f' && lower_case(stored.text("_Unsigned").value_or("")) == "true")
+    wrap_ = std::ldexp(1.0, static_cast<int>(8 * stored.item_bytes));
+  // An attribute need not have the type of the values that it marks.
+  for (double& gap : gaps_) {
+    if (stored.kind == 'f' && stored.item_bytes < Index{sizeof(double)}) gap = stored.round(gap);
+    if (gap >= wrap_ / 2) gap -= wrap_;
+  }
+  if (!is_plain()) element_ = is_packed() ? Element::float64 : widened(element_);
+}
+
+void Encoding::decode(std::byte* values, Index count) const {
+  if (is_plain()) return;
+  element_ == Element::float64 ? decode(std::span(reinterpret_cast<double*>(values), count))
+                               : decode(std::span(reinterpret_cast<float*>(values), count));
+}
+
+template <class T>
+void Encoding::decode(std::span<T> values) const {
+  // Gaps are compared with the stored values, before those are unpacked.
+  for (const double gap : gaps_) {
+    // A fraction or a huge number may have been rounded to a float as an attribute.
+    const bool is_rounded = gap != std::floor(gap) || std::abs(gap) > 0x1p64;
+    std::ranges::replace_if(
+        values,
+        [&](T value) { return value == gap || (is_rounded && static_cast<float>(value) == gap); },
+        T{NAN});
+  }
+  if (!is_packed() && wrap_ == 0) return;
+  for (T& value : values)
+    value = static_cast<T>((value < 0 ? value + wrap_ : value) * scale_ + offset_);
+}
+
+}  // namespace rowflock::io

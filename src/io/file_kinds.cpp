@@ -1,0 +1,218 @@
+// What a path and a file's first bytes say about it.
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "comm/strings.hpp"
+#include "io/readers.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock::io {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+constexpr auto as_csv = "save it as CSV in UTF-8, or as .npy"sv;
+constexpr auto as_array = "save its numbers as .npy, HDF5 or Parquet"sv;
+constexpr auto with_gzip = "unpack it, or pack it with gzip"sv;
+
+struct Signature {
+  std::string_view magic;
+  std::string_view kind;
+  std::string_view advice = as_array;
+  std::size_t offset = 0;
+};
+
+constexpr Signature signatures[] = {
+    {"\xFF\xFE", "UTF-16 text, not UTF-8", as_csv},
+    {"\xFE\xFF", "UTF-16 text, not UTF-8", as_csv},
+    {"PK\x03\x04", "a spreadsheet, an .npz, a PyTorch file or another zip archive, not text",
+     as_csv},
+    {"\xD0\xCF\x11\xE0", "a spreadsheet, not text", as_csv},
+    {"PAR1\x15", "a Parquet file, not text", "name it *.parquet, and do not gzip it"},
+    {"\x89HDF", "an HDF5 file, not text",
+     "name it *.h5, or *.nc if it is NetCDF, and do not gzip it"},
+    {"CDF\x01", "a NetCDF file, not text", "name it *.nc, and do not gzip it"},
+    {"CDF\x02", "a NetCDF file, not text", "name it *.nc, and do not gzip it"},
+    {"CDF\x05", "a NetCDF file, not text", "name it *.nc, and do not gzip it"},
+    {"\x93NUMPY", "a NumPy array, not text", "name it *.npy, and do not gzip it"},
+    {"BZh91AY", "packed with bzip2", with_gzip},
+    {"\xFD\x37zXZ", "packed with xz", with_gzip},
+    {"\x28\xB5\x2F\xFD", "packed with zstd", with_gzip},
+    {"\x04\x22\x4D\x18", "packed with lz4", with_gzip},
+    {"7z\xBC\xAF", "a 7z archive", with_gzip},
+    {"ustar\0"sv, "a tar archive", "unpack it", 257},
+    {"ustar  \0"sv, "a tar archive", "unpack it", 257},
+    {"ARROW1\0"sv, "an Arrow or Feather file"},
+    {"FEA1\0"sv, "a Feather file"},
+    {"\xFF\xFF\xFF\xFF", "an Arrow stream"},
+    {"Obj\x01", "an Avro file"},
+    {"SQLite format 3\0"sv, "an SQLite database"},
+    {"\0\0\0\0{\""sv, "a safetensors file", as_array, 4},
+    {"\x80\x02", "a Python pickle"},
+    {"\x80\x03", "a Python pickle"},
+    {"\x80\x04", "a Python pickle"},
+    {"\x80\x05", "a Python pickle"},
+    {"X\n\0\0\0"sv, "an RDS file of R"},
+    {"RDX2\n", "an RData file"},
+    {"RDX3\n", "an RData file"},
+    {"MATLAB 5.0 MAT", "an older MATLAB file", "save it as *.mat with -v7.3"},
+    {"\x0E\x03\x13\x01", "an HDF4 file", "convert it to HDF5 or NetCDF"},
+    {"II*\0"sv, "a TIFF image"},
+    {"MM\0*"sv, "a TIFF image"},
+    {"\x89PNG", "a PNG image"},
+    {"\xFF\xD8\xFF", "a JPEG image"},
+    {"%PDF-", "a PDF document"},
+    {"SIMPLE  =  ", "a FITS file"},
+};
+
+/// These could also start a line of text.
+constexpr Signature binary_signatures[] = {
+    {"GRIB", "a GRIB file", "convert it to NetCDF"},
+    {"ORC", "an ORC file"},
+    {"DUCK", "a DuckDB database", as_array, 8},
+    {"GGUF", "a GGUF model"},
+    {"PAR1", "a Parquet file, not text", "name it *.parquet"},
+};
+
+void refuse_known(const std::string& path, std::string_view head,
+                  std::span<const Signature> known) {
+  for (const auto& [magic, kind, advice, offset] : known) {
+    if (head.substr(std::min(offset, head.size())).starts_with(magic))
+      refuse("{} is {}; {}", path, kind, advice);
+  }
+}
+
+bool is_hidden(const fs::path& path) {
+  return path.filename().string().starts_with('.') || path.filename().string().starts_with('_');
+}
+
+/// Hive and some versions of Spark give their files no extension.
+bool starts_as_parquet(const std::string& path) {
+  std::error_code unreadable;
+  return fs::is_regular_file(path, unreadable) && File::open(path).read_text(0, 5) == "PAR1\x15";
+}
+
+void list_folder(const fs::path& folder, Strings& files, Strings& notes) {
+  std::error_code error;
+  const auto has = [&](const char* name) { return fs::exists(folder / name, error); };
+  if (has(".zgroup") || has(".zarray") || has("zarr.json"))
+    refuse("{} is a Zarr store; save it as NetCDF, HDF5 or .h5ad", folder.string());
+  if (has("_delta_log"))
+    refuse("{} is a Delta Lake table, whose files include deleted rows; export it as plain Parquet",
+           folder.string());
+  std::vector<fs::path> found;
+  Strings others;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    if (is_hidden(entry->path())) {
+      entry.disable_recursion_pending();
+    } else if (std::error_code broken_link; entry->is_directory(broken_link)) {
+      continue;
+    } else if (FileKind(entry->path()).is_parquet()) {
+      found.push_back(entry->path());
+    } else {
+      others.push_back(entry->path().filename());
+    }
+  }
+  if (error) refuse("cannot list {}: {}", folder.string(), error.message());
+  if (found.empty())
+    refuse("{} is a folder without Parquet files; name any other files themselves",
+           folder.string());
+  std::ranges::sort(found);
+  files.append_range(found);
+  if (others.empty()) return;
+  notes.push_back(fmt::format(
+      "only the Parquet files are read, and not {}{}", excerpt(std::ranges::min(others)),
+      others.size() > 1 ? fmt::format(" and {} more", others.size() - 1) : ""));
+}
+
+/// For a path that names no file, if it shows what was meant.
+void refuse_odd_path(const std::string& path) {
+  if (path.contains("://"))
+    refuse("{} is an address, and only files are read; copy or mount it first", path);
+  const std::string before = path.substr(0, path.find(':'));
+  if (std::error_code absent; before != path && fs::exists(before, absent)) {
+    Strings files;
+    fs::is_directory(before, absent)
+        ? list_folder(before, files, files)
+        : refuse_known(before, File::open(before).read_text(0, 512), signatures);
+    refuse("{} holds no named arrays, as HDF5 and NetCDF files do; leave out {}", before,
+           path.substr(before.size()));
+  }
+  if (path.contains('*'))
+    refuse("cannot open {}: no file has that name, and only the shell expands patterns", path);
+}
+
+}  // namespace
+
+FileKind::FileKind(const std::string& path) : file(path) {
+  const auto extension_of = [](const fs::path& name) {
+    const std::string last = lower_case(name.extension().string());
+    return last == ".gz" ? lower_case(name.stem().extension().string()) : last;
+  };
+  for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
+    extension = extension_of(path.substr(0, colon));
+    if (!is_hdf5() && !is_netcdf() && !is_one_of(extension, {".parquet", ".parq", ".pq"})) continue;
+    file = path.substr(0, colon);
+    dataset = path.substr(colon + 1);
+    return;
+  }
+  extension = extension_of(path);
+}
+
+bool FileKind::is_hdf5() const {
+  return is_one_of(extension, {".h5", ".hdf5", ".hdf", ".he5", ".h5ad", ".loom", ".mat"});
+}
+
+bool FileKind::is_netcdf() const {
+  return is_one_of(extension, {".nc", ".nc3", ".nc4", ".cdf", ".netcdf"});
+}
+
+bool FileKind::is_parquet() const {
+  return is_one_of(extension, {".parquet", ".parq", ".pq"}) ||
+         (extension.empty() && starts_as_parquet(file));
+}
+
+bool FileKind::is_vectors() const {
+  return is_one_of(extension, {".fvecs", ".bvecs", ".fbin", ".f16bin", ".u8bin", ".i8bin"});
+}
+
+Strings files_in(const Comm& comm, std::span<const std::string> paths, Strings& notes) {
+  Strings files;
+  Strings own_notes;
+  comm.agree([&] {
+    if (!comm.is_root()) return;
+    for (const std::string& path : paths) {
+      const FileKind kind(path);
+      std::error_code absent;
+      if (fs::is_directory(kind.file, absent)) {
+        const std::size_t before = files.size();
+        list_folder(kind.file, files, own_notes);
+        for (std::size_t i = before; !kind.dataset.empty() && i < files.size(); ++i)
+          files[i] += ':' + kind.dataset;
+        continue;
+      }
+      if (!fs::exists(kind.file, absent)) refuse_odd_path(kind.file);
+      files.push_back(path);
+    }
+  });
+  notes.append_range(concatenate(comm, own_notes));
+  return concatenate(comm, files);
+}
+
+void refuse_unless_text(const std::string& path, std::string_view head) {
+  if (is_one_of(FileKind(path).extension, {".ivecs", ".ibin"}))
+    refuse("{} lists the neighbours of a benchmark's queries; its points are in another file",
+           path);
+  refuse_known(path, head, signatures);
+  if (!head.contains('\0')) return;
+  refuse_known(path, head, binary_signatures);
+  refuse("{} is a binary file of no kind that rowflock knows, or UTF-16; {}", path, as_csv);
+}
+
+}  // namespace rowflock::io

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/rows.hpp"
+
+// Reading any rows a few at a time, as float32, float64 or sparse. Nothing here is collective.
+
+namespace rowflock {
+
+/// Several kernels see so many rows while they are in cache, so X is read from memory once.
+constexpr Index cached_rows(Index dim) {
+  return round_up(ceil_div(Index{1} << 15, dim + 8), 16);
+}
+
+/// Where rows are put that cannot be used where they lie.
+struct RowBuffer {
+  Points dense;
+  SparsePoints sparse;
+  Buffer<std::byte> stored;
+};
+
+/// Sparse rows are float64.
+Element element_of(DataView points);
+
+/// Dense rows, if they are in memory and need no widening.
+std::optional<PointsView> in_place(DataView points);
+
+/// The result is no source, and is valid until the buffer's next use.
+DataView read_rows(DataView points, Range rows, RowBuffer& buffer);
+DataView read_rows(DataView points, std::span<const Local> list, RowBuffer& buffer);
+/// So many rows of zeros, in the same form.
+DataView zero_rows(DataView like, Index count, RowBuffer& buffer);
+
+/// How many rows to read at once. Sparse ones in memory are one block.
+Index block_rows(DataView points);
+
+/// Shows `visit(block, its range)` all rows in order.
+void for_each_block(DataView points, const std::function<void(DataView, Range)>& visit);
+
+/// Of a block.
+inline PointsView dense(DataView block) {
+  return std::get<PointsView>(block.view);
+}
+inline SparseView sparse(DataView block) {
+  return std::get<SparseView>(block.view);
+}
+/// Its stored values, one to a row.
+PointsView values_of(DataView block);
+
+}  // namespace rowflock
