@@ -12,8 +12,9 @@ constexpr double fit_row = 12;
 /// Its distance from the origin, the fit that guides samples, and Lloyd's label and bounds.
 constexpr double lloyd_row = 8 + 2 * fit_row + 8;
 /// Where sums are formed a few clusters at a time, rows are sorted by cluster.
-constexpr double sorted_row = 36;
-constexpr double hartigan_row = 76;
+constexpr double sorted_row = 20;
+/// Its distance from the origin, the best fit, a list of six centres, and that sorting.
+constexpr double hartigan_row = 8 + fit_row + 24 + sorted_row;
 constexpr double descent_row = 220;
 constexpr double bounded_row = 300;
 constexpr double cosine_row = 8;
@@ -22,6 +23,7 @@ constexpr double sparse_row = 24;
 
 // For each value of C, which is held several times while it changes.
 constexpr double predicted_entry = 24;
+constexpr double sparse_entry = 30;
 constexpr double lloyd_entry = 36;
 constexpr double hartigan_entry = 44;
 constexpr double descent_entry = 72;
@@ -34,8 +36,9 @@ constexpr double search_blocks = 24 * megabyte;
 /// Those that hold a number of rows, for each column.
 constexpr double dense_column = 2560;
 constexpr double sparse_column = 512;
-/// Sums of up to so many values always stay on a rank.
-constexpr double kept_values = 16'384;
+/// The sums of all clusters and their changes, in as many limbs as there can be.
+constexpr double kept_entry = 160;
+constexpr double few_sums = 16 * megabyte;
 
 /// The eigensolver holds so many blocks of vectors, and W takes its room several times while it is
 /// built.
@@ -58,10 +61,11 @@ double on_every_rank(double k, double cols, bool is_sparse, bool searches) {
 
 /// The pool of k-means++ and its candidates, or the sample of a silhouette.
 double replicated_samples(double rows, double cols, double k, bool is_sparse, bool scores) {
-  constexpr double copies = 20;
-  const double drawn =
-      std::min(k, k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) ? 512 : k);
-  const double candidates = 12 * cols * std::min(6 * (1 + drawn / 8), 192.0);
+  constexpr double copies = 16;
+  double drawn = k;
+  while (k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) && drawn >= 512)
+    drawn = std::ceil(drawn / 8);
+  const double candidates = 12 * cols * (drawn <= 128 ? 6 : 3) * std::min(1 + drawn / 8, 64.0);
   const double pool = std::max(std::min(std::max(12 * drawn, 1024.0), 4 * megabyte / cols),
                                std::max(2 * drawn, 128.0));
   const double most = std::min(rows, std::max(pool, scores ? std::max(5000.0, 8 * k) : 0));
@@ -86,20 +90,23 @@ Footprint kmeans_footprint(const KMeansOptions& options, Label most_k) {
     const double k = std::clamp<double>(most_k, 1, std::max(rows, 1.0));
     const bool are_many =
         k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) || rows <= 48 * k;
+    const double sums = kept_entry * k * (cols + 8);
+    const bool sorts = sums > few_sums;
     const double solver = is_bounded ? bounded_row
                           : descends ? descent_row
-                          : are_many ? hartigan_row + fit_row
-                                     : lloyd_row + (k * cols > kept_values ? sorted_row : 0);
+                          : are_many ? hartigan_row
+                                     : lloyd_row + (sorts ? sorted_row : 0);
     const double results = 8 + 2 * fit_row + 2 * fit_row * std::clamp(listed, 0.0, k);
     const double per_row = std::max(solver, results) + besides + (is_sparse ? sparse_row : 0) +
                            (gives_memberships ? 4 * k : 0);
-    const double entry = (descends                 ? descent_entry
-                          : are_many && !is_sparse ? hartigan_entry
-                                                   : lloyd_entry) +
+    const double entry = (descends    ? descent_entry
+                          : is_sparse ? sparse_entry
+                          : are_many  ? hartigan_entry
+                                      : lloyd_entry) +
                          (keeps_others ? 16 : 0);
     return {per_row * rows, entry * k * cols,
             on_every_rank(k, cols, is_sparse, are_many || listed > 0 || descends || is_bounded) +
-                replicated_samples(rows, cols, k, is_sparse, scores)};
+                std::max(sorts ? 0 : sums, replicated_samples(rows, cols, k, is_sparse, scores))};
   }};
 }
 

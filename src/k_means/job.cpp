@@ -68,6 +68,8 @@ class OneStart final : public Job<Fit> {
     if (options_.refine) state_.refinements += result.trials;
     if (stage == Stage::solve_again && !plan_.by_hartigan() && result.inertia >= fit.inertia)
       std::swap(result, fit);
+    // Only the samples of split and merge go by the rough fit of the seeding.
+    if (stage == Stage::seed && plan_.by_hartigan()) fit = {};
     state_.seeding = {};
     state_.trials = {};
     if (options_.solver == Solver::gradient_descent) {

@@ -30,6 +30,10 @@ constexpr Index small_cluster = 48;
 constexpr Index fewest_small_clusters = 128;
 /// Among many centres, iterations under size bounds go on while they gain this many times `tol`.
 constexpr double bounded_gain = 30;
+/// On so many bytes of rows, a pass is dear. Where the centres are refined on a sample, passes go
+/// on only while they gain this many times `tol`.
+constexpr Index dear_pass_bytes = Index{1} << 28;
+constexpr double dear_pass_gain = 0.1;
 /// Top-down splits leave some clumps with two centres and some with none, as k-means++ does not. So
 /// many rounds mend that.
 constexpr int seeding_rounds = 4;
@@ -171,7 +175,12 @@ JobPointer<Fit> Plan::solve(Start& state) const {
   if (by_hartigan_ && state.stage == Stage::solve)
     return refine_all(data_, k_, state.iterate, state.trials,
                       !takes(Stage::refine_seeds, state.fit), stop_, random);
-  if (options_.solver == Solver::als) return lloyd(data_, state.iterate, stop_);
+  if (options_.solver == Solver::als) {
+    const bool is_dear =
+        options_.refine && data_.total_rows() * data_.rows().row_bytes() >= dear_pass_bytes;
+    return lloyd(data_, state.iterate,
+                 {stop_.max_iter, stop_.tol, is_dear ? dear_pass_gain * stop_.tol : 0});
+  }
   if (options_.solver == Solver::minibatch)
     return minibatch(data_, state.iterate, stop_.max_iter, random);
   return gradient_descent(data_, state.iterate, stop_, random);

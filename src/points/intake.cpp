@@ -107,10 +107,12 @@ DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine) 
       });
     });
   }
-  if (all.largest > 0 && all.largest < smallest_scale) {
-    refuse("no value is above {:g}, too small to square; scale the data up", smallest_scale);
-  }
   return all;
+}
+
+void check_scale(DynamicRange all) {
+  if (all.largest > 0 && all.largest < smallest_scale)
+    refuse("no value is above {:g}, too small to square; scale the data up", smallest_scale);
 }
 
 DynamicRange check_values(const Comm& comm, DataView points) {
@@ -121,7 +123,9 @@ DynamicRange check_values(const Comm& comm, DataView points) {
       range.take_in(kernels::active().dynamic_range(values_of(block)));
     });
   });
-  return check_values(comm, points, range);
+  range = check_values(comm, points, range);
+  check_scale(range);
+  return range;
 }
 
 Partition check_points(const Comm& comm, DataView points) {

@@ -20,10 +20,13 @@ Partition check_shape(const Comm& comm, DataView points);
 /// holds the range of this rank's values; the result holds everyone's.
 DynamicRange check_values(const Comm& comm, DataView points, DynamicRange mine);
 
-/// The same, and finds the range itself.
+/// Throws InputError if the caller's values are all too small to square. Means of them may be.
+void check_scale(DynamicRange all);
+
+/// Both, and finds the range itself.
 DynamicRange check_values(const Comm& comm, DataView points);
 
-/// Both checks, for callers that do not look at the values anyway.
+/// All of these checks, for callers that do not look at the values anyway.
 Partition check_points(const Comm& comm, DataView points);
 
 /// What check_rows() finds.

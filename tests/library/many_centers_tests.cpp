@@ -255,6 +255,14 @@ BOOST_AUTO_TEST_CASE(too_few_distinct_rows_are_refused) {
   BOOST_CHECK_EQUAL(kmeans(MPI_COMM_WORLD, share(few), {.n_clusters = 550}).inertia, 0);
 }
 
+BOOST_AUTO_TEST_CASE(means_may_be_smaller_than_any_input) {
+  Matrix<double> points(2000, 30);
+  for (Index e = 0; e < std::ssize(points.values); ++e)
+    points.values[e] = 2.1e-140 * (Random(0).uniform(e) - 0.5);
+  const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 300});
+  BOOST_CHECK(gathered(fit.labels) == plain_nearest(points, fit.centers));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

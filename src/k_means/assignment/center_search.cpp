@@ -218,8 +218,7 @@ CenterSearch::Cells CenterSearch::make_cells(Index count, double recall) const {
   if (n_cells < fewest_cells || data_.total_rows() < rows_per_cell * n_cells)
     return {laid_out(Random(0).permutation(k)), {}};
 
-  const Dataset as_rows = Dataset::of(
-      comm, slice(centers_, even_share(k, comm.rank(), comm.size())), Metric::euclidean);
+  const Dataset as_rows = Dataset::of_centers(comm, centers_);
   Iterate start{seed_randomly(as_rows, n_cells, Random(0))};
   const Fit grouped = run_to_end(lloyd(as_rows, start, {cell_iterations, 0}));
   Buffer<Label> cell_of = comm.concatenate(grouped.labels);

@@ -11,12 +11,16 @@ namespace {
 
 /// Sums are kept if they take no more than this on a rank, or this on all ranks of any node.
 constexpr Index rank_bytes = Index{4} << 20;
+/// They are kept too if they are within this, and take less than sorting the rows by cluster would.
+constexpr Index few_bytes = Index{16} << 20;
+constexpr Index sorted_row_bytes = 20;
 constexpr Index node_bytes = Index{192} << 20;
 constexpr Index moves_at_once = 4096;
 
 bool has_room(const Dataset& data, Index bytes) {
   const Comm& comm = data.comm();
   return bytes <= rank_bytes ||
+         bytes <= std::min(few_bytes, sorted_row_bytes * data.total_rows() / comm.size()) ||
          (bytes <= node_bytes && bytes * comm.max(comm.node().size()) <= node_bytes &&
           static_cast<double>(bytes) <= comm.min(data.workspace().spare()));
 }

@@ -15,9 +15,10 @@ Fit label_in_one_pass(const Comm& comm, DataView points, Metric metric, Centers 
     fit.labels.resize(points.rows());
     fit.costs.resize(points.rows());
   });
-  check_rows(comm, points, metric, [&](PointsView block, Range rows) {
+  const Checked checked = check_rows(comm, points, metric, [&](PointsView block, Range rows) {
     search->find(block, &fit.labels[rows.begin], &fit.costs[rows.begin]);
   });
+  check_scale(checked.range);
   fit.inertia = sum_all(comm, fit.costs);
   return fit;
 }

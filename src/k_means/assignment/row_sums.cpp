@@ -1,6 +1,7 @@
 #include "k_means/assignment/row_sums.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "core/counting_sort.hpp"
 
@@ -70,11 +71,15 @@ void RowSums::allreduce(std::span<const Move> moves, std::span<const double> sha
     const Label c = end % 2 == 0 ? moves[end / 2].to : moves[end / 2].from;
     return c >= 0 ? places[c] : places.back();
   };
-  Buffer<Index> ends(2 * moves.size());
+  const Index n_ends =
+      narrow<std::uint32_t>(2 * std::ssize(moves), "twice the rows that one rank moves");
+  Buffer<std::uint32_t> ends(
+      std::ranges::count_if(std::views::iota(Index{0}, n_ends),
+                            [&](Index end) { return place_of(end) != places.back(); }));
   const Buffer<Index> starts = counting_sort(
-      std::ssize(ends), n_pieces + 1, [&](Index end) { return place_of(end) / at_once; },
+      n_ends, n_pieces + 1, [&](Index end) { return place_of(end) / at_once; },
       [&](Index end, Index position) {
-        if (place_of(end) != places.back()) ends[position] = end;
+        if (place_of(end) != places.back()) ends[position] = static_cast<std::uint32_t>(end);
       });
 
   std::vector<Move> arrivals;

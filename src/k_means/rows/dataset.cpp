@@ -39,7 +39,16 @@ Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
   } else {
     rows = std::make_unique<DenseRows>(comm, points, metric, upfront, std::move(workspace));
   }
+  check_scale(rows->dynamic_range());
   return {comm, std::move(rows), {weights.begin(), weights.end()}, metric == Metric::cosine};
+}
+
+Dataset Dataset::of_centers(const Comm& comm, const Centers& centers) {
+  const PointsView share = slice(centers, even_share(centers.rows, comm.rank(), comm.size()));
+  return {comm,
+          std::make_unique<DenseRows>(comm, share, Metric::euclidean, Upfront::nothing),
+          {},
+          false};
 }
 
 Dataset Dataset::subset(std::span<const Local> rows, Buffer<double> weights) const {

@@ -48,6 +48,9 @@ class Dataset {
                     std::span<const double> weights = {}, Upfront upfront = Upfront::grid,
                     WorkspacePointer workspace = std::make_shared<Workspace>());
 
+  /// Centres as rows, an even share on each rank. They must outlive it. Collective.
+  static Dataset of_centers(const Comm& comm, const Centers& centers);
+
   /// A copy of some rows of each rank, with the given weights or none, spread evenly. Collective.
   Dataset subset(std::span<const Local> rows, Buffer<double> weights = {}) const;
 

@@ -114,9 +114,7 @@ Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
 
 /// What each cluster's rows would lose at the nearest other centre.
 std::vector<double> losses_without(const Comm& comm, const Fit& fit) {
-  const Dataset centers =
-      Dataset::of(comm, slice(fit.centers, even_share(fit.centers.rows, comm.rank(), comm.size())),
-                  Metric::euclidean, {}, Upfront::nothing);
+  const Dataset centers = Dataset::of_centers(comm, fit.centers);
   const Buffer<double> squares = comm.concatenate(
       take_columns(find_close(centers, fit.centers, 2, INFINITY).squares, {1, 2}).values);
   std::vector<double> losses(squares.size());

@@ -54,6 +54,7 @@ Hartigan::Hartigan(const Dataset& data, Centers centers,
   sums_.emplace(data, DynamicRange{1, 1},
                 finest_share * std::sqrt(weighted_median(data.comm(), squares,
                                                          Buffer<double>(squares.size(), 1.0))));
+  squares = Buffer<double>();
   means_ = sharers_.writable(std::move(centers));
   means_on_grid_ = shared_on_grid(sharers_, means_, *grid_);
   sharers_.share(lengths_);

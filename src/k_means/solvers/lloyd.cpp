@@ -86,7 +86,7 @@ class Lloyd final : public Job<Fit> {
       curve.push_back(*loss);
     }
     if (++state_.iterations < stop_.max_iter && !has_settled) return {};
-    const bool moved_again = moved && (stop_.least_gain > 0 || assign());
+    const bool moved_again = moved && ((is_bounded_ && stop_.least_gain > 0) || assign());
     return finish(has_settled || !moved_again);
   }
 
