@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,8 @@ struct ColumnChoice {
   std::string id_name{};
   /// In place of `features` and `names`, the chosen columns if any of them holds lists.
   std::vector<std::string> lists{};
+  /// The axes that were flattened into the columns, if there were several.
+  std::vector<Index> grid{};
 };
 
 /// What becomes of a gap: an empty cell, a word, a null or NaN among a row's numbers.
@@ -130,6 +133,7 @@ enum class IdType {
   uint32,
   uint64,
   float64,
+  decimal,
   text,
   bytes,
   uuid,
@@ -198,8 +202,13 @@ Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = 
 Matrix<double> read_replicated(MPI_Comm comm, const std::string& path,
                                const ReadOptions& options = {});
 
-/// Reads one number a row, and returns those of this rank's `n_rows` rows.
-Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows);
+/// Reads one number a row, and returns those of this rank's `n_rows` rows. A column of Parquet or
+/// AnnData goes by its IDs, if there are `ids` too.
+Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows,
+                            const RowIds& ids = {});
+
+/// The label of a row for which a file holds a null.
+constexpr Index null_label = std::numeric_limits<Index>::min();
 
 /// Reads integers from .npy or HDF5, or the last field of each line of text; different names become
 /// different integers. Returns those of this rank's `n_rows` rows, or else any share.

@@ -69,7 +69,8 @@ class SparseSource : public RowSource {
  public:
   using RowSource::RowSource;
 
-  virtual Index entries() const = 0;
+  /// The entries of consecutive rows, or a little more.
+  virtual Index entries(Index first, Index count) const = 0;
   /// Appends consecutive rows to `out`.
   virtual void read(Index first, Index count, SparsePoints& out) const = 0;
 };

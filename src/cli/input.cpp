@@ -73,6 +73,7 @@ void InputOptions::follow(const Preparation& earlier, const Options& options) {
   read.as = Content::points;
   read.like = earlier.reading.like;
   if (!options.given("--missing")) read.missing = earlier.reading.missing;
+  if (!options.given("--transpose")) read.transpose = earlier.reading.transpose;
   read.means = earlier.reading.means;
   read.keep_sparse = !earlier.scaling || earlier.scaling->keeps_zeros();
   scaling = earlier.scaling;
@@ -103,6 +104,7 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
   }
   if (!read.like && read.columns.empty())
     run.comm().agree([&] { advise(input, !standardize, run); });
+  if (read.transpose) run[key::transposed] = true;
   if (standardize || scaling) naming_file([&] { scale(input, run); });
   if (metric == Metric::cosine && read.missing == Missing::drop) {
     const Index before = input.rows().rows();

@@ -77,8 +77,10 @@ class KMeans final : public Command {
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
     if (!weights_.empty()) {
+      refuse_weights_among_features(input);
       const Index rows = input.rows().rows() + std::ssize(input.dropped);
-      fit_.weights = weights = without(read_weights(MPI_COMM_WORLD, weights_, rows), input.dropped);
+      fit_.weights = weights =
+          without(read_weights(MPI_COMM_WORLD, weights_, rows, run.ids()), input.dropped);
     }
     run.watch().lap("read");
     const bool has_centers = start && run.comm().is_root();
@@ -144,6 +146,15 @@ class KMeans final : public Command {
     if (input_.scaling) input_.scaling->undo(centers);
     if (input.masked.empty()) return run.write_shared("centers", centers, "x", input.columns);
     run.write_shared("centers", with_masked_columns(centers, input.masked), "x");
+  }
+
+  void refuse_weights_among_features(const Input& input) const {
+    for (const std::string& column : input.columns) {
+      if (weights_ == input_.paths[0] + ":/" + column || weights_ == input_.paths[0] + ':' + column)
+        refuse(
+            "{} holds the weights, and would be a feature too; choose the features with --columns",
+            weights_);
+    }
   }
 
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }

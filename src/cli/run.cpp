@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <cmath>
+#include <set>
 
 #include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
@@ -52,12 +53,14 @@ void Run::adopt(const std::string& name, Input& input) {
   if (!input.means.empty()) (*this)[key::means] = input.means;
   for (const std::string& text : input.notes) note(fmt::format("{}: {}", name, text));
   if (!input.columns.empty()) (*this)[key::columns] = input.columns;
-  if (const ColumnChoice& choice = input.choice;
-      !choice.features.empty() || !choice.lists.empty() || choice.id_name.starts_with('/')) {
+  if (const ColumnChoice& choice = input.choice; !choice.features.empty() ||
+                                                 !choice.lists.empty() || !choice.grid.empty() ||
+                                                 choice.id_name.starts_with('/')) {
     (*this)[key::chosen] = {
         {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
     if (choice.id) (*this)[key::chosen]["id"] = *choice.id;
     if (!choice.lists.empty()) (*this)[key::chosen]["lists"] = choice.lists;
+    if (!choice.grid.empty()) (*this)[key::chosen]["grid"] = choice.grid;
   }
   if (std::holds_alternative<Graph>(input.data)) {
     (*this)[key::n] = comm().sum(input.graph().rows());
@@ -113,9 +116,11 @@ void Run::write_shared(const std::string& name, ArrayView array, const std::stri
                        const std::vector<std::string>& names) {
   if (!comm().is_root()) array.rows = 0;
   if (format_ != Format::parquet) return write(name, array, prefix, names, {});
-  write_parquet(
-      MPI_COMM_WORLD, folder_.add(name + ".parquet"),
-      std::array{NamedArray{input_lists_.size() == 1 ? input_lists_[0] : "center", array, names}});
+  write_parquet(MPI_COMM_WORLD, folder_.add(name + ".parquet"),
+                std::array{NamedArray{input_lists_.size() == 1 ? input_lists_[0] : "center", array,
+                                      std::set(names.begin(), names.end()).size() == names.size()
+                                          ? names
+                                          : std::vector<std::string>()}});
 }
 
 void Run::write_labels(const Buffer<Label>& labels, const std::vector<Index>& sizes) {

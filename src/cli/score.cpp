@@ -82,6 +82,7 @@ class Score final : public Command {
       own_ = read_labelled_rows(MPI_COMM_WORLD, labels_);
     }
     if (!matches_ids_) own_.ids = {};
+    std::ranges::replace(own_.labels, null_label, Index{unlabelled});
     for (Index row = 0; row < std::ssize(own_.labels); ++row) {
       if (own_.labels[row] == unlabelled) unlabelled_rows_.push_back(row);
     }
@@ -110,6 +111,7 @@ class Score final : public Command {
     // Only the number of rows can tell a header from a first label that is a name.
     LabelledRows counted = read_labelled_rows(MPI_COMM_WORLD, labels_, run.comm().sum(n_rows));
     if (!matches_ids_) counted.ids = {};
+    std::ranges::replace(counted.labels, null_label, Index{unlabelled});
     return matched(run, counted, run.ids(), n_rows, dropped);
   }
 
@@ -118,7 +120,12 @@ class Score final : public Command {
     const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
     const Buffer<Index> truth = matched(run, read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name),
                                         own_.ids, std::ssize(own_.labels), unlabelled_rows_);
-    const Agreement agreement = compare_labels(MPI_COMM_WORLD, own_.labels, truth);
+    Buffer<Index> labels = own_.labels;
+    for (std::size_t i = 0; i < labels.size(); ++i)
+      labels[i] = truth[i] == null_label ? unlabelled : labels[i];
+    if (const Index nulls = run.comm().sum(Index{std::ranges::count(truth, null_label)}); nulls > 0)
+      run.note(fmt::format("{} row{} without a true label left out", nulls, nulls > 1 ? "s" : ""));
+    const Agreement agreement = compare_labels(MPI_COMM_WORLD, labels, truth);
     run.watch().lap("score");
     run[key::n] = n;
     tell(run, "ari", "ARI", agreement.ari);

@@ -137,10 +137,7 @@ void refuse_odd_path(const std::string& path) {
     refuse("{} is an address, and only files are read; copy or mount it first", path);
   const std::string before = path.substr(0, path.find(':'));
   if (std::error_code absent; before != path && fs::exists(before, absent)) {
-    Strings files;
-    fs::is_directory(before, absent)
-        ? list_folder(before, files, files)
-        : refuse_known(before, File::open(before).read_text(0, 512), signatures);
+    refuse_known(before, File::open(before).read_text(0, 512), signatures);
     refuse("{} holds no named arrays, as HDF5 and NetCDF files do; leave out {}", before,
            path.substr(before.size()));
   }
@@ -188,8 +185,13 @@ Strings files_in(const Comm& comm, std::span<const std::string> paths, Strings& 
   comm.agree([&] {
     if (!comm.is_root()) return;
     for (const std::string& path : paths) {
-      const FileKind kind(path);
+      FileKind kind(path);
       std::error_code absent;
+      if (const std::size_t colon = path.find(":/");
+          colon != path.npos && !fs::exists(kind.file, absent) &&
+          fs::is_directory(path.substr(0, colon), absent))
+        std::tie(kind.file, kind.dataset) =
+            std::pair(path.substr(0, colon), path.substr(colon + 1));
       if (fs::is_directory(kind.file, absent)) {
         const std::size_t before = files.size();
         list_folder(kind.file, files, own_notes);

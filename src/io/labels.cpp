@@ -14,18 +14,13 @@ namespace rowflock {
 namespace io {
 namespace {
 
-Buffer<double> read_numbers(const Comm& comm, const std::string& path, std::optional<Index> rows) {
-  Matrix<double> column =
-      to_doubles(read_points(comm.raw(), path, {.expected_rows = rows}).points());
-  if (column.cols != 1) refuse("{} must have one column of numbers, and has {}", path, column.cols);
-  return std::move(column.values);
-}
-
 Buffer<Index> read_label_array(const Comm& comm, const std::string& path) {
-  const Buffer<double> numbers = read_numbers(comm, path, std::nullopt);
+  const Matrix<double> numbers = to_doubles(read_points(comm.raw(), path).points());
+  if (numbers.cols != 1)
+    refuse("{} must have one column of numbers, and has {}", path, numbers.cols);
   Buffer<Index> labels;
   comm.agree([&] {
-    for (const double number : numbers) {
+    for (const double number : numbers.values) {
       if (number != std::floor(number) || std::abs(number) > 0x1p53)
         refuse("{}: {} is not a label", path, number);
       labels.push_back(static_cast<Index>(number));
@@ -154,16 +149,34 @@ Index label_of_name(const std::string& name) {
 
 }  // namespace io
 
-Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_rows) {
+Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_rows,
+                            const RowIds& ids) {
   const Comm comm(caller);
-  return io::match_by_position(comm, path, io::read_numbers(comm, path, comm.sum(n_rows)), n_rows);
+  const Index total = comm.sum(n_rows);
+  Input file = read_points(caller, path, {.expected_rows = total});
+  Matrix<double> column = to_doubles(file.points());
+  // The cells of a grid, such as their areas, are flattened as the points' are.
+  if (column.cols != 1 && !(file.may_be_masked && comm.sum(std::ssize(column.values)) == total))
+    refuse("{} must have one column of numbers, and has {}", path, column.cols);
+  if (file.is_delimited_text || file.ids.index() == 0 || ids.index() == 0)
+    return io::match_by_position(comm, path, std::move(column.values), n_rows);
+  LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids), true};
+  std::ranges::transform(column.values, listed.labels.begin(),
+                         [](double weight) { return std::bit_cast<Index>(weight); });
+  Buffer<double> weights(n_rows);
+  std::ranges::transform(match_labels(caller, listed, ids, n_rows).labels, weights.begin(),
+                         [](Index bits) { return std::bit_cast<double>(bits); });
+  return weights;
 }
 
 LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
                                 std::optional<Index> expected_rows, const std::string& id_name) {
   const Comm comm(caller);
   const io::FileKind kind(path);
-  if (kind.is_parquet()) return io::read_parquet_labels(comm, path);
+  std::vector<std::string> notes;
+  if (const Strings files = io::files_in(comm, std::span(&path, 1), notes);
+      io::FileKind(files[0]).is_parquet())
+    return io::read_parquet_labels(comm, path, files);
   if (kind.is_hdf5() && !kind.dataset.empty()) {
     if (std::optional<LabelledRows> found = io::read_annotation(comm, path))
       return *std::move(found);

@@ -98,6 +98,15 @@ void interpret(const Source& source, Input& input) {
   source.watch.lap("assemble");
 }
 
+/// For a file that says that it holds a graph.
+std::optional<Content> evident_graph(const Source& source, const std::string& path) {
+  const std::string array = '/' + FileKind(path).dataset;
+  if (array.contains("/obsp/") || array.contains("/varp/")) return Content::similarity;
+  if (source.options.columns.empty() && lists_parquet_edges(source.comm, path))
+    return Content::edges;
+  return {};
+}
+
 Input read_all(const Source& source, std::span<const std::string> paths) {
   if (source.options.as == Content::distances) {
     ReadOptions as_rows = source.options;
@@ -111,11 +120,11 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
     source.watch.lap("assemble");
     return input;
   }
-  if (!source.options.as && source.options.columns.empty() &&
-      lists_parquet_edges(source.comm, paths[0])) {
-    ReadOptions as_edges = source.options;
-    as_edges.as = Content::edges;
-    return read_all({source.comm, source.path, as_edges, source.watch, source.memory}, paths);
+  if (const std::optional<Content> evident =
+          source.options.as ? std::nullopt : evident_graph(source, paths[0])) {
+    ReadOptions as_graph = source.options;
+    as_graph.as = evident;
+    return read_all({source.comm, source.path, as_graph, source.watch, source.memory}, paths);
   }
   source.comm.report({"reading"});
   const auto is_parquet = [](const std::string& path) { return FileKind(path).is_parquet(); };

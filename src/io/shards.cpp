@@ -150,8 +150,30 @@ ColumnChoice broadcast(const Comm& comm, ColumnChoice choice, int root) {
   choice.features = comm.concatenate(comm.rank() == root ? choice.features : std::vector<Index>());
   comm.broadcast(choice.id, root);
   comm.broadcast(choice.id_name, root);
+  choice.grid = comm.concatenate(comm.rank() == root ? choice.grid : std::vector<Index>());
   choice.lists = broadcast(comm, choice.lists, root);
   return choice;
+}
+
+/// Throws InputError if a part's columns or IDs mean something else than those of `model`.
+void check_meanings(const Comm& comm, std::span<const std::string> paths, Index first_file,
+                    const std::vector<Input>& parts, const Input& whole, const std::string& model) {
+  const auto differ = [](const auto& a, const auto& b) {
+    return !a.empty() && !b.empty() && a != b;
+  };
+  comm.agree([&] {
+    for (Index i = 0; i < std::ssize(parts); ++i) {
+      const Input& part = parts[i];
+      const std::string& path = paths[first_file + i];
+      if (differ(part.choice.lists, whole.choice.lists))
+        refuse("{} and {} name their columns of lists differently", model, path);
+      if (differ(part.choice.grid, whole.choice.grid))
+        refuse("{} and {} have grids of different shapes", model, path);
+      if (has_columns(part) && part.id_type != whole.id_type &&
+          std::max(part.id_type, whole.id_type) >= IdType::date)
+        refuse("{} and {} give the times of their IDs in different units", model, path);
+    }
+  });
 }
 
 /// The names of the first file that has any. Throws InputError if another has others.
@@ -346,6 +368,7 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   input.may_be_masked = comm.any(std::ranges::any_of(parts, &Input::may_be_masked));
   input.id_type = first->id_type;
   comm.broadcast(input.id_type, root);
+  check_meanings(comm, paths, mine.begin, parts, input, paths[shape.file]);
   if (comm.any(std::ranges::any_of(parts, [&](const Input& part) {
         return has_columns(part) && part.id_type != input.id_type;
       })))

@@ -2,10 +2,8 @@
 
 #include <cmath>
 
-#include "core/counting_sort.hpp"
 #include "io/column_choice.hpp"
 #include "points/views.hpp"
-#include "storage/file_bytes.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -26,13 +24,49 @@ Matrix<double> to_dense(const Graph& sparse, Index cols) {
   return points;
 }
 
+/// Takes a rank's rows in order, into memory if they fit.
+class RowSink {
+ public:
+  RowSink(const Source& source, Index dim, Index entries, double room) {
+    held_.dim = dim;
+    if (held_entry * static_cast<double>(entries) > room) {
+      spool_.emplace(dim, source.memory.scratch());
+      return;
+    }
+    held_.columns.reserve(entries);
+    held_.values.reserve(entries);
+  }
+
+  /// The first `count` of these.
+  void add(const Graph& rows, Index count) {
+    const Buffer<std::int32_t> columns(rows.neighbors.begin(), rows.neighbors.end());
+    const SparseView view{std::span(rows.offsets).first(count + 1), columns, rows.weights,
+                          held_.dim};
+    spool_ ? spool_->append(view) : append_rows(view, {0, count}, held_);
+  }
+
+  Input finish(const ColumnChoice& choice) && {
+    Input input;
+    input.choice = choice;
+    if (spool_) {
+      input.data = std::move(*spool_).source();
+    } else {
+      input.data = std::move(held_);
+    }
+    return input;
+  }
+
+ private:
+  SparsePoints held_;
+  std::optional<SparseSpool> spool_;
+};
+
 }  // namespace
 
 ListedMatrix::ListedMatrix(const Source& source, Shape shape)
     : source_(source),
       shape_(std::move(shape)),
-      layout_(Partition::even(shape_.rows, source.comm.size())),
-      spilled_by_rank_(source.comm.size(), 0) {
+      layout_(Partition::even(shape_.rows, source.comm.size())) {
   const auto rows = static_cast<double>(shape_.rows);
   if (shape_.is_graph) {
     if (shape_.rows != shape_.cols) {
@@ -61,10 +95,12 @@ ListedMatrix::ListedMatrix(const Source& source, Shape shape)
     room_ = source.room_for(
         {rows, cols, is_plain ? 2 * sizeof(Edge) * shape_.entries : held_entry * shape_.entries,
          true, (offset_bytes + shape_.id_bytes) * rows, is_plain ? 0 : buffer_bytes});
-    // What one round sorts leaves room for the rows that are held, and for rounds above the mean.
-    if (sorting / source.comm.size() > room_ + buffer_bytes / 2)
-      rounds_ = static_cast<Index>(
-          std::ceil(sorting / source.comm.size() / (room_ / 8 + buffer_bytes / 2)));
+    // What one round sorts leaves room for the rows that are held.
+    if (sorting / source.comm.size() > room_ + buffer_bytes / 2) {
+      const double piece = (room_ / 8 + buffer_bytes / 2) / sorted_entry;
+      spilled_.emplace(layout_, source.comm.size(), static_cast<Index>(piece),
+                       1 + static_cast<Index>(shape_.entries / source.comm.size() / piece));
+    }
   }
   if (choice_.features.empty()) return;
   places_.assign(shape_.cols, -1);
@@ -81,114 +117,72 @@ void ListedMatrix::choose(Buffer<Edge>& entries) const {
   std::erase_if(entries, [](const Edge& entry) { return entry.to < 0; });
 }
 
-Index ListedMatrix::rows_per_round() const {
-  return std::max<Index>(1, ceil_div(layout_.of(0).size(), rounds_));
-}
-
 void ListedMatrix::reserve(Buffer<Edge>& entries, Index count) const {
-  entries.reserve(std::max<Index>(0, rounds_ > 1 ? 2 * piece_entries : count));
+  entries.reserve(std::max<Index>(0, spilled_ ? spilled_->piece() + 2 * piece_entries : count));
 }
 
-void ListedMatrix::write_by_round(Buffer<Edge>& entries) {
-  if (!spilled_) spilled_ = make_scratch_file();
+void ListedMatrix::write_piece(Buffer<Edge>& entries) {
   choose(entries);
-  const Index step = rows_per_round();
-  Buffer<Index> rounds(entries.size());
-  for (std::size_t e = 0; e < entries.size(); ++e) {
-    const int owner = layout_.owner(entries[e].from);
-    rounds[e] = (entries[e].from - layout_.of(owner).begin) / step;
-    ++spilled_by_rank_[owner];
-  }
-  Buffer<Edge> sorted(entries.size());
-  starts_.push_back(counting_sort(
-      std::ssize(entries), rounds_, [&](Index e) { return rounds[e]; },
-      [&](Index e, Index position) { sorted[position] = entries[e]; }));
-  for (Index& start : starts_.back()) start = spilled_->size() + start * Index{sizeof(Edge)};
-  spilled_->append(as_bytes(std::span(sorted)));
+  spilled_->write(entries);
   entries.clear();
 }
 
-Input ListedMatrix::sparse_points(Index own_entries, Repeats repeats,
-                                  const std::function<Buffer<Edge>(Index)>& entries_of) const {
-  const Comm& comm = source_.comm;
-  const Index step = rows_per_round();
-  const Index own_rows = layout_.of(comm.rank()).size();
-  SparsePoints held;
-  held.dim = columns_used();
-  std::optional<SparseSpool> spool;
-  comm.agree([&] {
-    if (rounds_ > 1 && held_entry * static_cast<double>(own_entries) > room_) {
-      spool.emplace(held.dim, source_.memory.scratch());
-    } else if (rounds_ > 1) {
-      held.columns.reserve(own_entries);
-      held.values.reserve(own_entries);
-    }
-  });
-  for (Index round = 0; round < rounds_; ++round) {
-    comm.report({"reading", ratio(round, rounds_)});
-    Buffer<Edge> entries;
-    comm.agree([&] { entries = entries_of(round); });
-    // In a round, each rank has `step` rows.
-    for (Edge& entry : entries) {
-      const int owner = layout_.owner(entry.from);
-      entry.from += (owner - round) * step - layout_.of(owner).begin;
-    }
-    Graph rows = compress(comm, Partition::even(step * comm.size(), comm.size()),
-                          std::move(entries), repeats);
-    rows.offsets.resize(1 + std::clamp<Index>(own_rows - round * step, 0, step));
-    comm.agree([&] {
-      SparsePoints next{std::move(rows.offsets),
-                        {rows.neighbors.begin(), rows.neighbors.end()},
-                        std::move(rows.weights),
-                        held.dim};
-      if (spool) return spool->append(next);
-      if (rounds_ > 1) return append_rows(next, {0, SparseView(next).rows()}, held);
-      held = std::move(next);
-    });
-  }
-  Input input;
-  input.choice = choice_;
-  if (spool) {
-    input.data = std::move(*spool).source();
-  } else {
-    input.data = std::move(held);
-  }
-  return input;
-}
-
 Input ListedMatrix::assemble_in_order(Index own_entries,
-                                      const std::function<Buffer<Edge>(Range)>& read) {
-  rounds_ = 1 + source_.comm.max(own_entries) / (2 * piece_entries);
-  const Range mine = layout_.of(source_.comm.rank());
-  const auto start_of = [&](Index round) {
-    return std::min(mine.end, mine.begin + round * rows_per_round());
-  };
-  Input input = sparse_points(std::max<Index>(0, own_entries), Repeats::add, [&](Index round) {
-    Buffer<Edge> entries = read({start_of(round), start_of(round + 1)});
-    choose(entries);
-    return entries;
+                                      const std::function<void(const Sink&)>& read) const {
+  const Comm alone(MPI_COMM_SELF);
+  Input input;
+  source_.comm.agree([&] {
+    RowSink sink(source_, columns_used(), std::max<Index>(0, own_entries), room_);
+    read([&](Range rows, Buffer<Edge> entries) {
+      choose(entries);
+      for (Edge& entry : entries) entry.from -= rows.begin;
+      sink.add(compress(alone, Partition::even(rows.size(), 1), std::move(entries), Repeats::add),
+               rows.size());
+    });
+    input = std::move(sink).finish(choice_);
   });
   source_.watch.lap("read");
   return input;
 }
 
+Input ListedMatrix::assemble_in_rounds(Repeats repeats) {
+  const Comm& comm = source_.comm;
+  const Index own_entries = spilled_->plan_rounds(comm);
+  std::optional<RowSink> sink;
+  comm.agree([&] { sink.emplace(source_, columns_used(), own_entries, room_); });
+  for (const Range round : spilled_->rounds()) {
+    comm.report({"sorting", ratio(round.begin, layout_.of(0).size())});
+    Buffer<Edge> entries;
+    comm.agree([&] { entries = spilled_->read(round); });
+    // The rows of a round are numbered by themselves.
+    for (Edge& entry : entries) {
+      const int owner = layout_.owner(entry.from);
+      entry.from += owner * round.size() - round.begin - layout_.of(owner).begin;
+    }
+    const Graph rows = compress(comm, Partition::even(round.size() * comm.size(), comm.size()),
+                                std::move(entries), repeats);
+    comm.agree([&] {
+      sink->add(rows,
+                std::clamp<Index>(layout_.of(comm.rank()).size() - round.begin, 0, round.size()));
+    });
+  }
+  return std::move(*sink).finish(choice_);
+}
+
 Input ListedMatrix::assemble(Buffer<Edge> entries, Repeats repeats, Index base) {
   const Comm& comm = source_.comm;
   Input input;
-  if (rounds_ > 1) {
-    comm.agree([&] { write_by_round(entries); });
-    comm.allreduce(spilled_by_rank_);
-    input = sparse_points(spilled_by_rank_[comm.rank()], repeats, [&](Index round) {
-      Buffer<Edge> some;
-      for (const Buffer<Index>& starts : starts_) {
-        const std::size_t count = (starts[round + 1] - starts[round]) / sizeof(Edge);
-        some.resize(some.size() + count);
-        spilled_->read(starts[round], as_writable_bytes(std::span(some).last(count)));
-      }
-      return some;
-    });
+  if (spilled_) {
+    comm.agree([&] { write_piece(entries); });
+    entries = Buffer<Edge>();
+    input = assemble_in_rounds(repeats);
   } else if (choose(entries); stays_sparse()) {
-    input = sparse_points(0, repeats, [&](Index /*round*/) { return std::move(entries); });
+    const Graph rows = compress(comm, layout_, std::move(entries), repeats);
+    comm.agree([&] {
+      RowSink sink(source_, columns_used(), rows.offsets.back(), room_);
+      sink.add(rows, rows.rows());
+      input = std::move(sink).finish(choice_);
+    });
   } else if (shape_.is_graph) {
     double largest_diagonal = 0;
     std::erase_if(entries, [&](const Edge& e) {

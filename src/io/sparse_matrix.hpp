@@ -2,6 +2,7 @@
 
 #include "graph/assemble.hpp"
 #include "io/readers.hpp"
+#include "io/spilled_entries.hpp"
 
 namespace rowflock::io {
 
@@ -35,22 +36,21 @@ class ListedMatrix {
   void reserve(Buffer<Edge>& entries, Index count) const;
   /// May move the entries so far into a scratch file.
   void spill(Buffer<Edge>& entries) {
-    if (rounds_ > 1 && std::ssize(entries) >= piece_entries) write_by_round(entries);
+    if (spilled_ && std::ssize(entries) >= spilled_->piece()) write_piece(entries);
   }
 
   /// From the remaining entries, on any ranks. Messages number the rows from `base`. Collective.
   Input assemble(Buffer<Edge> entries, Repeats repeats, Index base);
-  /// Sparse points, where `read` gives the entries of some of this rank's rows. Collective.
-  Input assemble_in_order(Index own_entries, const std::function<Buffer<Edge>(Range)>& read);
+
+  /// Sparse points, where `read` hands over this rank's rows in order, a few at a time. Collective.
+  using Sink = std::function<void(Range rows, Buffer<Edge> entries)>;
+  Input assemble_in_order(Index own_entries, const std::function<void(const Sink&)>& read) const;
 
  private:
   Index columns_used() const;
   void choose(Buffer<Edge>& entries) const;
-  Index rows_per_round() const;
-  void write_by_round(Buffer<Edge>& entries);
-  /// `entries_of(round)` gives the chosen entries of each rank's next rows.
-  Input sparse_points(Index own_entries, Repeats repeats,
-                      const std::function<Buffer<Edge>(Index)>& entries_of) const;
+  void write_piece(Buffer<Edge>& entries);
+  Input assemble_in_rounds(Repeats repeats);
 
   const Source& source_;
   Shape shape_;
@@ -59,11 +59,7 @@ class ListedMatrix {
   /// For each column, its place among the chosen or −1, if there is a choice.
   std::vector<Local> places_;
   double room_ = 0;
-  Index rounds_ = 1;
-  /// Each piece in the scratch file is sorted by round. These are where its rounds start.
-  std::shared_ptr<Scratch> spilled_;
-  std::vector<Buffer<Index>> starts_;
-  std::vector<Index> spilled_by_rank_;
+  std::optional<SpilledEntries> spilled_;
 };
 
 }  // namespace rowflock::io

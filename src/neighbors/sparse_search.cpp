@@ -233,16 +233,21 @@ Buffer<Label> nearest_of_sparse(const Comm& comm, DataView points, SparseView ot
     SparsePoints queries;
     queries.dim = points.dim();
     RowBuffer buffer;
-    for_each_piece({0, points.rows()}, std::min(block_rows(points), most_indexed), [&](Range rows) {
-      append_nonzeros(read_rows(points, rows, buffer), queries);
-      if (std::ssize(queries.values) < index_entries && rows.end < points.rows()) return;
-      const Index count = SparseView(queries).rows();
-      if (!factors.empty()) scale_values(queries.offsets, &factors[labels.size()], queries.values);
-      Matrix<Neighbor> nearest(count, 1, Neighbor{});
-      scan_all(queries, -count, others, 0, largest, nearest);
-      for (const Neighbor& found : nearest.values) labels.push_back(static_cast<Label>(found.row));
-      queries = {.offsets = {0}, .columns = {}, .values = {}, .dim = points.dim()};
-    });
+    for_each_piece({0, points.rows()},
+                   points.is_sparse() ? fewest_indexed : cached_rows(points.dim()),
+                   [&](Range rows) {
+                     append_nonzeros(read_rows(points, rows, buffer), queries);
+                     if (std::ssize(queries.values) < index_entries && rows.end < points.rows())
+                       return;
+                     const Index count = SparseView(queries).rows();
+                     if (!factors.empty())
+                       scale_values(queries.offsets, &factors[labels.size()], queries.values);
+                     Matrix<Neighbor> nearest(count, 1, Neighbor{});
+                     scan_all(queries, -count, others, 0, largest, nearest);
+                     for (const Neighbor& found : nearest.values)
+                       labels.push_back(static_cast<Label>(found.row));
+                     queries = {.offsets = {0}, .columns = {}, .values = {}, .dim = points.dim()};
+                   });
   });
   return labels;
 }

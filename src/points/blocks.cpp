@@ -7,7 +7,7 @@
 namespace rowflock {
 namespace {
 
-constexpr Index block_entries = Index{1} << 17;
+constexpr Index block_entries = Index{1} << 16;
 
 template <class T>
 T* shaped_as(Points& points, Index rows, Index cols) {
@@ -108,17 +108,34 @@ DataView zero_rows(DataView like, Index count, RowBuffer& buffer) {
   return buffer.dense = Matrix<float>(count, like.dim(), 0);
 }
 
-Index block_rows(DataView points) {
-  if (!points.is_sparse()) return cached_rows(points.dim());
-  if (points.source() == nullptr) return std::max<Index>(1, points.rows());
-  const Index entries = std::get<const SparseSource*>(points.view)->entries();
-  return 1 + block_entries * points.rows() / (1 + entries + points.rows());
+Index entries_in(DataView points, Range rows) {
+  if (points.source() == nullptr)
+    return sparse(points).offsets[rows.end] - sparse(points).offsets[rows.begin];
+  return std::get<const SparseSource*>(points.view)->entries(rows.begin, rows.size());
+}
+
+void for_each_range(DataView points, const std::function<void(Range)>& visit) {
+  if (!points.is_sparse() || points.source() == nullptr)
+    return for_each_piece({0, points.rows()},
+                          points.is_sparse() ? points.rows() : cached_rows(points.dim()), visit);
+  for (Range rows; rows.end < points.rows(); visit(rows)) {
+    rows = {rows.end, std::min(points.rows(), rows.end + block_entries)};
+    while (rows.size() > 1 && entries_in(points, rows) > block_entries) rows.end -= rows.size() / 2;
+  }
+}
+
+void for_each_range(DataView points, std::span<const Local> list,
+                    const std::function<void(Range)>& visit) {
+  for (Range places; places.end < std::ssize(list); visit(places)) {
+    places.begin = places.end;
+    for (Index entries = 0; entries < block_entries && places.end < std::ssize(list); ++places.end)
+      entries += 1 + entries_in(points, {list[places.end], list[places.end] + 1});
+  }
 }
 
 void for_each_block(DataView points, const std::function<void(DataView, Range)>& visit) {
   RowBuffer buffer;
-  for_each_piece({0, points.rows()}, block_rows(points),
-                 [&](Range rows) { visit(read_rows(points, rows, buffer), rows); });
+  for_each_range(points, [&](Range rows) { visit(read_rows(points, rows, buffer), rows); });
 }
 
 PointsView values_of(DataView block) {

@@ -33,8 +33,14 @@ DataView read_rows(DataView points, std::span<const Local> list, RowBuffer& buff
 /// So many rows of zeros, in the same form.
 DataView zero_rows(DataView like, Index count, RowBuffer& buffer);
 
-/// How many rows to read at once. Sparse ones in memory are one block.
-Index block_rows(DataView points);
+/// Of sparse rows.
+Index entries_in(DataView points, Range rows);
+
+/// Cuts the rows into blocks to read at once. Sparse ones in memory are one block.
+void for_each_range(DataView points, const std::function<void(Range)>& visit);
+/// The same for the places in a list of sparse rows.
+void for_each_range(DataView points, std::span<const Local> list,
+                    const std::function<void(Range)>& visit);
 
 /// Shows `visit(block, its range)` all rows in order.
 void for_each_block(DataView points, const std::function<void(DataView, Range)>& visit);

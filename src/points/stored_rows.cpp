@@ -89,15 +89,17 @@ class FiledSparseRows final : public SparseSource {
 
   bool is_streamed() const override { return true; }
   Index rows_streamed() const override { return streamed_; }
-  Index entries() const override { return offsets_.back(); }
+  Index entries(Index first, Index count) const override {
+    return offsets_[first + count] - offsets_[first];
+  }
 
   void read(Index first, Index count, SparsePoints& out) const override {
-    const Index total = offsets_[first + count] - offsets_[first];
-    raw_.resize(total * entry_bytes);
-    bytes_->read(start_ + offsets_[first] * entry_bytes, raw_);
+    const Index total = entries(first, count);
+    Buffer<std::byte> raw(total * entry_bytes);
+    bytes_->read(start_ + offsets_[first] * entry_bytes, raw);
     out.columns.resize(out.columns.size() + total);
     out.values.resize(out.values.size() + total);
-    const std::byte* from = raw_.data();
+    const std::byte* from = raw.data();
     for (Index row = first; row < first + count; ++row) {
       const Index at = out.offsets.back();
       const Index length = offsets_[row + 1] - offsets_[row];
@@ -115,7 +117,6 @@ class FiledSparseRows final : public SparseSource {
   std::shared_ptr<const Bytes> bytes_;
   Index start_;
   Buffer<Index> offsets_;
-  mutable Buffer<std::byte> raw_;
   mutable Index streamed_ = 0;
 };
 

@@ -71,7 +71,11 @@ class SomeSparseRows final : public View<SparseSource> {
   SomeSparseRows(const SparsePointer& source, std::span<const Index> dropped)
       : View(source, source->rows() - std::ssize(dropped), source->dim()), origin_(dropped) {}
 
-  Index entries() const override { return base_->entries(); }
+  Index entries(Index first, Index count) const override {
+    return count > 0
+               ? base_->entries(origin_(first), origin_(first + count - 1) + 1 - origin_(first))
+               : 0;
+  }
   void read(Index first, Index count, SparsePoints& out) const override {
     for_each_run(origins(origin_, first, count), 0, count,
                  [&](Range /*places*/, Range run) { base_->read(run.begin, run.size(), out); });
@@ -116,26 +120,26 @@ class ChangedRows final : public View<DenseSource> {
       : View(source, source->rows(), source->dim(), type), change_(std::move(change)) {}
 
   void read(Index first, Index count, std::byte* out) const override {
-    finish(dense(read_rows(*base_, Range{first, first + count}, buffer_)), out);
+    fetch(Range{first, first + count}, out);
   }
-  void take(std::span<const Local> list, std::byte* out) const override {
-    finish(dense(read_rows(*base_, list, buffer_)), out);
-  }
+  void take(std::span<const Local> list, std::byte* out) const override { fetch(list, out); }
 
  private:
-  void finish(PointsView block, std::byte* out) const {
+  template <class Which>
+  void fetch(Which which, std::byte* out) const {
+    RowBuffer buffer;
+    const PointsView block = dense(read_rows(*base_, which, buffer));
     if (element_of(block) != element()) {
-      buffer_.dense = to_doubles(block);
+      buffer.dense = to_doubles(block);
     } else if (in_place(*base_)) {
-      buffer_.dense = take_rows(block, iota(block.rows));
+      buffer.dense = take_rows(block, iota(block.rows));
     }
-    if (change_) change_(buffer_.dense);
+    if (change_) change_(buffer.dense);
     std::visit([&](const auto& rows) { std::ranges::copy(as_bytes(std::span(rows.values)), out); },
-               buffer_.dense);
+               buffer.dense);
   }
 
   std::function<void(Points&)> change_;
-  mutable RowBuffer buffer_;
 };
 
 class ChangedSparseRows final : public View<SparseSource> {
@@ -143,16 +147,16 @@ class ChangedSparseRows final : public View<SparseSource> {
   ChangedSparseRows(const SparsePointer& source, std::function<void(SparsePoints&, Index)> change)
       : View(source, source->rows(), source->dim()), change_(std::move(change)) {}
 
-  Index entries() const override { return base_->entries(); }
+  Index entries(Index first, Index count) const override { return base_->entries(first, count); }
   void read(Index first, Index count, SparsePoints& out) const override {
-    read_rows(*base_, Range{first, first + count}, buffer_);
-    change_(buffer_.sparse, first);
-    append_rows(buffer_.sparse, {0, count}, out);
+    RowBuffer buffer;
+    read_rows(*base_, Range{first, first + count}, buffer);
+    change_(buffer.sparse, first);
+    append_rows(buffer.sparse, {0, count}, out);
   }
 
  private:
   std::function<void(SparsePoints&, Index)> change_;
-  mutable RowBuffer buffer_;
 };
 
 class HeldSparseRows final : public SparseSource {
@@ -160,7 +164,9 @@ class HeldSparseRows final : public SparseSource {
   explicit HeldSparseRows(SparsePoints points)
       : SparseSource(SparseView(points).rows(), points.dim), points_(std::move(points)) {}
 
-  Index entries() const override { return points_.offsets.back(); }
+  Index entries(Index first, Index count) const override {
+    return entries_in(points_, {first, first + count});
+  }
   void read(Index first, Index count, SparsePoints& out) const override {
     append_rows(points_, {first, first + count}, out);
   }
@@ -247,9 +253,11 @@ class JoinedSparseRows final : public Parts<SparseSource> {
  public:
   using Parts::Parts;
 
-  Index entries() const override {
+  Index entries(Index first, Index count) const override {
     Index sum = 0;
-    for (const auto& part : parts_) sum += part->entries();
+    for_each_part({first, first + count}, [&](const SparseSource& part, Index from, Index some) {
+      sum += part.entries(from, some);
+    });
     return sum;
   }
   void read(Index first, Index count, SparsePoints& out) const override {

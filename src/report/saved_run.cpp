@@ -21,6 +21,7 @@ Preparation preparation_of(const RunFiles& run) {
     found.reading.missing = Missing::mean;
     summary[key::means].get_to(found.reading.means);
   }
+  found.reading.transpose = summary.value(key::transposed, false);
   found.columns = summary.value(key::columns, found.columns);
   if (!summary.contains(key::d) && options.value("columns", nlohmann::json()).is_string())
     found.edge_columns = split_columns(options["columns"]);
@@ -31,6 +32,7 @@ Preparation preparation_of(const RunFiles& run) {
     chosen.at("features").get_to(choice.features);
     if (chosen.contains("id")) choice.id = chosen["id"].get<Index>();
     choice.id_name = chosen.at("id_name");
+    choice.grid = chosen.value("grid", choice.grid);
     choice.lists = chosen.value("lists", choice.lists);
   }
   const auto is_column = [&](Index j) { return j >= 0 && j < choice.width; };

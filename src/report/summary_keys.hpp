@@ -21,6 +21,7 @@ constexpr const char* dropped = "dropped";
 constexpr const char* columns = "columns";
 constexpr const char* chosen = "chosen";
 constexpr const char* standardization = "standardization";
+constexpr const char* transposed = "transposed";
 constexpr const char* means = "means";
 constexpr const char* metric = "metric";
 // The result.

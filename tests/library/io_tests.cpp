@@ -91,7 +91,7 @@ BOOST_AUTO_TEST_CASE(damaged_tables_name_the_place) {
   check_file_refused("t.csv", "0,1,2\n3,4,5\n", {"`header = true|false`"});
   check_file_refused("t.csv", "\xFF\xFE\x31\0"s, {"UTF-16"});
   check_file_refused("t.xlsx", "PK\3\4", {"spreadsheet", "CSV"});
-  check_file_refused("t.parquet", "PAR1\x15\4", {"Parquet", "CSV"});
+  check_file_refused("t.parquet", "PAR1\x15\4", {"Parquet", "cut short"});
   check_file_refused("t.csv", "", {"empty"});
   check_refused([] { read_input(MPI_COMM_WORLD, "no-such-file.csv"); }, {"no-such-file.csv"});
 }

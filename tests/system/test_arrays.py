@@ -74,6 +74,8 @@ def test_a_grid_with_a_mask(version: str) -> None:
     succeed("kmeans g.nc --transpose -k 1 -o cells", 3)
     assert np.array_equal(np.load("cells/labels.npy"), np.where(land, -1, 0))
     assert np.allclose(np.load("cells/centers.npy"), X.T[~land].mean(0))
+    assert np.array_equal(np.load("again/ids.npy"), 10 * np.arange(23))
+    assert succeed("predict cells g.nc -o cells-again")["n"] == 60
     with netCDF4.Dataset("g.nc", "r+") as file:
         file["v"][5, 0, 0, 1] = np.ma.masked
     fail(2, "kmeans g.nc:/v -k 2", "row 5, column 1", "--missing")
@@ -88,6 +90,18 @@ def test_hdf5_of_four_axes() -> None:
     for name in ("chunked", "matlab"):
         check_points(f"g.h5:/{name}", X)
         check_points(f"g.h5:/{name}", X.T, "--transpose")
+    with h5py.File("swapped.h5", "w") as file:
+        file["x"] = GRID.swapaxes(2, 3)
+    fail(2, "kmeans g.h5:/chunked swapped.h5 -k 2", "grids of different shapes")
+
+
+def test_values_beyond_the_valid_range_are_gaps() -> None:
+    with netCDF4.Dataset("v.nc", "w") as file:
+        file.createDimension("t", 4)
+        variable = file.createVariable("v", "f4", "t")
+        variable[:] = [0.1, -999, 0.7, 0.7]
+        variable.valid_range = [0.1, 0.7]
+    assert np.allclose(succeed("kmeans v.nc -k 1 --missing mean")["means"], 0.5)
 
 
 def test_a_transposed_table_swaps_its_names() -> None:

@@ -53,7 +53,7 @@ def test_pandas_and_savetxt() -> None:
         succeed(f"kmeans named.csv.gz -k 3 --format {kind} -o {kind}")
     labels = pd.read_csv("csv/labels.csv")
     assert list(labels["id"]) == [f"'{name}" for name in frame.index]
-    centers = pd.read_csv("csv/centers.csv")
+    centers = pd.read_csv("csv/centers.csv", float_precision="round_trip")
     assert np.allclose(centers, frame.groupby(labels["label"].to_numpy()).mean())
     assert np.array_equal(h5py.File("h5/labels.h5")["labels"], labels["label"])
     assert np.array_equal(h5py.File("h5/centers.h5")["centers"], centers)

@@ -64,6 +64,7 @@ def test_a_wide_table_has_any_numbers() -> None:
         pa.array([bytes([i, 0, 255]) for i in range(127)]),
         pa.array([uuid.UUID(int=i * 10**30).bytes for i in range(127)], pa.uuid()),
         pa.array(np.arange(127).astype("datetime64[us]")),
+        pa.array([(-1) ** i * 10**25 + i for i in range(127)], pa.decimal128(38)),
     ],
     ids=lambda ids: str(ids.type),
 )
@@ -133,3 +134,23 @@ def test_edges_make_a_graph(name) -> None:
     assert list(table["id"]) == [name(i) for i in range(10)]
     assert list(table["label"] == table["label"][0]) == [True] * 5 + [False] * 5
     assert np.isclose(np.linalg.norm(table["fiedler"]), 1)
+
+
+def test_weights_and_truth_go_by_id() -> None:
+    frame = pd.DataFrame({"v": list(X), "w": 1.0 + X[:, 0], "kind": np.arange(127) % 2})
+    frame.index = pd.RangeIndex(0, 253, 2)
+    frame.to_parquet("t.parquet")
+    Path("other").mkdir()
+    backwards = frame[::-1].assign(kind=lambda rows: rows["kind"].mask(rows.index < 9))
+    backwards[:50].to_parquet("other/0.parquet")
+    backwards[50:].to_parquet("other/1.parquet")
+    succeed("kmeans t.parquet -k 1 --weights other:/w --format npy -o run", 3)
+    assert np.allclose(np.load("run/centers.npy"), np.average(X, 0, frame["w"]))
+    assert succeed("score t.parquet:/kind --truth other:/kind", 3)["ari"] == 1
+    fail(2, "kmeans t.parquet -k 1 --weights t.parquet:/w --columns w,kind", "a feature too")
+
+
+def test_shards_must_hold_the_same_lists() -> None:
+    for name in ("text", "image"):
+        pq.write_table(pa.table({name: lists(X)}), f"{name}.parquet")
+    fail(2, "kmeans text.parquet image.parquet -k 2", "differently")

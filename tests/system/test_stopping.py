@@ -15,7 +15,7 @@ import pytest
 
 from support import ROOT, fail, run, start, succeed
 
-JOB = "kmeans x.npy -k 40 --n-init 3"
+JOB = "kmeans x.npy -k 40 --n-init 2 --max-iter 25"
 ENDLESS = "kmeans x.npy -k 40 --n-init 100000 -o run"
 CHECKPOINT = Path("run/checkpoint.bin")
 

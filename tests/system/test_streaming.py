@@ -84,7 +84,10 @@ def test_text_is_spooled() -> None:
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix])
 def test_sparse_rows_are_spooled(large: Path, form) -> None:
     x = np.load(large)
-    anndata.AnnData(form(x * (x > 2.5))).write_h5ad("c.h5ad")
+    # The first rows are far longer than the others.
+    x *= x > np.where(np.arange(len(x)) < 30_000, -9, 6)[:, None]
+    x[:, 0] = 1
+    anndata.AnnData(form(x)).write_h5ad("c.h5ad")
     check_streams("kmeans c.h5ad -k 4 --metric cosine --max-iter 3")
 
 

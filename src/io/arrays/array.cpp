@@ -24,6 +24,18 @@ Index to_id(const Source& source, Index row, double value, Element element) {
          value);
 }
 
+/// Two grids with as many cells may still have their axes swapped.
+std::vector<Index> grid_of(const Source& source, const Array& array) {
+  std::vector<Index> grid = array.shape;
+  if (array.is_reversed) std::ranges::reverse(grid);
+  grid.erase(grid.begin());
+  std::erase(grid, 1);
+  if (const auto& like = source.options.like; like && !like->grid.empty() && like->grid != grid)
+    refuse("{} has a grid of {}, and the run had {}", source.path, fmt::join(grid, " × "),
+           fmt::join(like->grid, " × "));
+  return grid;
+}
+
 /// Reads whole rows, and passes on the chosen columns.
 RowReader choosing(const Source& source, const RowReader& whole, Input& input) {
   const std::vector<Index>& features = input.choice.features;
@@ -128,6 +140,8 @@ Input read_array(const Source& source, const Array& array) {
   input.may_be_masked = array.marks_gaps || array.shape.size() > 2;
   source.comm.agree([&] {
     input.choice = choose_columns(source, array.column_names, cols);
+    if (!source.options.transpose && array.shape.size() > 2)
+      input.choice.grid = grid_of(source, array);
     load_share(source, input.choice.features.empty() ? whole : choosing(source, whole, input),
                input);
   });

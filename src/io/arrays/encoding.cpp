@@ -27,6 +27,20 @@ Encoding::Encoding(const Stored& stored, const std::string& path)
   if (stored.default_fill) gaps_.push_back(*stored.default_fill);
   if (stored.kind != 'f' && lower_case(stored.text("_Unsigned").value_or("")) == "true")
     wrap_ = std::ldexp(1.0, static_cast<int>(8 * stored.item_bytes));
+  // Files disagree on whether the valid range of packed values is packed too.
+  if (!is_packed() && wrap_ == 0) {
+    const auto limit = [&](const char* name, std::size_t place, double& bound) {
+      const std::vector<double> values = stored.numbers(name).value_or(std::vector<double>());
+      if (place < values.size())
+        bound = stored.kind == 'f' && stored.item_bytes < Index{sizeof(double)}
+                    ? stored.round(values[place])
+                    : values[place];
+    };
+    limit("valid_min", 0, least_);
+    limit("valid_max", 0, most_);
+    limit("valid_range", 0, least_);
+    limit("valid_range", 1, most_);
+  }
   // An attribute need not have the type of the values that it marks.
   for (double& gap : gaps_) {
     if (stored.kind == 'f' && stored.item_bytes < Index{sizeof(double)}) gap = stored.round(gap);
@@ -52,6 +66,9 @@ void Encoding::decode(std::span<T> values) const {
         [&](T value) { return value == gap || (is_rounded && static_cast<float>(value) == gap); },
         T{NAN});
   }
+  if (least_ > -INFINITY || most_ < INFINITY)
+    std::ranges::replace_if(
+        values, [&](T value) { return value < least_ || value > most_; }, T{NAN});
   if (!is_packed() && wrap_ == 0) return;
   for (T& value : values)
     value = static_cast<T>((value < 0 ? value + wrap_ : value) * scale_ + offset_);

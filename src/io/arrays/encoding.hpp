@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -29,7 +30,7 @@ class Encoding {
   /// Throws InputError, about `path`, if an attribute makes no sense.
   Encoding(const Stored& stored, const std::string& path);
 
-  bool has_gaps() const { return !gaps_.empty(); }
+  bool has_gaps() const { return !gaps_.empty() || least_ > -INFINITY || most_ < INFINITY; }
   /// Whether the stored values are what they stand for.
   bool is_plain() const { return !has_gaps() && !is_packed() && wrap_ == 0; }
   /// As which the values are to be read.
@@ -45,6 +46,8 @@ class Encoding {
 
   Element element_;
   std::vector<double> gaps_;
+  double least_ = -INFINITY;
+  double most_ = INFINITY;
   double scale_ = 1;
   double offset_ = 0;
   /// Added to negative values, if signed integers stand for unsigned ones.

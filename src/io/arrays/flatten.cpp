@@ -111,7 +111,8 @@ class Flattening {
     for (const Index extent : shape_) all.push_back({0, extent});
     const auto read_box = [&](Box box) {
       if (array_.is_reversed) std::ranges::reverse(box);
-      is_as_stored() ? array_.read(box, out) : rearrange(box, wanted.begin, out);
+      is_as_stored() && !has_large_strips() ? array_.read(box, out)
+                                            : rearrange(box, wanted.begin, out);
     };
     if (transpose_) return for_each_box(shape_, 1, wanted, all, read_box);
     all[0] = wanted;
@@ -122,6 +123,14 @@ class Flattening {
   Index cols;
 
  private:
+  /// HDF5 would read a chunk that is beyond its cache, and narrower than the rows, a line at a
+  /// time.
+  bool has_large_strips() const {
+    return !array_.chunk.empty() && product(array_.chunk) * size_of(array_.element) >= 1 << 20 &&
+           product(std::span(array_.chunk).subspan(1)) <
+               product(std::span(array_.shape).subspan(1));
+  }
+
   void rearrange(const Box& box, Index first_row, std::byte* out) const {
     const Index item = size_of(array_.element);
     Buffer<std::byte> packed;

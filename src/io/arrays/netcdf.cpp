@@ -32,6 +32,9 @@ struct Variable {
     if (nc_inq_att(group, id, "_FillValue", nullptr, nullptr) == NC_NOERR) return {};
     if (type == NC_SHORT || type == NC_USHORT)
       return type == NC_SHORT ? NC_FILL_SHORT : NC_FILL_USHORT;
+    if (type == NC_INT64 || type == NC_UINT64)
+      return type == NC_INT64 ? static_cast<double>(NC_FILL_INT64)
+                              : static_cast<double>(NC_FILL_UINT64);
     if (type == NC_INT || type == NC_UINT)
       return type == NC_INT ? double{NC_FILL_INT} : NC_FILL_UINT;
     return {};
@@ -229,6 +232,11 @@ RowIds read_ids(const NetcdfFile& file, const Variable& variable, Range rows) {
                                 padded.values.data()));
     for (Index i = 0; i < padded.rows; ++i)
       texts.emplace_back(padded.row(i).begin(), std::ranges::find(padded.row(i), '\0'));
+  } else if (variable.kind() == 'f') {
+    std::vector<double> numbers(rows.size());
+    file.check(nc_get_vara_double(variable.group, variable.id, start.data(), count.data(),
+                                  numbers.data()));
+    for (const double number : numbers) texts.push_back(fmt::format("{}", number));
   } else {
     std::vector<long long> numbers(rows.size());
     if (nc_get_vara_longlong(variable.group, variable.id, start.data(), count.data(),
@@ -245,24 +253,28 @@ Input read_netcdf(const Source& source) {
   const Comm& comm = source.comm;
   const FileKind kind(source.path);
   ReadOptions options = source.options;
-  const std::string id_name =
+  std::string id_name =
       options.id_column.starts_with('/') ? std::exchange(options.id_column, {}) : "";
   std::optional<NetcdfFile> file;
   Array array;
   comm.agree([&] {
     file.emplace(kind.file);
+    if (options.like && id_name.empty() && options.id_column.empty() &&
+        options.like->id_name.starts_with('/') && file->find(options.like->id_name) != nullptr)
+      id_name = options.like->id_name;
     array = describe(*file, file->choose(kind.dataset), source.path);
   });
   Input input = read_array(
       {comm, source.path, options, source.watch, source.memory, source.whole, source.is_shard},
       array);
   if (id_name.empty()) return input;
+  input.choice.id_name = id_name;
   const Partition layout = comm.partition(input.rows().rows());
   comm.agree([&] {
     const Variable* const ids = file->find(id_name);
-    if (ids == nullptr || ids->kind() == 'f' ||
-        ids->shape.size() != (ids->type == NC_CHAR ? 2 : 1) || ids->shape[0] != layout.total())
-      refuse("{} has no variable {} of {} integers or strings for `id_column`", kind.file, id_name,
+    if (ids == nullptr || ids->shape.size() != (ids->type == NC_CHAR ? 2 : 1) ||
+        ids->shape[0] != layout.total())
+      refuse("{} has no variable {} of {} numbers or strings for `id_column`", kind.file, id_name,
              layout.total());
     input.ids = read_ids(*file, *ids, layout.of(comm.rank()));
   });

@@ -39,16 +39,16 @@ class WithoutLengths final : public DenseSource {
   void take(std::span<const Local> list, std::byte* out) const override {
     const Index stride = framed_->dim();
     for_each_piece({0, std::ssize(list)}, ceil_div(256 << 10, stride), [&](Range piece) {
-      raw_.resize(piece.size() * stride);
-      framed_->take(list.subspan(piece.begin, piece.size()), raw_.data());
+      Buffer<std::byte> raw(piece.size() * stride);
+      framed_->take(list.subspan(piece.begin, piece.size()), raw.data());
       for (Index i = 0; i < piece.size(); ++i) {
-        if (const Index length = load<std::int32_t>(&raw_[i * stride], std::endian::little);
+        if (const Index length = load<std::int32_t>(&raw[i * stride], std::endian::little);
             length != dim()) {
           verify();
           refuse("{}: row {} (counting from 0) has {} values, and the first has {}", path_,
                  first_row_ + list[piece.begin + i], length, dim());
         }
-        out = std::copy_n(&raw_[i * stride + count_bytes], row_bytes(), out);
+        out = std::copy_n(&raw[i * stride + count_bytes], row_bytes(), out);
       }
     });
   }
@@ -57,7 +57,6 @@ class WithoutLengths final : public DenseSource {
   DensePointer framed_;
   std::string path_;
   Index first_row_;
-  mutable Buffer<std::byte> raw_;
 };
 
 }  // namespace

@@ -11,15 +11,26 @@ constexpr Index strings_at_once = 1 << 16;
 Index length_of(hid_t dataset, const std::string& name) {
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(dataset)));
   const std::vector<Index> shape = shape_of(dataset, name);
-  if (shape.size() != 1 || (kind != H5T_STRING && kind != H5T_INTEGER && kind != H5T_ENUM))
-    refuse("{} is no list of integers or strings", name);
+  // MATLAB's vectors have two axes.
+  const bool is_vector =
+      shape.size() == 1 || (shape.size() == 2 && std::ranges::contains(shape, 1));
+  if (!is_vector ||
+      (kind != H5T_STRING && kind != H5T_INTEGER && kind != H5T_ENUM && kind != H5T_FLOAT))
+    refuse("{} is no list of numbers or strings", name);
   check_readable(dataset, name);
-  return shape[0];
+  return shape.size() == 1 ? shape[0] : shape[0] * shape[1];
+}
+
+void read_line(hid_t dataset, const std::string& name, Range rows, hid_t type, void* out) {
+  const std::vector<Index> shape = shape_of(dataset, name);
+  std::vector<Range> box(shape.size(), {0, 1});
+  box[shape.size() == 2 && shape[0] == 1 ? 1 : 0] = rows;
+  read_box(dataset, name, box, type, out);
 }
 
 Buffer<Index> read_integers(hid_t dataset, const std::string& name, Range rows) {
   Buffer<Index> numbers(rows.size());
-  read_slab(dataset, name, rows, H5T_NATIVE_INT64, numbers.data());
+  read_line(dataset, name, rows, H5T_NATIVE_INT64, numbers.data());
   return numbers;
 }
 
@@ -30,8 +41,14 @@ RowIds read_values(hid_t dataset, const std::string& name, Range rows) {
       H5Tget_size(type) == sizeof(Index)) {
     // These may lie beyond an Index, so they keep their digits as text.
     Buffer<std::uint64_t> numbers(rows.size());
-    read_slab(dataset, name, rows, H5T_NATIVE_UINT64, numbers.data());
+    read_line(dataset, name, rows, H5T_NATIVE_UINT64, numbers.data());
     for (const std::uint64_t number : numbers) texts.push_back(std::to_string(number));
+    return texts;
+  }
+  if (H5Tget_class(type) == H5T_FLOAT) {
+    Buffer<double> numbers(rows.size());
+    read_line(dataset, name, rows, H5T_NATIVE_DOUBLE, numbers.data());
+    for (const double number : numbers) texts.push_back(fmt::format("{}", number));
     return texts;
   }
   if (H5Tget_class(type) != H5T_STRING) return read_integers(dataset, name, rows);
@@ -39,7 +56,7 @@ RowIds read_values(hid_t dataset, const std::string& name, Range rows) {
   for_each_piece(rows, strings_at_once, [&](Range piece) {
     if (H5Tis_variable_str(type) > 0) {
       std::vector<char*> stored(piece.size(), nullptr);
-      read_slab(dataset, name, piece, type, static_cast<void*>(stored.data()));
+      read_line(dataset, name, piece, type, static_cast<void*>(stored.data()));
       for (char* const text : stored) {
         texts.emplace_back(text != nullptr ? text : "");
         H5free_memory(text);
@@ -47,7 +64,7 @@ RowIds read_values(hid_t dataset, const std::string& name, Range rows) {
       return;
     }
     Matrix<char> padded(piece.size(), static_cast<Index>(H5Tget_size(type)));
-    read_slab(dataset, name, piece, type, padded.values.data());
+    read_line(dataset, name, piece, type, padded.values.data());
     for (Index i = 0; i < padded.rows; ++i)
       texts.emplace_back(padded.row(i).begin(), std::ranges::find(padded.row(i), '\0'));
   });
@@ -112,7 +129,7 @@ Buffer<Index> Column::labels(Range rows) const {
   const auto* names = std::get_if<Strings>(&values);
   Buffer<Index> found(rows.size());
   for (Index i = 0; i < rows.size(); ++i)
-    found[i] = is_gap[i]          ? -1
+    found[i] = is_gap[i]          ? null_label
                : names != nullptr ? label_of_name((*names)[i])
                                   : std::get<Buffer<Index>>(values)[i];
   return found;

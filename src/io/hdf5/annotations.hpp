@@ -24,7 +24,7 @@ class Column {
   Index size() const { return size_; }
   /// Throws InputError for a gap.
   RowIds ids(Range rows) const;
-  /// Gaps are −1.
+  /// Gaps are `null_label`.
   Buffer<Index> labels(Range rows) const;
 
  private:

@@ -62,7 +62,7 @@ Handle open_array(hid_t file, const FileKind& kind) {
   if (Handle x = open_object(file, "/X"); is_anndata && kind.dataset.empty() && x >= 0) return x;
 
   std::vector<std::string> names = list_arrays(file);
-  if (is_anndata)
+  if (is_anndata && !kind.dataset.contains("obs/"))
     std::erase_if(names, [](const std::string& name) {
       return name.starts_with("/obs/") || name.starts_with("/var/") || name.starts_with("/uns/");
     });

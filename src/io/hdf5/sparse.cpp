@@ -16,11 +16,6 @@ struct Parts {
   bool by_rows = false;
 };
 
-bool is_pairwise(std::string_view name) {
-  name.remove_prefix(name.starts_with('/') ? 1 : 0);
-  return name.starts_with("obsp/") || name.starts_with("varp/");
-}
-
 bool is_matlabs(hid_t group) {
   return H5Aexists(group, "MATLAB_sparse") > 0;
 }
@@ -94,6 +89,22 @@ Buffer<Edge> read_entries(const Parts& parts, const std::string& path, Range lin
   return entries;
 }
 
+/// A few entries at a time, however they are spread over the lines.
+void read_pieces(const Parts& parts, const std::string& path, Range lines,
+                 const ListedMatrix::Sink& sink) {
+  for_each_piece(lines, ListedMatrix::piece_entries, [&](Range window) {
+    const Buffer<Index> offsets =
+        read_part<Index>(parts.offsets, path, {window.begin, window.end + 1});
+    for (Index first = 0, end = 1; first < window.size(); first = end++) {
+      while (end < window.size() &&
+             offsets[end + 1] - ListedMatrix::piece_entries <= offsets[first])
+        ++end;
+      const Range some{window.begin + first, window.begin + end};
+      sink(some, read_entries(parts, path, some));
+    }
+  });
+}
+
 }  // namespace
 
 bool is_sparse_group(hid_t object) {
@@ -111,9 +122,8 @@ Input read_sparse_group(const Source& source, hid_t group, const Labelling& labe
     parts.by_rows = !parts.by_rows;
   }
   const std::optional<Content> as = source.options.as;
-  const std::string name = FileKind(source.path).dataset;
-  const bool is_graph = as ? as != Content::points : is_pairwise(name);
-  if (!as && !is_graph && parts.rows == parts.cols && labelling.column_names.empty())
+  const bool is_graph = as && as != Content::points;
+  if (!as && parts.rows == parts.cols && labelling.column_names.empty())
     refuse_as_unclear(source.path, "a similarity matrix");
   ListedMatrix matrix(source, {.rows = parts.rows,
                                .cols = parts.cols,
@@ -130,18 +140,17 @@ Input read_sparse_group(const Source& source, hid_t group, const Labelling& labe
                                 0, parts.entries);
   });
   if (parts.by_rows && matrix.stays_sparse())
-    return matrix.assemble_in_order(
-        own_entries, [&](Range rows) { return read_entries(parts, source.path, rows); });
+    return matrix.assemble_in_order(own_entries, [&](const ListedMatrix::Sink& sink) {
+      read_pieces(parts, source.path, mine, sink);
+    });
 
   Buffer<Edge> entries;
   comm.agree([&] {
     matrix.reserve(entries, own_entries);
-    for_each_piece(
-        mine, 1 + ListedMatrix::piece_entries * mine.size() / (1 + std::max<Index>(own_entries, 0)),
-        [&](Range lines) {
-          entries.append_range(read_entries(parts, source.path, lines));
-          matrix.spill(entries);
-        });
+    read_pieces(parts, source.path, mine, [&](Range /*lines*/, const Buffer<Edge>& some) {
+      entries.append_range(some);
+      matrix.spill(entries);
+    });
   });
   source.watch.lap("read");
   return matrix.assemble(std::move(entries), Repeats::add, 0);

@@ -80,6 +80,7 @@ class TypedBatches final : public Batches {
   }
 
   std::string text(Index value) const override {
+    if (column_.id_type == IdType::decimal) return fmt::format("{}", unscaled(values_[value]));
     if (column_.kind == Column::Kind::real) return fmt::format("{}", number(values_[value]));
     if constexpr (has_bytes) {
       const std::span<const std::uint8_t> bytes = bytes_of(values_[value]);
@@ -109,14 +110,22 @@ class TypedBatches final : public Batches {
     }
   }
 
+  /// Of a decimal, whose bytes are big-endian two's complement.
+  Wide unscaled(Value value) const {
+    if constexpr (has_bytes) {
+      const std::span<const std::uint8_t> bytes = bytes_of(value);
+      Wide whole = !bytes.empty() && bytes[0] >= 128 ? -1 : 0;
+      for (const std::uint8_t byte : bytes) whole = whole << 8 | byte;
+      return whole;
+    } else {
+      return static_cast<Wide>(value);
+    }
+  }
+
   double number(Value value) const {
     if constexpr (has_bytes) {
       if (column_.element == Element::float16) return static_cast<double>(half_in(value));
-      // A decimal, in big-endian two's complement.
-      const std::span<const std::uint8_t> bytes = bytes_of(value);
-      long double whole = !bytes.empty() && bytes[0] >= 128 ? -1 : 0;
-      for (const std::uint8_t byte : bytes) whole = whole * 256 + byte;
-      return static_cast<double>(whole) / column_.divisor;
+      return static_cast<double>(unscaled(value)) / column_.divisor;
     } else if constexpr (std::is_floating_point_v<Value> || std::is_same_v<Value, bool>) {
       return value;
     } else {

@@ -66,10 +66,13 @@ Column describe(const pq::ColumnDescriptor& stored) {
   const pq::Type::type physical = stored.physical_type();
   Column column{.name = name_of(stored), .is_list = stored.max_repetition_level() > 0};
   if (!is_flat(stored)) return column;
-  if (logical.is_decimal()) {
+  if (logical.is_null()) {
+    column.kind = Kind::absent;
+    column.element = Element::float32;
+  } else if (logical.is_decimal()) {
     column.kind = Kind::real;
     column.divisor = std::pow(10.0, stored.type_scale());
-    column.id_type = IdType::float64;
+    column.id_type = stored.type_scale() == 0 ? IdType::decimal : IdType::float64;
   } else if (physical == pq::Type::FLOAT || physical == pq::Type::DOUBLE || logical.is_float16()) {
     column.kind = Kind::real;
     column.element = logical.is_float16()          ? Element::float16
@@ -147,8 +150,10 @@ void File::find_index() {
     if (found != columns_.end()) index_columns.push_back(found - columns_.begin());
   }
   // Other tools pass this note on with only some of the rows.
-  if (index_range && pandas["index_columns"][0].value("stop", Index{0}) !=
-                         (*index_range)[0] + (*index_range)[1] * rows())
+  if (!index_range) return;
+  const auto [start, step] = *index_range;
+  const Index stop = pandas["index_columns"][0].value("stop", Index{0});
+  if (step == 0 || std::ceil(ratio(stop - start, step)) != static_cast<double>(rows()))
     index_range.reset();
 }
 

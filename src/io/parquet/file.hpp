@@ -16,9 +16,12 @@ class ParquetFileReader;
 
 namespace rowflock::io::parquet {
 
+/// Holds a decimal of 38 digits.
+__extension__ using Wide = __int128;
+
 /// A column of plain values, or of lists of them.
 struct Column {
-  enum class Kind { real, integer, boolean, time, text, other };
+  enum class Kind { real, integer, boolean, time, text, absent, other };
 
   /// With dots, if it lies in a struct.
   std::string name;

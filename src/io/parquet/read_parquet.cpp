@@ -26,12 +26,19 @@ constexpr Index rows_per_turn = Index{1} << 18;
 constexpr Index tile_rows = 2048;
 constexpr double string_bytes = 64;
 
-std::optional<Index> default_id(const parquet::File& file) {
+std::optional<Index> named_id(const parquet::File& file) {
   const Strings names = file.names();
   if (const auto id = find_name(names, {"id"}); id && is_id_name(names[*id])) return *id;
   if (file.index_columns.size() == 1) return file.index_columns[0];
   const auto named = std::ranges::find_if(names, is_id_name);
   return named != names.end() ? std::optional(named - names.begin()) : std::nullopt;
+}
+
+std::optional<Index> default_id(const parquet::File& file) {
+  const std::optional<Index> id = named_id(file);
+  return id && !file.columns()[*id].is_list && file.columns()[*id].kind != Column::Kind::other
+             ? id
+             : std::nullopt;
 }
 
 /// The only column of lists, or else the numbers.
@@ -79,7 +86,8 @@ std::vector<Index> choose(const Source& source, const parquet::File& file, Colum
     refuse("{} has several columns of lists, {}; choose with `columns`", source.path,
            fmt::join(names_at(file, features), ", "));
   for (const Index j : features) {
-    if (!file.columns()[j].has_numbers() && file.columns()[j].kind != Column::Kind::boolean)
+    if (!file.columns()[j].has_numbers() && file.columns()[j].kind != Column::Kind::boolean &&
+        file.columns()[j].kind != Column::Kind::absent)
       refuse("{}: the column {} holds neither numbers nor lists of numbers", source.path,
              excerpt(names[j]));
   }
@@ -192,8 +200,15 @@ std::vector<Index> edge_columns(const Source& source, const parquet::File& file)
   if (!ends)
     refuse("{} has no columns source and target; name two or three with `columns`", file.path());
   std::vector<Index> columns{static_cast<Index>(ends->source), static_cast<Index>(ends->target)};
-  if (const auto weight = find_name(names, {"weight"}))
-    columns.push_back(static_cast<Index>(*weight));
+  std::vector<Index> others = default_choice(file).features;
+  std::erase_if(others, [&](Index j) { return std::ranges::contains(columns, j); });
+  if (const auto weight = find_name(names, {"weight"})) others = {static_cast<Index>(*weight)};
+  if (others.size() > 1)
+    refuse(
+        "{} has several columns that could be weights, {}; choose with `columns`, or pass `as = "
+        "points`",
+        file.path(), fmt::join(names_at(file, others), ", "));
+  columns.append_range(others);
   return columns;
 }
 
@@ -203,11 +218,13 @@ struct ListedEdges {
   Strings names;
   std::optional<bool> has_names;
   IdType id_type = IdType::usual;
+  std::optional<std::string> note;
 };
 
 void add_edges(const Source& source, const parquet::File& file, ListedEdges& listed) {
   const std::vector<Index> columns = edge_columns(source, file);
   const Range mine = even_share(file.rows(), source.comm.rank(), source.comm.size());
+  listed.note = note_on_columns(file, columns, {});
   const Index first = std::ssize(listed.edges);
   listed.edges.resize(first + mine.size(), {0, 0, 1});
   listed.id_type = file.columns()[columns[0]].id_type == file.columns()[columns[1]].id_type
@@ -245,6 +262,41 @@ void add_edges(const Source& source, const parquet::File& file, ListedEdges& lis
           "not negative or null",
           file.path(), mine.begin + i, weight);
   }
+}
+
+/// The column that `path` names, or else the one called label, or else the only one.
+LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows) {
+  const FileKind kind(path);
+  const Strings names = file.names();
+  const std::optional<Index> id = default_id(file);
+  const std::string wanted = kind.dataset.substr(kind.dataset.starts_with('/') ? 1 : 0);
+  const auto label = find_name(names, {"label"});
+  std::vector<Index> fitting;
+  for (Index j = 0; j < std::ssize(names); ++j) {
+    if (!wanted.empty() ? names[j] == wanted : label ? std::cmp_equal(j, *label) : j != id)
+      fitting.push_back(j);
+  }
+  if (fitting.size() != 1)
+    refuse("{} has no column {}; name one of {}, as in {}:/NAME", kind.file,
+           wanted.empty() ? "label" : wanted,
+           fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
+           kind.file);
+  LabelledRows found{path, {}, id ? Cursor(file, *id).read_ids(rows) : RowIds()};
+  std::vector<Index> nulls;
+  RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
+    nulls.push_back(row - rows.begin);
+  });
+  if (const auto* texts = std::get_if<Strings>(&values)) {
+    const bool are_numbers = file.columns()[fitting[0]].has_numbers();
+    for (const std::string& text : *texts)
+      found.labels.push_back(!are_numbers    ? label_of_name(text)
+                             : text == "nan" ? null_label
+                                             : to_integer(text).value_or(label_of_name(text)));
+  } else {
+    found.labels = std::get<Buffer<Index>>(std::move(values));
+  }
+  for (const Index row : nulls) found.labels[row] = null_label;
+  return found;
 }
 
 }  // namespace
@@ -291,6 +343,7 @@ Input read_parquet_edges(const Source& source, std::span<const std::string> path
   Input input;
   input.format = Format::parquet;
   input.id_type = listed.id_type;
+  if (listed.note) input.notes.push_back(*listed.note);
   if (listed.has_names == true) {
     std::tie(input.data, input.ids) = assemble_edges(source, listed.names, std::move(listed.edges));
   } else {
@@ -300,41 +353,41 @@ Input read_parquet_edges(const Source& source, std::span<const std::string> path
   return input;
 }
 
-LabelledRows read_parquet_labels(const Comm& comm, const std::string& path) {
-  LabelledRows found{path, {}};
+LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
+                                 std::span<const std::string> files) {
+  // Each rank reads a run of all the rows.
+  std::vector<Index> counts(files.size(), 0);
+  std::vector<Index> id_kinds(files.size(), 0);
   comm.agree([&] {
-    const FileKind kind(path);
-    const parquet::File file(kind.file);
-    const Strings names = file.names();
-    const std::optional<Index> id = default_id(file);
-    std::vector<Index> fitting;
-    const std::string wanted = kind.dataset.substr(kind.dataset.starts_with('/') ? 1 : 0);
-    const auto label = find_name(names, {"label"});
-    for (Index j = 0; j < std::ssize(names); ++j) {
-      if (!wanted.empty() ? names[j] == wanted : label ? std::cmp_equal(j, *label) : j != id)
-        fitting.push_back(j);
+    for (Index i = comm.rank(); i < std::ssize(files); i += comm.size()) {
+      const parquet::File file(FileKind(files[i]).file);
+      counts[i] = file.rows();
+      id_kinds[i] = static_cast<Index>(read_labels(files[i], file, {}).ids.index());
     }
-    if (fitting.size() != 1)
-      refuse("{} has no column {}; name one of {}, as in {}:/NAME", kind.file,
-             wanted.empty() ? "label" : wanted,
-             fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
-             kind.file);
-    const Range mine = even_share(file.rows(), comm.rank(), comm.size());
-    std::vector<Index> nulls;
-    RowIds values = Cursor(file, fitting[0]).read_ids(mine, [&](Index row) {
-      nulls.push_back(row - mine.begin);
-    });
-    if (const auto* texts = std::get_if<Strings>(&values)) {
-      const bool are_numbers = file.columns()[fitting[0]].has_numbers();
-      for (const std::string& text : *texts)
-        found.labels.push_back(are_numbers ? to_integer(text).value_or(label_of_name(text))
-                                           : label_of_name(text));
-    } else {
-      found.labels = std::get<Buffer<Index>>(std::move(values));
+  });
+  comm.allreduce(counts);
+  comm.allreduce(id_kinds);
+  const Partition layout(counts);
+  const Range mine = even_share(layout.total(), comm.rank(), comm.size());
+  LabelledRows found{path, {}};
+  if (std::ranges::min(id_kinds) == std::ranges::max(id_kinds) && id_kinds[0] > 0) {
+    found.ids = std::cmp_equal(id_kinds[0], RowIds(Strings()).index()) ? RowIds(Strings())
+                                                                       : RowIds(Buffer<Index>());
+    found.ids_are_named = true;
+  }
+  comm.agree([&] {
+    for (int i = 0; i < std::ssize(files); ++i) {
+      const Range rows = overlap(layout.of(i), mine);
+      if (rows.size() <= 0) continue;
+      const Index first = layout.of(i).begin;
+      const LabelledRows part = read_labels(files[i], parquet::File(FileKind(files[i]).file),
+                                            {rows.begin - first, rows.end - first});
+      found.labels.append_range(part.labels);
+      if (auto* texts = std::get_if<Strings>(&found.ids))
+        texts->append_range(std::get<Strings>(part.ids));
+      if (auto* numbers = std::get_if<Buffer<Index>>(&found.ids))
+        numbers->append_range(std::get<Buffer<Index>>(part.ids));
     }
-    for (const Index row : nulls) found.labels[row] = -1;
-    if (id) found.ids = Cursor(file, *id).read_ids(mine);
-    found.ids_are_named = id.has_value();
   });
   return found;
 }

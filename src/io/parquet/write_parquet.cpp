@@ -10,6 +10,7 @@
 
 #include "comm/strings.hpp"
 #include "io/ids.hpp"
+#include "io/parquet/file.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock {
@@ -52,6 +53,8 @@ NodePtr id_node(IdType type, bool are_texts) {
       return node(Logical::None(), pq::Type::BYTE_ARRAY);
     case uuid:
       return node(Logical::UUID(), pq::Type::FIXED_LEN_BYTE_ARRAY, 16);
+    case decimal:
+      return node(Logical::Decimal(38, 0), pq::Type::FIXED_LEN_BYTE_ARRAY, 16);
     case date:
       return node(Logical::Date(), pq::Type::INT32);
     case milliseconds:
@@ -153,7 +156,15 @@ void write_ids(pq::ColumnWriter& column, Strings ids, IdType type) {
       id[i] = static_cast<char>(parsed<unsigned>(std::string_view(id).substr(2 * i, 2), 16));
     id.resize(type == IdType::uuid ? 16 : id.size() / 2);
   }
-  if (type == IdType::uuid)
+  for (std::string& id : std::span(ids).first(type == IdType::decimal ? ids.size() : 0)) {
+    io::parquet::Wide whole = 0;
+    for (const char digit : id)
+      whole = digit == '-' ? 0 : 10 * whole + (id[0] == '-' ? '0' - digit : digit - '0');
+    id.resize(sizeof whole);
+    for (std::size_t i = 0; i < id.size(); ++i)
+      id[i] = static_cast<char>(whole >> 8 * (id.size() - 1 - i));
+  }
+  if (type == IdType::uuid || type == IdType::decimal)
     return write_each([](const std::string& id) {
       return pq::FLBA(reinterpret_cast<const std::uint8_t*>(id.data()));
     });
@@ -250,7 +261,11 @@ void write_parquet(MPI_Comm caller, const std::string& path, std::span<const Nam
       return write_parquet(caller, path, arrays, *std::move(numbers));
   }
   pq::schema::NodeVector nodes;
-  Index width = values_per_id;
+  Index longest_id = 0;
+  if (const auto* texts = std::get_if<Strings>(&ids)) {
+    for (const std::string& id : *texts) longest_id = std::max(longest_id, std::ssize(id));
+  }
+  Index width = values_per_id + comm.max(longest_id) / 2;
   if (ids.index() != 0) nodes.push_back(id_node(id_type, std::holds_alternative<Strings>(ids)));
   for (const NamedArray& named : arrays) {
     add_nodes(named, nodes);

@@ -91,10 +91,9 @@ class Values {
     const auto cols = static_cast<double>(dim_);
     // Too high a guess must not refuse a job that fits.
     const double fewest_rows = 0.8 * expected_rows;
-    room_ =
-        source.room_for({fewest_rows, cols, fewest_rows * cols * sizeof(double), false,
-                         fewest_rows * id_bytes * static_cast<double>(layout.count(Role::id))}) /
-        sizeof(double);
+    room_ = source.room_for({fewest_rows, cols, fewest_rows * cols * sizeof(double), false,
+                             expected_rows * layout.id_bytes}) /
+            sizeof(double);
     rows_ = static_cast<Index>(1.25 * expected_rows / source.comm.size());
   }
 
@@ -128,7 +127,6 @@ class Values {
   bool has_fractions = false;
 
  private:
-  static constexpr double id_bytes = 64;
   static constexpr double piece_values = 1 << 17;
 
   Matrix<double> in_order(Buffer<double>& values) {

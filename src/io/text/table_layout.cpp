@@ -71,6 +71,17 @@ double mean_bytes(const Records& records, Position body) {
   return rows > 0 ? ratio(records.back().next.offset - body.offset, rows) : 0;
 }
 
+/// A short text lies within its string, and a longer one in a block of its own.
+double string_bytes(const Records& records, Index column) {
+  constexpr double block_overhead = 24;
+  double sum = 0;
+  for (const Record& record : records) {
+    const std::size_t size = column < std::ssize(record.cells) ? record.cells[column].size() : 0;
+    sum += size > std::string().capacity() ? static_cast<double>(size) + block_overhead : 0;
+  }
+  return sizeof(std::string) + sum / static_cast<double>(records.size());
+}
+
 TableLayout lay_out(const Source& source, const TextFile& file, const TableSample& sample) {
   const ReadOptions& options = source.options;
   const auto [delimiter, width, ambiguous_line] =
@@ -91,6 +102,7 @@ TableLayout lay_out(const Source& source, const TextFile& file, const TableSampl
 
   TableLayout layout{delimiter, types, *heading, {}, {}, mean_bytes(records, heading->body)};
   choose_roles(source, layout);
+  if (layout.choice.id) layout.id_bytes = string_bytes(records, *layout.choice.id);
   if (heading->names.empty()) include_marked_rows(records, layout);
   layout.style = find_number_style(file, typical_records(records, options.comments),
                                    layout.heading.body, layout.roles, delimiter, options.decimal);

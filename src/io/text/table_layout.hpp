@@ -16,6 +16,8 @@ struct TableLayout {
   NumberStyle style;
   /// The mean of the first rows.
   double row_bytes = 0;
+  /// What the usual row's ID takes in memory.
+  double id_bytes = 0;
 
   Index count(Role role) const { return std::ranges::count(roles, role); }
 };

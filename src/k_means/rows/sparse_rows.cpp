@@ -61,7 +61,7 @@ class SparseAssigner final : public Assigner {
 template <class Visit>
 void SparseRows::for_each_row(Visit visit) const {
   RowBuffer buffer;
-  for_each_piece({0, size()}, block_rows(points_), [&](Range rows) {
+  for_each_range(points_, [&](Range rows) {
     const SparseView block = sparse(workspace_->read(points_, rows, buffer));
     for (Index i = 0; i < rows.size(); ++i) visit(block, i, static_cast<Local>(rows.begin + i));
   });
@@ -74,13 +74,14 @@ void SparseRows::for_each_of(std::span<const Item> items, Visit visit) const {
     return;
   }
   RowBuffer buffer;
-  std::vector<Local> rows;
-  for_each_piece({0, std::ssize(items)}, block_rows(points_), [&](Range piece) {
-    rows.clear();
-    for (Index i = piece.begin; i < piece.end; ++i) rows.push_back(items[i].row);
-    const SparseView block =
-        sparse(workspace_->read(points_, std::span<const Local>(rows), buffer));
-    for (Index i = piece.begin; i < piece.end; ++i) visit(block, i - piece.begin, i);
+  for_each_piece({0, std::ssize(items)}, moves_at_once, [&](Range some) {
+    std::vector<Local> rows;
+    for (Index i = some.begin; i < some.end; ++i) rows.push_back(items[i].row);
+    for_each_range(points_, rows, [&](Range piece) {
+      const SparseView block = sparse(workspace_->read(
+          points_, std::span<const Local>(rows).subspan(piece.begin, piece.size()), buffer));
+      for (Index i = 0; i < piece.size(); ++i) visit(block, i, some.begin + piece.begin + i);
+    });
   });
 }
 
@@ -214,24 +215,22 @@ std::unique_ptr<Assigner> SparseRows::assigner(const Comm& comm, const Centers& 
 }
 
 std::unique_ptr<Rows> SparseRows::subset(const Comm& comm, std::span<const Local> rows) const {
-  // Rows are held twice while they move, and may be twice as long as the usual one.
-  constexpr double margin = 4;
+  // A rank's rows grow by doubling, and then those of others arrive.
+  constexpr double copies = 3;
   const Partition even = evened(comm, std::ssize(rows));
-  const Index entries = points_.source() != nullptr
-                            ? std::get<const SparseSource*>(points_.view)->entries()
-                            : sparse(points_).offsets.back();
-  const Index most = std::max(std::ssize(rows), even.of(comm.rank()).size());
+  Index entries = 0;
+  for (const Local row : rows) entries += entries_in(points_, {row, row + 1});
+  const Index all = comm.sum(entries);
   RowBuffer buffer;
-  if (comm.any(margin * entry_bytes * ratio(entries, size() + 1) * static_cast<double>(most) >
+  if (comm.any(entry_bytes * (copies * static_cast<double>(entries) +
+                              static_cast<double>(std::min(all, 2 * comm.max(entries)))) >
                workspace_->spare())) {
     std::unique_ptr<Rows> sample;
     comm.agree([&] {
       SparseSpool spool(dim(), workspace_->scratch());
-      for_each_piece(
-          {0, std::ssize(rows)}, 1 + moves_at_once * size() / (1 + entries), [&](Range piece) {
-            spool.append(
-                sparse(read_rows(points_, rows.subspan(piece.begin, piece.size()), buffer)));
-          });
+      for_each_range(points_, rows, [&](Range piece) {
+        spool.append(sparse(read_rows(points_, rows.subspan(piece.begin, piece.size()), buffer)));
+      });
       sample = std::make_unique<SparseRows>(std::move(spool).source(), *this);
     });
     return sample;
