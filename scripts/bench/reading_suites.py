@@ -14,6 +14,8 @@ from points import cached, mixture, points
 from table import Table
 
 Wanted = Callable[[str], bool]
+Files = dict[str, tuple[Callable[[], Path], list[str], dict[str, Any]]]
+"""For each workload: its file, its peers, and their options."""
 
 PARQUET_FILES: list[tuple[str, str, dict[str, Any]]] = [
     ("float16 lists, one row group", "lists", {}),
@@ -91,8 +93,7 @@ def write_graph(path: Path) -> None:
         np.savetxt(path, np.c_[w.row, w.col] * 1001, "%d", header="from to", comments="")
 
 
-def files() -> dict[str, tuple[Callable[[], Path], list[str], dict[str, Any]]]:
-    """For each workload: its file, its peers, and their options."""
+def files() -> Files:
     text = ["pandas", "loadtxt", "pyarrow"]
     german = {"sep": ";", "decimal": ","}
 
@@ -116,12 +117,15 @@ def files() -> dict[str, tuple[Callable[[], Path], list[str], dict[str, Any]]]:
         "METIS": (partial(metis_file, "delaunay"), [], {}),
         ".npy": (partial(points, "fashion"), ["plain read"], {}),
         ".fvecs": (file("blobs.fvecs", write_fvecs), ["plain read"], {}),
-        **{
-            f"Parquet, {name}": (file(f"{i}.parquet", write_parquet, *how), ["read_table"], {})
-            for i, (name, *how) in enumerate(PARQUET_FILES)
-        },
         "HDF5": (file("plain.h5", write_hdf5, {}), ["h5py"], {}),
         "HDF5, gzip chunks": (file("packed.h5", write_hdf5, chunked), ["h5py"], {}),
+    }
+
+
+def parquet_files() -> Files:
+    return {
+        name: (partial(cached, f"{i}.parquet", partial(write_parquet, *how)), ["read_table"], {})
+        for i, (name, *how) in enumerate(PARQUET_FILES)
     }
 
 
@@ -131,9 +135,9 @@ def read_once(path: Path) -> Result:
     return Result("rowflock", rowflock_once(*words, path).summary["seconds"]["read"])
 
 
-def reading(wanted: Wanted) -> None:
+def reading(workloads: Callable[[], Files], wanted: Wanted) -> None:
     table = Table("File", "MB", "rowflock, s", "Peers: seconds (our speed-up)")
-    for name, (make, tools, options) in files().items():
+    for name, (make, tools, options) in workloads().items():
         if not wanted(name):
             continue
         path = make()

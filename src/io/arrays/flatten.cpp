@@ -35,15 +35,24 @@ void for_each_box(std::span<const Index> shape, std::size_t axis, Range cells, B
   }
 }
 
+/// Such a chunk is beyond HDF5's cache, and is read a line at a time unless it is read by itself.
+bool has_large_chunks(const Array& array) {
+  return !array.chunk.empty() && product(array.chunk) * size_of(array.element) >= 1 << 20;
+}
+
 /// Cuts a box along its slowest axes, and only between chunks.
 template <class Visit>
 void for_each_tile(const Array& array, Box box, std::size_t axis, const Visit& visit) {
-  if (axis == box.size() || volume(box) <= tile_values) return visit(box);
+  if (axis == box.size() || (volume(box) <= tile_values && !has_large_chunks(array)))
+    return visit(box);
   const Range all = box[axis];
   const Index chunk = array.chunk.empty() ? 1 : array.chunk[axis];
   // A few lines of the first axis at once let a transposition write whole cache lines.
   const Index fewest = axis == 0 ? 16 : 1;
-  const Index step = round_up(std::max(fewest, tile_values / (volume(box) / all.size())), chunk);
+  const Index step =
+      has_large_chunks(array)
+          ? chunk
+          : round_up(std::max(fewest, tile_values / (volume(box) / all.size())), chunk);
   for (Index first = all.begin; first < all.end; first = box[axis].end) {
     box[axis] = {first, std::min(all.end, (first / step + 1) * step)};
     for_each_tile(array, box, axis + 1, visit);
@@ -123,12 +132,9 @@ class Flattening {
   Index cols;
 
  private:
-  /// HDF5 would read a chunk that is beyond its cache, and narrower than the rows, a line at a
-  /// time.
   bool has_large_strips() const {
-    return !array_.chunk.empty() && product(array_.chunk) * size_of(array_.element) >= 1 << 20 &&
-           product(std::span(array_.chunk).subspan(1)) <
-               product(std::span(array_.shape).subspan(1));
+    return has_large_chunks(array_) && product(std::span(array_.chunk).subspan(1)) <
+                                           product(std::span(array_.shape).subspan(1));
   }
 
   void rearrange(const Box& box, Index first_row, std::byte* out) const {

@@ -190,7 +190,7 @@ void DenseRows::accumulate(const double* weights, double unit, std::span<const M
 }
 
 std::unique_ptr<Assigner> DenseRows::assigner(const Comm& comm, const Centers& start) const {
-  if (dim() == 1 && in_place_ && factors_.empty())
+  if (dim() == 1 && !comm.any(!in_place_ || !factors_.empty()))
     return std::make_unique<LineAssigner>(*in_place_);
   return std::make_unique<YinyangAssigner>(comm, *this, start);
 }

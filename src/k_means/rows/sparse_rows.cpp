@@ -95,19 +95,21 @@ SparseRows::SparseRows(const Comm& comm, DataView points, Metric metric, Workspa
 
 void SparseRows::scale_to_unit_length(const Comm& comm) {
   Buffer<double> factors = unit_factors(comm, distances_to(std::vector(dim(), 0.0)));
-  if (points_.source() != nullptr) {
+  comm.agree([&] {
+    if (points_.source() == nullptr) {
+      SparseView scaled = sparse(points_);
+      owned_.values.assign_range(scaled.values);
+      scale_values(scaled.offsets, factors.data(), owned_.values);
+      scaled.values = owned_.values;
+      points_ = scaled;
+      return;
+    }
     source_ = changed(SparsePointer(SparsePointer(), std::get<const SparseSource*>(points_.view)),
                       [factors = std::move(factors)](SparsePoints& block, Index first) {
                         scale_values(block.offsets, &factors[first], block.values);
                       });
     points_ = *source_;
-  } else {
-    SparseView scaled = sparse(points_);
-    comm.agree([&] { owned_.values.assign(scaled.values.begin(), scaled.values.end()); });
-    scale_values(scaled.offsets, factors.data(), owned_.values);
-    scaled.values = owned_.values;
-    points_ = scaled;
-  }
+  });
   range_ = check_values(comm, points_);
 }
 
