@@ -66,8 +66,10 @@ Matrix<double> fold(DataView points, std::span<const Local> rows) {
   std::vector<double> signs(dim);
   for (Index j = 0; j < dim; ++j) signs[j] = sign(j);
   std::vector<double> row(dim);
+  const Index step = cached_rows(dim);
   for (Index i = 0; i < folded.rows; ++i) {
-    copy_row(read_rows(points, Range{rows[i], rows[i] + 1}, buffer), 0, row);
+    if (i % step == 0) read_rows(points, rows.subspan(i, std::min(step, folded.rows - i)), buffer);
+    copy_row(PointsView(buffer.dense), i % step, row);
     for (Index first = 0; first < dim; first += folded.cols) {
       for (Index j = 0; j < std::min(folded.cols, dim - first); ++j)
         folded(i, j) += signs[first + j] * row[first + j];

@@ -209,10 +209,19 @@ std::unique_ptr<Rows> DenseRows::subset(const Comm& comm, std::span<const Local>
   copy_rows(comm, *only_rows(source_, rows), wanted, *writer);
   Buffer<double> factors = factors_of(rows);
   if (comm.any(!factors.empty())) move_rows(comm, factors, even);
+  const bool all_hold_points = !comm.any(!writer->holds_points());
   std::unique_ptr<Rows> sample;
   comm.agree([&] {
-    sample = std::make_unique<DenseRows>(std::move(*writer).source(), std::move(factors), *this,
-                                         workspace_);
+    DensePointer source;
+    if (all_hold_points && !factors.empty()) {
+      // A sample is read many times, and can be scaled once where that takes no more room.
+      Points unit = std::move(*writer).points();
+      active().scale_rows(unit, iota(wanted.size()), std::exchange(factors, {}).data(), unit);
+      source = as_source(std::move(unit));
+    } else {
+      source = std::move(*writer).source();
+    }
+    sample = std::make_unique<DenseRows>(std::move(source), std::move(factors), *this, workspace_);
   });
   return sample;
 }
