@@ -1,5 +1,6 @@
 // Even ranks run k-means while odd ranks run spectral clustering, each on their own communicator.
 
+#include <iostream>
 #include <print>
 #include <rowflock/rowflock.hpp>
 
@@ -22,7 +23,7 @@ int main(int argc, char** argv) {
     const double ari = rowflock::compare_labels(team, found, truth).ari;
     if (rank < 2) std::println("{}: ARI {:.2f}", rank == 0 ? "k-means" : "spectral", ari);
   } catch (const std::exception& error) {
-    std::println(stderr, "{}", error.what());
+    std::cerr << error.what() << '\n';
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
 

@@ -48,6 +48,8 @@ def streaming(wanted: Wanted) -> None:
             if not np.array_equal(held.output, streamed.output):
                 raise AssertionError(f"{name}: streaming gave other labels")
             seconds = [run.summary["seconds"]["total"] for run in runs]
-            cells = (f"{s:.3g}, {r.peak_bytes / 1e6:.0f}" for s, r in zip(seconds, runs, strict=True))
+            cells = (
+                f"{s:.3g}, {r.peak_bytes / 1e6:.0f}" for s, r in zip(seconds, runs, strict=True)
+            )
             ratio = f"{seconds[1] / seconds[0]:.2f}×"
             table.row(name, *cells, str(streamed.summary["passes"]), ratio)

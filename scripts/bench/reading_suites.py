@@ -123,10 +123,11 @@ def files() -> Files:
 
 
 def parquet_files() -> Files:
-    return {
-        name: (partial(cached, f"{i}.parquet", partial(write_parquet, *how)), ["read_table"], {})
-        for i, (name, *how) in enumerate(PARQUET_FILES)
-    }
+    found: Files = {}
+    for i, (name, form, options) in enumerate(PARQUET_FILES):
+        make = partial(cached, f"{i}.parquet", partial(write_parquet, form, options))
+        found[name] = (make, ["read_table"], {})
+    return found
 
 
 def read_once(path: Path) -> Result:

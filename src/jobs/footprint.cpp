@@ -66,8 +66,8 @@ double replicated_samples(double rows, double cols, double k, bool is_sparse, bo
   while (k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) && drawn >= 512)
     drawn = std::ceil(drawn / 8);
   const double candidates = 12 * cols * (drawn <= 128 ? 6 : 3) * std::min(1 + drawn / 8, 64.0);
-  const double pool = std::max(std::min(std::max(12 * drawn, 1024.0), 4 * megabyte / cols),
-                               std::max(2 * drawn, 128.0));
+  const double pool =
+      std::max({std::min(std::max(12 * drawn, 1024.0), 4 * megabyte / cols), 2 * drawn, 128.0});
   const double most = std::min(rows, std::max(pool, scores ? std::max(5000.0, 8 * k) : 0));
   return candidates +
          (is_sparse ? std::min(32 * megabyte, copies * most * cols) : copies * most * cols);

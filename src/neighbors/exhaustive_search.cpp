@@ -28,12 +28,8 @@ class ExhaustiveSearch final : public Job<Accuracy> {
 
   std::optional<Accuracy> step() override {
     const Range piece{state_.scanned, std::min(state_.scanned + piece_, layout_.total())};
-    const Range mine = layout_.of(comm_.rank());
-    const auto local = [&](Index row) {
-      return std::clamp(row, mine.begin, mine.end) - mine.begin;
-    };
     const Points candidates =
-        concatenate_rows(comm_, slice(points_, {local(piece.begin), local(piece.end)}));
+        concatenate_rows(comm_, slice(points_, own_part(piece, layout_.of(comm_.rank()))));
     search_.scan(
         kernels::Candidates({candidates, kernels::rows_from(piece.begin, piece.size())}, grid_));
     state_.scanned = piece.end;

@@ -170,12 +170,9 @@ class SparseSearch final : public Job<Accuracy> {
   std::optional<Accuracy> step() override {
     const Range piece{state_.scanned, std::min(state_.scanned + piece_, layout_.total())};
     const Range mine = layout_.of(comm_.rank());
-    const auto local = [&](Index row) {
-      return std::clamp(row, mine.begin, mine.end) - mine.begin;
-    };
     SparsePoints candidates;
     candidates.dim = points_.dim;
-    append_rows(points_, {local(piece.begin), local(piece.end)}, candidates);
+    append_rows(points_, own_part(piece, mine), candidates);
     candidates = concatenate_rows(comm_, candidates);
     comm_.agree(
         [&] { scan_all(points_, mine.begin, candidates, piece.begin, largest_, state_.nearest); });

@@ -23,7 +23,7 @@ PointsView decoded(const DenseSource& source, Index count, RowBuffer& buffer, Fe
   const Index dim = source.dim();
   if (source.element() == Element::float64) {
     fetch(reinterpret_cast<std::byte*>(shaped_as<double>(buffer.dense, count, dim)));
-  } else if (float* const out = shaped_as<float>(buffer.dense, count, dim);
+  } else if (auto* const out = shaped_as<float>(buffer.dense, count, dim);
              source.element() == Element::float32) {
     fetch(reinterpret_cast<std::byte*>(out));
   } else {
@@ -117,7 +117,8 @@ Index entries_in(DataView points, Range rows) {
 void for_each_range(DataView points, const std::function<void(Range)>& visit) {
   if (!points.is_sparse() || points.source() == nullptr)
     return for_each_piece({0, points.rows()},
-                          points.is_sparse() ? points.rows() : cached_rows(points.dim()), visit);
+                          points.is_sparse() ? points.rows() : cached_rows(points.dim()),
+                          std::cref(visit));
   for (Range rows; rows.end < points.rows(); visit(rows)) {
     rows = {rows.end, std::min(points.rows(), rows.end + block_entries)};
     while (rows.size() > 1 && entries_in(points, rows) > block_entries) rows.end -= rows.size() / 2;

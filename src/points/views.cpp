@@ -295,7 +295,7 @@ DensePointer only_columns(const DensePointer& source, std::span<const Index> col
 DensePointer only_columns(const DensePointer& source, Range columns) {
   if (columns.size() == source->dim()) return source;
   Buffer<Index> list(columns.size());
-  std::iota(list.begin(), list.end(), columns.begin);
+  std::ranges::iota(list, columns.begin);
   return only_columns(source, list);
 }
 

@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_spectral_job_searches_once_and_keeps_its_eigenvectors) {
       Graph graph = moves ? std::move(found.graph) : found.graph;
       const SpectralResult resumed =
           spectral(leg.comm, std::move(graph), {.n_clusters = 2, .checkpoints = leg.checkpoints});
-      BOOST_CHECK_CLOSE(resumed.spectrum.eigenvalues[1], straight.spectrum.eigenvalues[1], 1e-4);
+      CHECK_CLOSE(resumed.spectrum.eigenvalues[1], straight.spectrum.eigenvalues[1], 1e-4);
       BOOST_CHECK_GT(adjusted_rand(Comm(leg.comm).concatenate(resumed.labels), straight.labels),
                      0.999);
       BOOST_CHECK_EQUAL(resumed.strays, 12);
@@ -152,8 +152,7 @@ BOOST_AUTO_TEST_CASE(a_bisection_resumes_in_each_eigensolver_and_in_the_cut) {
       const BisectResult result =
           bisect(leg.comm, graph_from_edges(leg.comm, 1020, {edges.begin(), edges.end()}),
                  {.balance = 0, .eigen = {.plain = plain}, .checkpoints = leg.checkpoints});
-      BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 60),
-                        1e-2);
+      CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 60), 1e-2);
       BOOST_CHECK_EQUAL(result.cut_weight, 17);
     });
     BOOST_CHECK_GT(stops, plain ? 2 : 8);
@@ -174,8 +173,7 @@ BOOST_AUTO_TEST_CASE(pairs_of_a_redirected_solver_are_not_saved) {
   };
   check_refused([&] { solve({"-eps_largest_real", "-eps_ncv", "40", "-eps_tol", "1e-6"}); },
                 {"options for SLEPc"});
-  BOOST_CHECK_CLOSE(solve({}).spectrum.eigenvalues[2], 1 - std::cos(2 * std::numbers::pi / 199),
-                    1e-3);
+  CHECK_CLOSE(solve({}).spectrum.eigenvalues[2], 1 - std::cos(2 * std::numbers::pi / 199), 1e-3);
 }
 
 BOOST_AUTO_TEST_CASE(a_checkpoint_of_another_job_or_a_damaged_one_is_refused) {

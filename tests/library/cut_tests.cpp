@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(the_sweep_takes_the_best_ratio_along_the_vector) {
         best = std::min(best, plain_cut(w, [&](Index v) { return vector[v] > threshold; }) /
                                   (above * (40 - above)));
     }
-    BOOST_CHECK_CLOSE(result.cut_weight / (result.sizes[0] * result.sizes[1]), best, 1e-9);
+    CHECK_CLOSE(result.cut_weight / (result.sizes[0] * result.sizes[1]), best, 1e-9);
   }
 }
 
@@ -58,8 +58,7 @@ BOOST_AUTO_TEST_CASE(refined_cuts_are_balanced_true_and_no_worse) {
     for (Index v = 0; v < n; ++v) loads[labels[v]] += weights[v];
     BOOST_CHECK_LE(std::max(loads[0], loads[1]),
                    (1 + balance) * std::ceil((loads[0] + loads[1]) / 2));
-    BOOST_CHECK_CLOSE(result.cut_weight, plain_cut(w, [&](Index v) { return labels[v] == 0; }),
-                      1e-9);
+    CHECK_CLOSE(result.cut_weight, plain_cut(w, [&](Index v) { return labels[v] == 0; }), 1e-9);
     if (trial % 2 == 0) BOOST_CHECK_LE(result.cut_weight, result.cut_before.value_or(0));
   }
 }

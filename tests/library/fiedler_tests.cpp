@@ -30,12 +30,12 @@ BOOST_AUTO_TEST_CASE(heavy_edges_do_not_loosen_the_tolerance) {
     std::vector<Edge> edges{{0, 1, heavy}, {133, 134, heavy}, {134, 135, heavy / 7}};
     add_grid(edges, 0, 40, 10);
     const BisectResult result = bisect(MPI_COMM_WORLD, graph_of(400, edges));
-    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], path_eigenvalue(40), 1e-2);
+    CHECK_CLOSE(result.spectrum.eigenvalues[1], path_eigenvalue(40), 1e-2);
     BOOST_CHECK_EQUAL(result.cut_weight, 10);
     const Buffer<double> v = gathered(result.fiedler);
     double form = 0;
     for (const Edge& e : edges) form += e.weight * std::pow(v[e.from] - v[e.to], 2);
-    BOOST_CHECK_CLOSE(form, path_eigenvalue(40), 1e-2);
+    CHECK_CLOSE(form, path_eigenvalue(40), 1e-2);
   }
 }
 
@@ -68,8 +68,8 @@ BOOST_AUTO_TEST_CASE(light_links_give_the_right_vector_until_they_round_away) {
     for (Index v = 1; v < 900; ++v) edges.push_back({v - 1, v, v % 2 == 0 ? light : 1});
     const BisectResult result = bisect(MPI_COMM_WORLD, graph_of(900, edges));
     const bool is_lost = 1 + light == 1;
-    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1],
-                      is_lost ? 0 : light / 2 * path_eigenvalue(450), 1e-2);
+    CHECK_CLOSE(result.spectrum.eigenvalues[1], is_lost ? 0 : light / 2 * path_eigenvalue(450),
+                1e-2);
     BOOST_CHECK_EQUAL(result.graph.components, is_lost ? 450 : 1);
     BOOST_CHECK_EQUAL(result.sizes[0], 450);
   }
@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(options_for_other_programs_change_nothing) {
   const BisectResult result = bisect(MPI_COMM_WORLD, grid(30, 7), {.eigen = {.plain = true}});
   BOOST_CHECK(std::getenv("PETSC_OPTIONS") != nullptr);
   unsetenv("PETSC_OPTIONS");
-  BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], path_eigenvalue(30), 1e-2);
+  CHECK_CLOSE(result.spectrum.eigenvalues[1], path_eigenvalue(30), 1e-2);
   BOOST_CHECK_EQUAL(result.spectrum.eigensolver, "krylovschur");
 }
 

@@ -157,7 +157,7 @@ BOOST_AUTO_TEST_CASE(generated_data_do_not_depend_on_the_ranks) {
   const LabelledGraph blocks = make_block_model(MPI_COMM_WORLD, {.n = 900});
   const Buffer<Index> neighbors = gathered(blocks.graph.neighbors);
   BOOST_CHECK(neighbors == make_block_model(MPI_COMM_SELF, {.n = 900}).graph.neighbors);
-  BOOST_CHECK_CLOSE(static_cast<double>(neighbors.size()) / 900, 16, 5);
+  CHECK_CLOSE(static_cast<double>(neighbors.size()) / 900, 16, 5);
   BOOST_CHECK_EQUAL(gathered(make_grid(MPI_COMM_WORLD, 50).graph.neighbors).size(),
                     2 * (4 * 10 + 5 * 9));
 }
@@ -173,7 +173,7 @@ BOOST_AUTO_TEST_CASE(distances_give_the_graph_that_their_points_give) {
           std::sqrt(plain_distance(points.row(e / points.rows), points.row(e % points.rows)));
     const auto expected = gathered(neighbor_graph(MPI_COMM_WORLD, share(points)).graph).values;
     const auto found = gathered(distance_graph(MPI_COMM_WORLD, share(distances))).values;
-    for (std::size_t e = 0; e < found.size(); ++e) BOOST_CHECK_CLOSE(found[e], expected[e], 1e-3);
+    for (std::size_t e = 0; e < found.size(); ++e) CHECK_CLOSE(found[e], expected[e], 1e-3);
   }
   const auto refuses = [](const Matrix<double>& distances,
                           std::initializer_list<std::string> parts) {
@@ -210,7 +210,7 @@ BOOST_AUTO_TEST_CASE(weights_follow_the_formulas_of_the_manual) {
                                       std::max(std::exp(-4 * d * d / own / other), 1e-6),
                                   std::max(std::exp(-d * d / usual / usual), 1e-6), 1.0};
         const bool is_edge = i != j && d <= std::max(sorted[i][10], sorted[j][10]);
-        BOOST_CHECK_CLOSE(w(i, j), is_edge ? formulas[static_cast<int>(affinity)] : 0, 1e-3);
+        CHECK_CLOSE(w(i, j), is_edge ? formulas[static_cast<int>(affinity)] : 0, 1e-3);
       }
     }
   }

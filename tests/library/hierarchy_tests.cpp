@@ -47,7 +47,7 @@ BOOST_AUTO_TEST_CASE(the_order_keeps_the_graph_and_shortens_its_edges) {
   Hierarchy hierarchy(given);
   BOOST_CHECK(hierarchy.reorder());
   const LocalGraph& graph = hierarchy.graph();
-  BOOST_CHECK_CLOSE(energy(graph, hierarchy.to_ordered(x)), energy(given, x), 1e-9);
+  CHECK_CLOSE(energy(graph, hierarchy.to_ordered(x)), energy(given, x), 1e-9);
   BOOST_CHECK(hierarchy.to_given(hierarchy.to_ordered(x)) == x);
   Index far = 0;
   for (Index v = 0; v < graph.rows(); ++v)
@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(the_order_keeps_the_graph_and_shortens_its_edges) {
   // At random it would be three quarters.
   BOOST_CHECK_LT(20 * comm.sum(far), graph.total_entries());
   hierarchy.restore_order();
-  BOOST_CHECK_CLOSE(energy(graph, x), energy(given, x), 1e-9);
+  CHECK_CLOSE(energy(graph, x), energy(given, x), 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(each_level_is_the_galerkin_product_of_the_one_before) {
@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(each_level_is_the_galerkin_product_of_the_one_before) {
     const Buffer<double> x = random_vector(level.graph);
     Buffer<double> spread(finer.rows(), 0.0);
     level.add_down(x.data(), 1, 1, spread.data());
-    BOOST_CHECK_CLOSE(energy(level.graph, x), energy(finer, spread), 1e-9);
+    CHECK_CLOSE(energy(level.graph, x), energy(finer, spread), 1e-9);
     level.sum_up(Buffer<double>(members).data(), 1, members);
     BOOST_CHECK_EQUAL(comm.sum(std::accumulate(members.begin(), members.end(), 0.0)), 12'000);
   }

@@ -201,10 +201,9 @@ BOOST_AUTO_TEST_CASE(standardizing_matches_the_textbook_on_any_ranks) {
     for (Index i = 0; i < all.rows; ++i) mean += all(i, j);
     mean /= all.rows;
     for (Index i = 0; i < all.rows; ++i) variance += std::pow(all(i, j) - mean, 2) / all.rows;
-    BOOST_CHECK_CLOSE(scaling.offsets[j], static_cast<double>(mean), 1e-9);
-    BOOST_CHECK_CLOSE(scaling.scales[j], j == 2 ? 1 : static_cast<double>(std::sqrt(variance)),
-                      1e-9);
-    BOOST_CHECK_CLOSE(unshifted.scales[j], scaling.scales[j], 1e-9);
+    CHECK_CLOSE(scaling.offsets[j], static_cast<double>(mean), 1e-9);
+    CHECK_CLOSE(scaling.scales[j], j == 2 ? 1 : static_cast<double>(std::sqrt(variance)), 1e-9);
+    CHECK_CLOSE(unshifted.scales[j], scaling.scales[j], 1e-9);
   }
 }
 
@@ -226,11 +225,11 @@ BOOST_AUTO_TEST_CASE(standardizing_does_not_magnify_rounding) {
   BOOST_CHECK_LT(spread_after(0.99999994, 1.0000001), 1e-6);
   BOOST_CHECK_LT(spread_after(-0x1p-53, 0x3p-53), 1e-12);
   // These differ little, but in earnest.
-  BOOST_CHECK_CLOSE(spread_after(1.7e9, 1.7e9 + 1), 2, 1e-6);
-  BOOST_CHECK_CLOSE(spread_after(2460000.5, 2460002.5), 2, 1e-6);
-  BOOST_CHECK_CLOSE(spread_after(59.91273, 59.91276), 2, 1e-6);
-  BOOST_CHECK_CLOSE(spread_after(1e-30, 2e-30), 2, 1e-6);
-  BOOST_CHECK_CLOSE(spread_after(1e7F, 1e7F + 1), 2, 1e-6);
+  CHECK_CLOSE(spread_after(1.7e9, 1.7e9 + 1), 2, 1e-6);
+  CHECK_CLOSE(spread_after(2460000.5, 2460002.5), 2, 1e-6);
+  CHECK_CLOSE(spread_after(59.91273, 59.91276), 2, 1e-6);
+  CHECK_CLOSE(spread_after(1e-30, 2e-30), 2, 1e-6);
+  CHECK_CLOSE(spread_after(1e7F, 1e7F + 1), 2, 1e-6);
 }
 
 BOOST_AUTO_TEST_CASE(zero_rows_join_the_dropped_ones) {
@@ -254,8 +253,8 @@ BOOST_AUTO_TEST_CASE(a_listener_hears_lloyds_loss_fall_to_the_inertia) {
                             {.n_clusters = 6, .metric = metric, .tol = 0, .refine = false});
     BOOST_CHECK_EQUAL(losses.size(), fit.iterations);
     BOOST_CHECK(std::is_sorted(losses.begin(), losses.end() - 1, std::greater()));
-    BOOST_CHECK_CLOSE(losses.at(losses.size() - 2), fit.inertia, 1e-8);
-    BOOST_CHECK_CLOSE(losses.at(losses.size() - 1), fit.inertia, 1e-8);
+    CHECK_CLOSE(losses.at(losses.size() - 2), fit.inertia, 1e-8);
+    CHECK_CLOSE(losses.at(losses.size() - 1), fit.inertia, 1e-8);
   }
 }
 

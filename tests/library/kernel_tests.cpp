@@ -181,7 +181,7 @@ BOOST_AUTO_TEST_CASE(exact_distances_have_the_same_bits_everywhere) {
       active().distances_to_point(points, points.row(0).data(), squares.data());
       if (first.empty()) first = squares;
       BOOST_CHECK(squares == first);
-      BOOST_CHECK_CLOSE(squares[49], plain_distance(points.row(49), points.row(0)), 1e-11);
+      CHECK_CLOSE(squares[49], plain_distance(points.row(49), points.row(0)), 1e-11);
     });
   }
 }

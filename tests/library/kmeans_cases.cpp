@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(labels_and_inertia_match_the_centres_however_a_run_ends) {
     double inertia = 0;
     for (Index i = 0; i < points.rows; ++i)
       inertia += plain_distance(points.row(i), fit.centers.row(labels[i]));
-    BOOST_CHECK_CLOSE(fit.inertia, inertia, 1e-10);
+    CHECK_CLOSE(fit.inertia, inertia, 1e-10);
     BOOST_CHECK_EQUAL(fit.converged, max_iter == 300);
   }
 }

@@ -76,15 +76,15 @@ BOOST_AUTO_TEST_CASE(gradients_match_finite_differences) {
       [&](std::span<const double> gradient, std::span<float> /*shares*/) {
         const Local row = rows.at(seen++);
         for (Index j = 0; j < std::ssize(gradient); ++j)
-          BOOST_CHECK_CLOSE(weights[row] * gradient[j], slope(whole.shares(row, j)), 1e-6);
+          CHECK_CLOSE(weights[row] * gradient[j], slope(whole.shares(row, j)), 1e-6);
       },
       [&](Label c, std::span<const double> gradient, double /*mass*/,
           std::span<double> /*center*/) {
         ++seen;
-        for (Index j = 0; j < 3; ++j) BOOST_CHECK_CLOSE(gradient[j], slope(centers(c, j)), 1e-6);
+        for (Index j = 0; j < 3; ++j) CHECK_CLOSE(gradient[j], slope(centers(c, j)), 1e-6);
       });
   BOOST_CHECK_EQUAL(seen, rows.size() + 3);
-  BOOST_CHECK_CLOSE(value, plain_loss(), 1e-9);
+  CHECK_CLOSE(value, plain_loss(), 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(gradient_descent_ignores_scale_and_stays_on_the_simplex) {
@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(gradient_descent_ignores_scale_and_stays_on_the_simplex) {
   BOOST_CHECK_GT(fit.loss_curve.front(), 2 * fit.loss_curve.back());
   for (Index row = 0; row < fit.memberships.rows; ++row) {
     const auto z = fit.memberships.row(row);
-    BOOST_CHECK_CLOSE(std::accumulate(z.begin(), z.end(), 0.0), 1, 1e-3);
+    CHECK_CLOSE(std::accumulate(z.begin(), z.end(), 0.0), 1, 1e-3);
     BOOST_CHECK_GE(std::ranges::min(z), 0);
   }
   for (double& value : points.values) value *= 1e-9;
@@ -175,8 +175,8 @@ BOOST_AUTO_TEST_CASE(integer_weights_equal_repeated_rows) {
   options.weights = share_of(weights);
   const KMeansResult weighted = kmeans(MPI_COMM_WORLD, share(points), options);
   for (Index i = 0; i < 18; ++i)
-    BOOST_CHECK_CLOSE(weighted.centers.values[i], repeated.centers.values[i], 1e-13);
-  BOOST_CHECK_CLOSE(weighted.inertia, repeated.inertia, 1e-10);
+    CHECK_CLOSE(weighted.centers.values[i], repeated.centers.values[i], 1e-13);
+  CHECK_CLOSE(weighted.inertia, repeated.inertia, 1e-10);
 }
 
 BOOST_AUTO_TEST_CASE(weights_steer_the_seeding) {
@@ -188,8 +188,8 @@ BOOST_AUTO_TEST_CASE(weights_steer_the_seeding) {
   };
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     for (const KMeansResult& result : {fit({1e8, 1e8, 1e-8}, seed, 300), fit({1, 1, 0}, seed, 0)}) {
-      BOOST_CHECK_CLOSE(std::ranges::min(result.centers.values), 1, 1e-9);
-      BOOST_CHECK_CLOSE(std::ranges::max(result.centers.values), 5, 1e-9);
+      CHECK_CLOSE(std::ranges::min(result.centers.values), 1, 1e-9);
+      CHECK_CLOSE(std::ranges::max(result.centers.values), 5, 1e-9);
     }
   }
   check_refused([&] { fit({1, 1, -1}, 0, 1); }, {"row 2", "negative"});
@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(cosine_clusters_directions) {
   const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points), options);
   const Buffer<Label> labels = gathered(fit.labels);
   for (Index i = 0; i < 300; ++i) BOOST_CHECK_EQUAL(labels[i], labels[i % 3]);
-  BOOST_CHECK_CLOSE(plain_distance(fit.centers.row(1), std::vector(5, 0.0)), 1, 1e-10);
+  CHECK_CLOSE(plain_distance(fit.centers.row(1), std::vector(5, 0.0)), 1, 1e-10);
   std::ranges::fill(points.row(299), 0.0);
   check_refused([&] { kmeans(MPI_COMM_WORLD, sparse_share(points), options); },
                 {"row 299", "zero"});
@@ -302,23 +302,23 @@ BOOST_AUTO_TEST_CASE(scores_equal_their_definitions) {
   const std::vector<Index> labels{7, 7, -2, -2, 9};
   const Agreement agreement =
       compare_labels(MPI_COMM_WORLD, share_of(labels), share_of(std::vector<Index>{0, 0, 0, 1, 1}));
-  BOOST_CHECK_CLOSE(agreement.ari, (1 - 0.8) / (3 - 0.8), 1e-10);
+  CHECK_CLOSE(agreement.ari, (1 - 0.8) / (3 - 0.8), 1e-10);
   const double ours = -0.8 * std::log(0.4) - 0.2 * std::log(0.2);
   const double theirs = -0.6 * std::log(0.6) - 0.4 * std::log(0.4);
   const double joint = -0.4 * std::log(0.4) - 0.6 * std::log(0.2);
-  BOOST_CHECK_CLOSE(agreement.nmi, 2 * (ours + theirs - joint) / (ours + theirs), 1e-10);
+  CHECK_CLOSE(agreement.nmi, 2 * (ours + theirs - joint) / (ours + theirs), 1e-10);
 
   const PointScores points =
       score_points(MPI_COMM_WORLD, share(matrix(1, {0, 2, 10, 14, 40})), share_of(labels));
-  BOOST_CHECK_CLOSE(points.inertia, 10, 1e-10);
-  BOOST_CHECK_CLOSE(points.silhouette, (10. / 12 + 8. / 10 + 5. / 9 + 9. / 13) / 5, 1e-10);
-  BOOST_CHECK_CLOSE(points.davies_bouldin, (3. / 11 + 3. / 11 + 2. / 28) / 3, 1e-10);
+  CHECK_CLOSE(points.inertia, 10, 1e-10);
+  CHECK_CLOSE(points.silhouette, (10. / 12 + 8. / 10 + 5. / 9 + 9. / 13) / 5, 1e-10);
+  CHECK_CLOSE(points.davies_bouldin, (3. / 11 + 3. / 11 + 2. / 28) / 3, 1e-10);
 
   const Graph path = share_of_graph(undirected(5, {{0, 1, 3}, {1, 2, 1}, {2, 3, 4}, {3, 4, 2}}));
   const GraphScores graph = score_graph(MPI_COMM_WORLD, path, share_of(labels));
   BOOST_CHECK_EQUAL(graph.cut_weight, 3);
-  BOOST_CHECK_CLOSE(graph.normalized_cut, 1. / 7 + 3. / 11 + 1, 1e-10);
-  BOOST_CHECK_CLOSE(graph.modularity, 0.7 - (49 + 121 + 4) / 400., 1e-10);
+  CHECK_CLOSE(graph.normalized_cut, 1. / 7 + 3. / 11 + 1, 1e-10);
+  CHECK_CLOSE(graph.modularity, 0.7 - (49 + 121 + 4) / 400., 1e-10);
 }
 
 BOOST_AUTO_TEST_CASE(far_rows_do_not_set_the_temperatures_of_gradient_descent) {
@@ -336,7 +336,7 @@ BOOST_AUTO_TEST_CASE(cosine_prediction_ignores_the_length_of_centres) {
   const Matrix<double> points = matrix(2, {3, 1, 1, 3, 5, 0});
   const auto fit = predict(MPI_COMM_WORLD, share(points), matrix(2, {50, 0, 0, 1}), Metric::cosine);
   BOOST_CHECK((gathered(fit.labels) == Buffer<Label>{0, 1, 0}));
-  BOOST_CHECK_CLOSE(fit.inertia, 2 * (2 - 6 / std::sqrt(10.0)), 1e-9);
+  CHECK_CLOSE(fit.inertia, 2 * (2 - 6 / std::sqrt(10.0)), 1e-9);
   check_refused(
       [&] { predict(MPI_COMM_WORLD, share(points), matrix(2, {1, 0, 0, 0}), Metric::cosine); },
       {"centre 1", "zero"});

@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(iterations_equal_plain_lloyd) {
       ++compared;
       BOOST_CHECK(gathered(fit.labels) == plain_nearest(points, centers));
       for (std::size_t i = 0; i < centers.values.size(); ++i) {
-        BOOST_CHECK_CLOSE(fit.centers.values[i], centers.values[i], 1e-10);
+        CHECK_CLOSE(fit.centers.values[i], centers.values[i], 1e-10);
       }
     }
   }

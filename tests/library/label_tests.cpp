@@ -68,9 +68,9 @@ BOOST_AUTO_TEST_CASE(rows_without_a_cluster_count_in_no_score) {
   const Buffer<Index> labels = mine({0, unlabelled, 0, 1, 1, unlabelled});
   const Agreement agreement = compare_labels(MPI_COMM_WORLD, labels, mine({4, 4, 4, 9, 9, 9}));
   BOOST_CHECK_EQUAL(agreement.ari, 1);
-  BOOST_CHECK_CLOSE(agreement.nmi, 1, 1e-9);
+  CHECK_CLOSE(agreement.nmi, 1, 1e-9);
   const Matrix<double> points = matrix(1, {0, 500, 2, 10, 14, -500});
-  BOOST_CHECK_CLOSE(score_points(MPI_COMM_WORLD, share(points), labels).inertia, 2 + 8, 1e-9);
+  CHECK_CLOSE(score_points(MPI_COMM_WORLD, share(points), labels).inertia, 2 + 8, 1e-9);
   const Graph path =
       share_of_graph(undirected(6, {{0, 1, 9}, {0, 2, 1}, {2, 3, 0.5}, {3, 4, 1}, {4, 5, 9}}));
   BOOST_CHECK_EQUAL(score_graph(MPI_COMM_WORLD, path, labels).cut_weight, 0.5);

@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_CASE(hartigan_leaves_no_move_that_pays) {
     hartigan.settle(50);
     const k_means::Fit fit = std::move(hartigan).conclude();
     const Buffer<Label> labels = gathered(fit.labels);
-    BOOST_CHECK_CLOSE(fit.inertia, cost_of(points, labels, 5, weights, spherical), 1e-4);
+    CHECK_CLOSE(fit.inertia, cost_of(points, labels, 5, weights, spherical), 1e-4);
     for (Index e = 0; e < points.rows * 5; ++e) {
       Buffer<Label> moved = labels;
       moved[e / 5] = static_cast<Label>(e % 5);
@@ -73,8 +73,8 @@ BOOST_AUTO_TEST_CASE(planted_clusters_are_all_found) {
     const Matrix<double> points = blobs(Index{600} * 8, dim, 600, spread, dim);
     const KMeansResult fit = kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 600});
     BOOST_CHECK(fit.by_hartigan && fit.converged);
-    BOOST_CHECK_CLOSE(adjusted_rand(gathered(fit.labels), planted(points.rows, 600)), 1, 1e-9);
-    BOOST_CHECK_CLOSE(fit.inertia, 600 * 7 * dim, 4);
+    CHECK_CLOSE(adjusted_rand(gathered(fit.labels), planted(points.rows, 600)), 1, 1e-9);
+    CHECK_CLOSE(fit.inertia, 600 * 7 * dim, 4);
   }
 }
 
@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(the_default_beats_lloyd_and_labels_exactly) {
 
   const KMeansResult fixed =
       kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 512, .max_iter = 6, .tol = 0});
-  BOOST_CHECK_CLOSE(fixed.inertia, cost_of(points, gathered(fixed.labels), 512), 1e-9);
+  CHECK_CLOSE(fixed.inertia, cost_of(points, gathered(fixed.labels), 512), 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(every_method_gives_the_same_bits_on_any_ranks_and_instruction_set) {
@@ -180,8 +180,7 @@ BOOST_AUTO_TEST_CASE(cosine_distances_are_one_less_the_cosine) {
   BOOST_CHECK((gathered(found.nearest).values == Buffer<Label>{1, 0, 0, 1}));
   const Buffer<double> distances = gathered(found.distances).values;
   const std::array expected{0.2, 0.4, 1.0, 2.0};
-  for (std::size_t e = 0; e < expected.size(); ++e)
-    BOOST_CHECK_CLOSE(distances[e], expected[e], 1e-9);
+  for (std::size_t e = 0; e < expected.size(); ++e) CHECK_CLOSE(distances[e], expected[e], 1e-9);
   check_refused(
       [&] { predict(MPI_COMM_WORLD, share(points), points, Metric::cosine, {.n_nearest = 3}); },
       {"`n_nearest`", "k = 2"});
@@ -217,7 +216,7 @@ BOOST_AUTO_TEST_CASE(size_bounds_hold_where_near_clusters_cannot_meet_them) {
       const Index size = std::ranges::count(labels, c);
       BOOST_CHECK(size == fit.sizes[c] && least <= size && size <= most);
     }
-    BOOST_CHECK_CLOSE(fit.inertia, cost_of(points, labels, 150), 1e-4);
+    CHECK_CLOSE(fit.inertia, cost_of(points, labels, 150), 1e-4);
   }
 }
 
@@ -232,7 +231,7 @@ BOOST_AUTO_TEST_CASE(equal_sizes_find_planted_clusters) {
   }
   const KMeansResult fit =
       kmeans(MPI_COMM_WORLD, share(points), {.n_clusters = 200, .max_size = 6});
-  BOOST_CHECK_CLOSE(adjusted_rand(gathered(fit.labels), planted(points.rows, 200)), 1, 1e-9);
+  CHECK_CLOSE(adjusted_rand(gathered(fit.labels), planted(points.rows, 200)), 1, 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(far_rows_keep_their_centres_under_a_bound_that_allows_it) {

@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(kmeans_goes_on_from_its_centres) {
       const Outcome resumed = run(job, sample);
       // Refinements make other trials than those of 0.2, and may end at another fit.
       if (entry.second.refine) {
-        BOOST_CHECK_CLOSE(resumed.result, straight.result, 3);
+        CHECK_CLOSE(resumed.result, straight.result, 3);
       } else {
         BOOST_CHECK_EQUAL(resumed.result, straight.result);
       }
@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(graph_jobs_keep_their_graph_and_start_from_their_vectors) {
     const Outcome straight = run(entry.second, "none");
     for_each_sample(entry.first, [&](const fs::path& sample) {
       const Outcome resumed = run(entry.second, sample);
-      BOOST_CHECK_CLOSE(resumed.result, straight.result, 1e-4);
+      CHECK_CLOSE(resumed.result, straight.result, 1e-4);
       BOOST_CHECK(!resumed.steps.contains("finding neighbours"));
       if (sample.extension() != ".graph")
         BOOST_CHECK_LT(resumed.steps.at("eigenvectors"), straight.steps.at("eigenvectors") - 2);
@@ -134,7 +134,7 @@ BOOST_AUTO_TEST_CASE(finished_vectors_need_next_to_no_more_work) {
                           {.file = stored / "checkpoints/path.eigenvectors", .resume = true});
   const Spectrum resumed =
       bisect(MPI_COMM_WORLD, graph_of(2000, edges), {.checkpoints = &checkpoints}).spectrum;
-  BOOST_CHECK_CLOSE(resumed.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 2000), 1e-4);
+  CHECK_CLOSE(resumed.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 2000), 1e-4);
   BOOST_CHECK_LT(resumed.start_applications + resumed.solver_applications, 16);
 }
 

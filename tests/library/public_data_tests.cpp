@@ -37,15 +37,14 @@ BOOST_AUTO_TEST_CASE(iris) {
   const Points points = public_points("iris.csv");
   for (const auto& [k, inertia] :
        {std::pair(2, 152.347952), {3, 78.851441}, {4, 57.228473}, {5, 46.446182}}) {
-    BOOST_CHECK_CLOSE(
-        kmeans(MPI_COMM_WORLD, points, {.n_clusters = k, .n_init = 20, .tol = 0}).inertia, inertia,
-        1e-6);
+    CHECK_CLOSE(kmeans(MPI_COMM_WORLD, points, {.n_clusters = k, .n_init = 20, .tol = 0}).inertia,
+                inertia, 1e-6);
   }
 }
 
 BOOST_AUTO_TEST_CASE(karate) {
   const BisectResult result = bisect(MPI_COMM_WORLD, public_graph("karate.mtx"));
-  BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], 0.4685252267, 1e-6);
+  CHECK_CLOSE(result.spectrum.eigenvalues[1], 0.4685252267, 1e-6);
   BOOST_CHECK((result.sizes == std::vector<Index>{15, 19}));
   BOOST_CHECK_EQUAL(result.cut_weight, 10);
   BOOST_CHECK_EQUAL(result.cut_size, 20);
@@ -54,7 +53,7 @@ BOOST_AUTO_TEST_CASE(karate) {
 BOOST_AUTO_TEST_CASE(mesh) {
   const Graph graph = public_graph("4elt-walshaw.graph");
   const BisectResult by_sign = bisect(MPI_COMM_WORLD, graph);
-  BOOST_CHECK_CLOSE(by_sign.spectrum.eigenvalues[1], 7.704323504e-4, 1e-6);
+  CHECK_CLOSE(by_sign.spectrum.eigenvalues[1], 7.704323504e-4, 1e-6);
   BOOST_CHECK_EQUAL(by_sign.cut_weight, 168);
   BOOST_CHECK_EQUAL(bisect(MPI_COMM_WORLD, graph, {.split = Split::median}).cut_weight, 194);
 }

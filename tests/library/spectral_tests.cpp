@@ -74,7 +74,7 @@ Graph shuffled_torus(Index a, Index b) {
 BOOST_AUTO_TEST_CASE(a_path_splits_in_the_middle) {
   for (const Index n : {2, 3, 4, 7, 8, 30, 400}) {
     const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(path(n)));
-    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(pi / n), 1e-5);
+    CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(pi / n), 1e-5);
     BOOST_CHECK_EQUAL(result.spectrum.eigensolver, "krylovschur");
     BOOST_CHECK_EQUAL(result.cut_weight, 1);
     BOOST_CHECK_LE(std::abs(result.sizes[0] - result.sizes[1]), 1);
@@ -89,14 +89,13 @@ BOOST_AUTO_TEST_CASE(cut_size_is_the_quadratic_form_and_every_split_obeys_the_bo
   for (Index n = 2; n <= 14; n += 2) {
     const Matrix<double> w = random_graph(n, 0.3, Random(n));
     const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(w));
-    BOOST_CHECK_CLOSE(result.cut_size, cut_size_both_ways(w, gathered(result.labels)).second,
-                      1e-10);
+    CHECK_CLOSE(result.cut_size, cut_size_both_ways(w, gathered(result.labels)).second, 1e-10);
     BOOST_CHECK_LE(result.lower_bound.value_or(NAN), result.cut_weight * (1 + 1e-12));
     for (Index split = 1; split < 1 << (n - 1); ++split) {
       Buffer<Label> labels(n);
       for (Index v = 0; v < n; ++v) labels[v] = static_cast<Label>(split >> v & 1);
       const auto [differences, form] = cut_size_both_ways(w, labels);
-      BOOST_CHECK_CLOSE(differences, form, 1e-10);
+      CHECK_CLOSE(differences, form, 1e-10);
       const auto side = static_cast<double>(std::ranges::count(labels, 1));
       BOOST_CHECK_GE(form / 2 + 1e-9, result.spectrum.eigenvalues[1] * side * (n - side) / n);
     }
@@ -119,7 +118,7 @@ BOOST_AUTO_TEST_CASE(the_fiedler_vector_solves_the_relaxed_problem) {
   };
   const BisectResult result = bisect(MPI_COMM_WORLD, share_of_graph(w), {.eigen = {.tol = 1e-9}});
   const Buffer<double> fiedler = gathered(result.fiedler);
-  BOOST_CHECK_CLOSE(objective(fiedler), n * result.spectrum.eigenvalues[1], 1e-8);
+  CHECK_CLOSE(objective(fiedler), n * result.spectrum.eigenvalues[1], 1e-8);
   for (Index trial = 0; trial < 200; ++trial) {
     Buffer<double> q = fiedler;
     for (Index i = 0; i < n; ++i) q[i] += std::pow(10, trial % 5 - 4) * Random(trial).normal(i);
@@ -184,16 +183,16 @@ BOOST_AUTO_TEST_CASE(a_large_shuffled_torus_has_its_repeated_eigenvalues_and_vec
                                          {.n_clusters = 6, .laplacian = Laplacian::unnormalized});
   const double first = 2 - 2 * std::cos(2 * pi / side);
   for (Index j = 1; j < 6; ++j)
-    BOOST_CHECK_CLOSE(result.spectrum.eigenvalues[j], j < 5 ? first : 2 * first, 1e-4);
+    CHECK_CLOSE(result.spectrum.eigenvalues[j], j < 5 ? first : 2 * first, 1e-4);
   BOOST_CHECK_GT(result.spectrum.levels, 2);
   // In the input's order, the first four vectors span the waves along both axes.
   const Matrix<double> vectors = gathered(result.embedding);
   for (Index v = 0; v < vectors.rows; v += 101) {
-    BOOST_CHECK_CLOSE(plain_distance(vectors.row(v).subspan(1, 4), std::vector(4, 0.0)),
-                      4.0 / (side * side), 0.1);
+    CHECK_CLOSE(plain_distance(vectors.row(v).subspan(1, 4), std::vector(4, 0.0)),
+                4.0 / (side * side), 0.1);
   }
-  BOOST_CHECK_CLOSE(bisect(MPI_COMM_WORLD, shuffled_torus(90, 250)).spectrum.eigenvalues[1],
-                    2 - 2 * std::cos(2 * pi / 250), 1e-4);
+  CHECK_CLOSE(bisect(MPI_COMM_WORLD, shuffled_torus(90, 250)).spectrum.eigenvalues[1],
+              2 - 2 * std::cos(2 * pi / 250), 1e-4);
 }
 
 BOOST_AUTO_TEST_CASE(dangling_paths_are_not_taken_for_clusters) {
@@ -233,7 +232,7 @@ BOOST_AUTO_TEST_CASE(many_points_on_a_line_need_no_square_array) {
   for (Index i = 0; i < points.rows; ++i) points.values[i] = i + 0.3 * Random(0).uniform(i);
   const Buffer<Label> labels = cluster_points(points, 2);
   BOOST_CHECK(std::ranges::is_sorted(labels));
-  BOOST_CHECK_CLOSE(static_cast<double>(std::ranges::count(labels, 0)), 28'800, 5);
+  CHECK_CLOSE(static_cast<double>(std::ranges::count(labels, 0)), 28'800, 5);
 }
 
 BOOST_AUTO_TEST_CASE(a_disconnected_graph_is_split_between_components) {

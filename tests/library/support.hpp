@@ -12,6 +12,10 @@
 #include "core/rows.hpp"
 #include "rowflock/rowflock.hpp"
 
+/// Boost 1.74 compares numbers of two types in a way that Clang rejects.
+#define CHECK_CLOSE(a, b, percent) \
+  BOOST_CHECK_CLOSE(static_cast<double>(a), static_cast<double>(b), percent)
+
 namespace rowflock::test {
 
 /// This rank's rows. Shares are uneven, and from three ranks on, rank 1 has none.

@@ -87,5 +87,7 @@ def samples(page: Path, language: str) -> list[str]:
 
 
 def shell(script: str) -> None:
-    environment = os.environ | {"PATH": f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    environment = os.environ | {
+        "PATH": f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    }
     subprocess.run(["bash", "-e", "-c", script], env=environment, check=True, timeout=300)

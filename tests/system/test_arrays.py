@@ -1,6 +1,7 @@
 """Narrow values, grids, AnnData and the benchmarks' vectors, from their usual writers."""
 
 from pathlib import Path
+from typing import Any
 
 import anndata
 import h5py
@@ -18,7 +19,7 @@ X = GRID.reshape(23, -1)
 
 
 @pytest.mark.parametrize("kind", ["f2", ">f2", ml_dtypes.bfloat16, "i1", "u1", "i2", "u2", "u4"])
-def test_narrow_values_are_exact(kind) -> None:
+def test_narrow_values_are_exact(kind: Any) -> None:
     x = np.abs(X).astype(kind)
     np.save("c.npy", x)
     np.save("f.npy", np.asfortranarray(x))
@@ -114,7 +115,7 @@ def test_a_transposed_table_swaps_its_names() -> None:
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
-def test_anndata(form) -> None:
+def test_anndata(form: Any) -> None:
     x = X * (X > 0)
     obs = pd.DataFrame({"batch": pd.Categorical(["a", "b"] * 11 + ["a"])})
     obs.index = [f"c{i}" for i in range(23)]

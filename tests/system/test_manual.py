@@ -10,7 +10,9 @@ from support import BUILD, ROOT, samples, shell
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "sh") and p.name != "recipes.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if samples(p, "sh") and p.name != "recipes.md"], ids=lambda p: p.name
+)
 def test_commands(page: Path) -> None:
     shell("".join(samples(page, "sh")))
 

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import uuid
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ def lists(x: np.ndarray, kind: str = "f4") -> pa.Array:
         ("u1", pa.list_, {"compression": "none"}),
     ],
 )
-def test_a_list_column_is_the_features(kind: str, container, options: dict) -> None:
+def test_a_list_column_is_the_features(kind: str, container: Any, options: dict) -> None:
     column = lists(X, kind).cast(container(pa.from_numpy_dtype(kind)))
     table = pa.table({"score": np.arange(127.0), "tags": [["a"]] * 127, "embedding": column})
     # Small pages make the later ranks pass over some.
@@ -125,7 +126,7 @@ def test_bad_files_are_named() -> None:
 
 
 @pytest.mark.parametrize("name", [int, "n{}".format])
-def test_edges_make_a_graph(name) -> None:
+def test_edges_make_a_graph(name: Any) -> None:
     pairs = [(i, j) for i in range(10) for j in range(i) if i // 5 == j // 5] + [(4, 5)]
     edges = pd.DataFrame([(0.25, name(j), name(i)) for i, j in pairs])
     edges.set_axis(["weight", "target", "source"], axis=1).to_parquet("g.parquet")

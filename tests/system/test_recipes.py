@@ -55,7 +55,9 @@ def test_regimes_and_regions_go_back_onto_the_grid() -> None:
     land = rng.random((12, 20)) < 0.3
     sst[:, land] = np.nan
     packing = {"dtype": "i2", "scale_factor": 0.01, "_FillValue": -32768, "zlib": True}
-    xr.Dataset({"sst": (("time", "lat", "lon"), sst)}).to_netcdf("sst.nc", encoding={"sst": packing})
+    xr.Dataset({"sst": (("time", "lat", "lon"), sst)}).to_netcdf(
+        "sst.nc", encoding={"sst": packing}
+    )
     shell(REGIMES)
     found = xr.load_dataset("regimes.nc")
     assert are_one_partition(found["regime"].values, regime)

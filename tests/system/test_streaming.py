@@ -5,6 +5,7 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import anndata
 import numpy as np
@@ -82,7 +83,7 @@ def test_text_is_spooled() -> None:
 
 
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix])
-def test_sparse_rows_are_spooled(large: Path, form) -> None:
+def test_sparse_rows_are_spooled(large: Path, form: Any) -> None:
     x = np.load(large)
     # The first rows are far longer than the others.
     x *= x > np.where(np.arange(len(x)) < 30_000, -9, 6)[:, None]
@@ -111,7 +112,9 @@ def test_a_file_that_changes_is_an_error(large: Path, truncates: bool) -> None:
         while job.poll() is None and not Path("run/checkpoint.bin").exists():
             pass
         with open("x.npy", "r+b") as file:
-            os.ftruncate(file.fileno(), 1000) if truncates else os.pwrite(file.fileno(), b"abcd", 999)
+            os.ftruncate(file.fileno(), 1000) if truncates else os.pwrite(
+                file.fileno(), b"abcd", 999
+            )
         errors = job.communicate(timeout=60)[1]
     assert job.returncode == 2 and errors.count("x.npy has changed") == 1
     assert not Path("run/labels.npy").exists()

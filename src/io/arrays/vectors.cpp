@@ -32,7 +32,7 @@ class WithoutLengths final : public DenseSource {
 
   void read(Index first, Index count, std::byte* out) const override {
     Buffer<Local> list(count);
-    std::iota(list.begin(), list.end(), static_cast<Local>(first));
+    std::ranges::iota(list, static_cast<Local>(first));
     take(list, out);
   }
 

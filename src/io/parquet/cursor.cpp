@@ -70,7 +70,7 @@ void Cursor::put_gap(Destination& to) const {
     std::memcpy(to.place, &gap, std::min<Index>(sizeof gap, size_of(to.element)));
   };
   to.element == Element::float64   ? put(double{NAN})
-  : to.element == Element::float32 ? put(float{NAN})
+  : to.element == Element::float32 ? put(NAN)
                                    : put(static_cast<_Float16>(NAN));
   to.place += to.step;
 }
