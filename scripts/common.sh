@@ -12,8 +12,9 @@ install_packages() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
   if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
   echo "Installing Debian packages: $*"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+  # Two of these scripts may run at once, and apt does not wait for itself.
+  flock "$root/scripts" "${as_root[@]}" apt-get update -qq
+  flock "$root/scripts" "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
 }
 
 # Each argument is THING:PACKAGE, where THING is a command or an absolute path.
