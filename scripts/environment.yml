@@ -15,7 +15,7 @@ dependencies:
   - hdf5=*=mpi_openmpi*
   - libnetcdf=*=mpi_openmpi*
   - libparquet
-  - openblas
+  - openblas>=0.3.21
   - zlib
   - libhwy
   - nanoflann

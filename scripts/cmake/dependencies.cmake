@@ -31,6 +31,17 @@ rowflock_need(HWY_FOUND libhwy-dev)
 # Ranks read and write their own parts, so a serial HDF5 serves as well as a parallel one. It must
 # be the one that PETSc was linked with, if any.
 pkg_search_module(HDF5 QUIET IMPORTED_TARGET hdf5-openmpi>=1.10.7 hdf5>=1.10.7)
+if(NOT HDF5_FOUND)
+  # Some builds have no .pc file.
+  find_library(HDF5_LIBRARY hdf5)
+  find_path(HDF5_INCLUDE_DIR hdf5.h)
+  if(HDF5_LIBRARY AND HDF5_INCLUDE_DIR)
+    set(HDF5_FOUND TRUE)
+    add_library(PkgConfig::HDF5 INTERFACE IMPORTED)
+    target_link_libraries(PkgConfig::HDF5 INTERFACE ${HDF5_LIBRARY})
+    target_include_directories(PkgConfig::HDF5 INTERFACE ${HDF5_INCLUDE_DIR})
+  endif()
+endif()
 rowflock_need(HDF5_FOUND libhdf5-openmpi-dev)
 # Debian keeps the build for its parallel HDF5 apart, and its .pc file misses the header.
 find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf)

@@ -25,7 +25,8 @@ def test_under_any_limit_on_memory_bisect_ends() -> None:
         done = run("bisect grid.mtx", 0, preexec_fn=limit)
         assert done.returncode == 0 or "memory" in done.stderr, done.stderr
         codes.add(done.returncode)
-    assert 0 in codes and codes <= {0, 1}
+    # The job is refused if its check sees that too little is left.
+    assert 0 in codes and codes <= {0, 1, 2}
 
 
 @pytest.mark.parametrize(
