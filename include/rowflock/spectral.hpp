@@ -23,7 +23,8 @@ enum class Laplacian {
 struct EigenOptions {
   /// Each unit eigenvector meets ‖Lv − λv‖ ≤ tol·λ, with a floor at rounding error.
   double tol = 1e-4;
-  /// Run Krylov-Schur alone: from random vectors, on the rows as they are given.
+  /// Run Krylov-Schur on the assembled matrix, without a preconditioner: from random vectors, on
+  /// the rows as they are given.
   bool plain = false;
   /// Command-line words for PETSc and SLEPc, such as "-eps_view".
   std::vector<std::string> petsc_arguments{};
@@ -35,16 +36,17 @@ struct Spectrum {
   std::vector<double> eigenvalues;
   /// ‖Lv − λv‖ for each, computed afresh on L.
   std::vector<double> residuals;
-  /// As SLEPc names it; "none" if the components alone gave the answer.
+  /// The method that met the tolerance: "lobpcg", or one of SLEPc's by its name, such as
+  /// "krylovschur"; "none" if the components alone gave the answer.
   std::string eigensolver = "none";
   /// τ, if the operator was I − (D + τ)^−½ W (D + τ)^−½.
   double regularization = 0;
-  /// Products of L with a vector, in the warm start and in Krylov-Schur.
+  /// Products of L with a vector, in the warm start and in that method.
   Index start_applications = 0;
   Index solver_applications = 0;
-  /// Of the warm start's preconditioner.
+  /// Of the multigrid preconditioner; 1 if it had no coarse ones.
   Index levels = 0;
-  /// Upper estimates of the next eigenvalues, from the warm start's guard vectors.
+  /// Upper estimates of the next eigenvalues, from the solver's guard vectors.
   std::vector<double> next_eigenvalues;
 };
 
@@ -111,7 +113,8 @@ struct SpectralOptions {
   /// τ, added to the degrees of a normalized Laplacian. Unset: 0, and if strays, hanging cliques or
   /// dangling paths claim eigenvectors, the graph is solved again without them.
   std::optional<double> regularization{};
-  EigenOptions eigen{};
+  /// Labels need fewer digits than a Fiedler vector does.
+  EigenOptions eigen{.tol = 1e-3};
   std::uint64_t seed = 0;
   Checkpoints* checkpoints = nullptr;
 };

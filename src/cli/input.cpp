@@ -247,7 +247,8 @@ void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions&
                              {"random-walk", Laplacian::random_walk}},
                             "D − W, or one normalized by the degrees");
   options.value("--eigen-tol", eigen.tol, "Largest ‖Lv − λv‖ as a fraction of λ");
-  options.flag("--plain", eigen.plain, "Krylov-Schur alone, without reordering or a warm start");
+  options.flag("--plain", eigen.plain,
+               "Krylov-Schur alone, without reordering or a preconditioner");
 }
 
 void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
@@ -255,8 +256,9 @@ void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
   run["components"] = graph.components;
   run["component_sizes"] = graph.component_sizes;
   run["eigensolver"] = spectrum.eigensolver;
-  run["applications"] = {{"warm_start", spectrum.start_applications},
-                         {"krylov_schur", spectrum.solver_applications}};
+  run["applications"] = {{"warm_start", spectrum.start_applications}, {"krylov_schur", 0}};
+  run["applications"][spectrum.eigensolver == "lobpcg" ? "lobpcg" : "krylov_schur"] =
+      spectrum.solver_applications;
   run["multigrid_levels"] = spectrum.levels;
   run[key::eigenvalues] = spectrum.eigenvalues;
   if (!spectrum.next_eigenvalues.empty()) run[key::next_eigenvalues] = spectrum.next_eigenvalues;

@@ -106,6 +106,10 @@ std::string LongRun::difference(const Json& finished) {
     return "older data";
   }
   const Json& then = finished[key::options];
+  // Eigenvectors with more digits than the default asks for are as good.
+  if (const Json& tol = (*this)[key::options].value("eigen_tol", Json());
+      tol.is_number() && !given_.given("--eigen-tol") && then.value("eigen_tol", tol) <= tol)
+    harmless.insert("eigen_tol");
   for (const auto& option : (*this)[key::options].items()) {
     std::string name = (option.key().size() > 1 ? "--" : "-") + option.key();
     std::ranges::replace(name, '_', '-');

@@ -38,9 +38,77 @@ class Exchange {
     move(answers, received_, arrivals, sent_, width);
   }
 
- private:
+  /// Like send() for the rows that are `listed`, but without a copy of them all.
   template <class T>
-  void move(const T* from, const Partition& out, T* to, const Partition& in, Index width) const {
+  void send_listed(const T* rows, std::span<const Local> listed, T* arrivals,
+                   Index width = 1) const {
+    for_each_slice<T>(width, [&](const Slice& slice, T* packed) {
+      slice.for_each_row([&](Index row, Index place) {
+        std::copy_n(rows + listed[row] * width, width, packed + place * width);
+      });
+      move(packed, slice.packed, arrivals, slice.received, width);
+    });
+  }
+
+  /// The way back from that.
+  template <class T>
+  void reply_listed(const T* answers, T* rows, std::span<const Local> listed,
+                    Index width = 1) const {
+    for_each_slice<T>(width, [&](const Slice& slice, T* packed) {
+      move(answers, slice.received, packed, slice.packed, width);
+      slice.for_each_row([&](Index row, Index place) {
+        std::copy_n(packed + place * width, width, rows + listed[row] * width);
+      });
+    });
+  }
+
+ private:
+  /// The same part of each rank's run.
+  struct Runs {
+    const Partition& whole;
+    Index part;
+    Index parts;
+
+    Range of(int peer) const {
+      const Range run = whole.of(peer);
+      const Range share = even_share(run.size(), part, parts);
+      return {run.begin + share.begin, run.begin + share.end};
+    }
+  };
+
+  struct Slice {
+    std::span<const int> peers;
+    Runs sent;
+    Runs received;
+    /// Where the rows that are sent lie in a buffer of their own.
+    Partition packed;
+
+    template <class Visit>
+    void for_each_row(Visit visit) const {
+      for (const int peer : peers) {
+        const Range run = sent.of(peer);
+        for (Index i = 0; i < run.size(); ++i) visit(run.begin + i, packed.of(peer).begin + i);
+      }
+    }
+  };
+
+  template <class T, class Visit>
+  void for_each_slice(Index width, Visit visit) const {
+    constexpr Index slice_bytes = Index{1} << 20;
+    constexpr Index most_slices = 64;
+    const Index parts = std::clamp<Index>(
+        comm_->max(n_sent()) * width * Index{sizeof(T)} / slice_bytes, 1, most_slices);
+    Buffer<T> packed((n_sent() / parts + std::ssize(peers_)) * width);
+    std::vector<Index> counts(comm_->size(), 0);
+    for (Index part = 0; part < parts; ++part) {
+      const Runs sent{sent_, part, parts};
+      for (const int peer : peers_) counts[peer] = sent.of(peer).size();
+      visit(Slice{peers_, sent, {received_, part, parts}, Partition(counts)}, packed.data());
+    }
+  }
+
+  template <class T, class Out, class In>
+  void move(const T* from, const Out& out, T* to, const In& in, Index width) const {
     std::vector<Message<const std::byte>> sends;
     std::vector<Message<std::byte>> receives;
     for (const int peer : peers_) {
@@ -127,11 +195,10 @@ Buffer<T> fetch(const Comm& comm, const Partition& layout, const T* values,
   const Shuffle requests(comm, std::ssize(positions),
                          [&](Index i) { return layout.owner(positions[i]); });
   const Index first = layout.of(comm.rank()).begin;
-  Buffer<T> answers;
-  answers.reserve(requests.n_received() * width);
-  for (const Index position : requests.send(positions.data())) {
-    for (Index j = 0; j < width; ++j) answers.push_back(values[(position - first) * width + j]);
-  }
+  Buffer<T> answers(requests.n_received() * width);
+  T* next = answers.data();
+  for (const Index position : requests.send(positions.data()))
+    next = std::copy_n(values + (position - first) * width, width, next);
   return requests.reply(answers.data(), width);
 }
 

@@ -1,5 +1,7 @@
 #include "comm/halo.hpp"
 
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "core/counting_sort.hpp"
@@ -28,21 +30,34 @@ Buffer<Index> number_by_hashing(Range mine, std::span<const Index> references,
   return ghosts;
 }
 
-/// Several times faster, but takes a number for each of the `total` rows.
-Buffer<Index> number_by_table(Range mine, Index total, std::span<const Index> references,
-                              Buffer<Local>& local) {
-  Buffer<Local> number(total, 0);
-  for (const Index row : references) number[row] = 1;
+/// Several times faster, but takes two bits for each of the `total` rows.
+Buffer<Index> number_by_bitmap(Range mine, Index total, std::span<const Index> references,
+                               Buffer<Local>& local) {
+  struct Word {
+    std::uint32_t bits;
+    /// The local number of the first row that they mark.
+    Local first;
+  };
+  Buffer<Word> words(ceil_div(total, 32), Word{0, 0});
+  const auto bit_of = [](Index row) { return std::uint32_t{1} << (row & 31); };
+  for (const Index row : references) words[row >> 5].bits |= bit_of(row);
+  for (Index row = mine.begin; row < mine.end; ++row) words[row >> 5].bits &= ~bit_of(row);
   Buffer<Index> ghosts;
-  for (Index row = 0; row < total; ++row) {
-    if (mine.contains(row)) {
-      number[row] = static_cast<Local>(row - mine.begin);
-    } else if (number[row] != 0) {
-      number[row] = static_cast<Local>(mine.size() + std::ssize(ghosts));
-      ghosts.push_back(row);
-    }
+  ghosts.reserve(std::ranges::fold_left(
+      words, Index{0}, [](Index sum, Word word) { return sum + std::popcount(word.bits); }));
+  for (Index w = 0; w < std::ssize(words); ++w) {
+    words[w].first = static_cast<Local>(mine.size() + std::ssize(ghosts));
+    for (std::uint32_t bits = words[w].bits; bits != 0; bits &= bits - 1)
+      ghosts.push_back(32 * w + std::countr_zero(bits));
   }
-  for (std::size_t i = 0; i < references.size(); ++i) local[i] = number[references[i]];
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const Index row = references[i];
+    const Word word = words[row >> 5];
+    // Without a branch, which would be a coin toss.
+    const std::array<Index, 2> numbers{row - mine.begin,
+                                       word.first + std::popcount(word.bits & (bit_of(row) - 1))};
+    local[i] = static_cast<Local>(numbers[word.bits >> (row & 31) & 1U]);
+  }
   return ghosts;
 }
 
@@ -54,9 +69,9 @@ Halo::Halo(const Comm& comm, Partition layout, std::span<const Index> references
   std::vector<Index> counts(comm.size(), 0);
   comm.agree([&] {
     local.resize(references.size());
-    // The table is used only while it is smaller than this rank's own references.
-    ghosts_ = layout_.total() <= std::ssize(references)
-                  ? number_by_table(mine_, layout_.total(), references, local)
+    // The bitmap is used only while it is smaller than this rank's own references.
+    ghosts_ = layout_.total() <= 32 * std::ssize(references)
+                  ? number_by_bitmap(mine_, layout_.total(), references, local)
                   : number_by_hashing(mine_, references, local);
     narrow<Local>(n_local(), "the number of vertices that one rank refers to");
     for (int rank = 0; rank < comm.size(); ++rank) {
@@ -70,6 +85,15 @@ Halo::Halo(const Comm& comm, Partition layout, std::span<const Index> references
   requests_->send(ghosts_.data(), wanted.data());
   wanted_.reserve(wanted.size());
   for (const Index row : wanted) wanted_.push_back(static_cast<Local>(row - mine_.begin));
+}
+
+void Halo::accumulate(double* rows, Index width) const {
+  outgoing_.resize(wanted_.size() * width * sizeof(double));
+  auto* const parts = reinterpret_cast<double*>(outgoing_.data());
+  requests_->send(rows + n_own() * width, parts, width);
+  for (Index i = 0; i < std::ssize(wanted_); ++i) {
+    for (Index j = 0; j < width; ++j) rows[wanted_[i] * width + j] += parts[i * width + j];
+  }
 }
 
 }  // namespace rowflock

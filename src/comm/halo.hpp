@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 
 #include "comm/exchange.hpp"
@@ -28,11 +29,15 @@ class Halo {
   void update(T* rows, Index width = 1) const {
     outgoing_.resize(wanted_.size() * width * sizeof(T));
     T* const packed = reinterpret_cast<T*>(outgoing_.data());
-    for (Index i = 0; i < std::ssize(wanted_); ++i) {
-      for (Index j = 0; j < width; ++j) packed[i * width + j] = rows[wanted_[i] * width + j];
-    }
+    with_width(width, [&](auto w) {
+      for (Index i = 0; i < std::ssize(wanted_); ++i)
+        std::memcpy(packed + i * w, rows + wanted_[i] * w, w * sizeof(T));
+    });
     requests_->reply(packed, rows + n_own() * width, width);
   }
+
+  /// The way back: adds each ghost's row to its owner's. Collective.
+  void accumulate(double* rows, Index width = 1) const;
 
   /// `own` followed by the ghosts' values. Collective.
   template <class T>
@@ -40,6 +45,8 @@ class Halo {
     Buffer<T> all(n_local());
     std::copy_n(own.begin(), n_own(), all.begin());
     update(all.data());
+    // This is no inner loop, so the room for it need not be kept.
+    outgoing_ = Buffer<std::byte>();
     return all;
   }
 

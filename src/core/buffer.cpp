@@ -20,7 +20,7 @@ void* allocate_bulk(std::size_t bytes) {
   const std::size_t size = whole_huge_pages(bytes);
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  madvise(memory, size, MADV_HUGEPAGE);
+  madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
   return memory;
 }
 

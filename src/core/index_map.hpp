@@ -7,16 +7,17 @@
 
 namespace rowflock {
 
-/// Numbers non-negative keys 0, 1, 2, … in order of first appearance. Open addressing.
+/// Numbers keys 0, 1, 2, … in order of first appearance. Open addressing.
 class IndexMap {
  public:
   Local number(Index key) {
     if (2 * keys_.size() >= slots_.size()) grow();
     Slot& slot = find(key);
-    if (slot.key < 0) {
-      slot = {key, static_cast<Local>(keys_.size())};
+    if (slot.number < 0) {
+      slot = {static_cast<std::uint32_t>(key), static_cast<Local>(keys_.size())};
       keys_.push_back(key);
     }
+    are_short_ = are_short_ && key == slot.low_bits;
     return slot.number;
   }
 
@@ -25,24 +26,33 @@ class IndexMap {
 
  private:
   struct Slot {
-    Index key;
+    std::uint32_t low_bits;
     Local number;
   };
 
   Slot& find(Index key) {
+    const auto holds_other = [&](Slot slot) {
+      return slot.low_bits != static_cast<std::uint32_t>(key) ||
+             (!(are_short_ && key == slot.low_bits) && keys_[slot.number] != key);
+    };
     std::size_t at = (static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15ULL) >> shift_;
-    while (slots_[at].key >= 0 && slots_[at].key != key) at = (at + 1) & (slots_.size() - 1);
+    while (slots_[at].number >= 0 && holds_other(slots_[at])) at = (at + 1) & (slots_.size() - 1);
     return slots_[at];
   }
 
   void grow() {
-    slots_.assign(std::max<std::size_t>(1024, 4 * slots_.size()), {-1, 0});
-    shift_ = 64 - std::countr_zero(slots_.size());
-    for (Local i = 0; i < std::ssize(keys_); ++i) find(keys_[i]) = {keys_[i], i};
+    const std::size_t size = std::max<std::size_t>(1024, 2 * slots_.size());
+    slots_ = Buffer<Slot>();
+    slots_.assign(size, {0, -1});
+    shift_ = 64 - std::countr_zero(size);
+    for (Local i = 0; i < std::ssize(keys_); ++i)
+      find(keys_[i]) = {static_cast<std::uint32_t>(keys_[i]), i};
   }
 
   Buffer<Slot> slots_;
   Buffer<Index> keys_;
+  /// Whether the low bits are all of each key, so that a search need not look at the keys.
+  bool are_short_ = true;
   int shift_ = 0;
 };
 

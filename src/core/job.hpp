@@ -18,6 +18,7 @@ enum class Task {
   finding_components,
   ordering,
   coarsening,
+  warm_start,
   lobpcg,
   krylov_schur,
   assigning,

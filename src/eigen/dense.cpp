@@ -2,7 +2,7 @@
 
 #include <petscsys.h>  // must precede the next
 
-#include <petscblaslapack.h>
+#include <slepcblaslapack.h>
 
 #include <dlfcn.h>
 
@@ -17,16 +17,17 @@ PetscBLASInt blas(Index count) {
 }
 
 /// BLAS is column-major, so it sees each matrix transposed, and forms bᵀ·aᵀ.
-void gemm(Block a, bool transpose_a, Block b, double keep, double* out) {
+void gemm(Block a, bool transpose_a, Block b, double keep, double* out, Index stride) {
   const PetscBLASInt m = blas(b.cols);
   const PetscBLASInt n = blas(transpose_a ? a.cols : a.rows);
   const PetscBLASInt k = blas(b.rows);
   const PetscBLASInt a_stride = blas(a.stride);
   const PetscBLASInt b_stride = blas(b.stride);
+  const PetscBLASInt out_stride = blas(stride);
   const double one = 1;
   if (m == 0 || n == 0) return;
   BLASgemm_("N", transpose_a ? "T" : "N", &m, &n, &k, &one, b.data, &b_stride, a.data, &a_stride,
-            &keep, out, &m);
+            &keep, out, &out_stride);
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ void reserve_blas_workspace() {
 }
 
 void multiply(Block a, Block b, double* out) {
-  gemm(a, false, b, 0, out);
+  gemm(a, false, b, 0, out, b.cols);
 }
 
 Matrix<double> product(Block a, Block b) {
@@ -60,19 +61,21 @@ Matrix<double> product(Block a, Block b) {
   return out;
 }
 
-void add_inner_products(Block a, Block b, Matrix<double>& sum) {
-  gemm(a, true, b, 1, sum.values.data());
+void add_inner_products(Block a, Block b, Matrix<double>& sum, Index column) {
+  gemm(a, true, b, 1, sum.values.data() + column, sum.cols);
 }
 
 std::vector<double> diagonalize(Matrix<double>& symmetric) {
   PetscBLASInt n = blas(symmetric.rows);
-  PetscBLASInt work_size = 66 * n;
+  PetscBLASInt work_size = 1 + 70 * n + 2 * n * n;
+  PetscBLASInt integer_size = 3 + 5 * n;
   PetscBLASInt info = 0;
   std::vector<double> values(n);
   std::vector<double> work(work_size);
+  std::vector<PetscBLASInt> integers(integer_size);
   if (n == 0) return values;
-  LAPACKsyev_("V", "U", &n, symmetric.values.data(), &n, values.data(), work.data(), &work_size,
-              &info);
+  LAPACKsyevd_("V", "U", &n, symmetric.values.data(), &n, values.data(), work.data(), &work_size,
+               integers.data(), &integer_size, &info);
   if (info != 0) throw std::runtime_error("LAPACK could not diagonalize a small matrix");
   return values;
 }

@@ -29,8 +29,8 @@ void reserve_blas_workspace();
 void multiply(Block a, Block b, double* out);
 Matrix<double> product(Block a, Block b);
 
-/// sum += aᵀ·b.
-void add_inner_products(Block a, Block b, Matrix<double>& sum);
+/// Adds aᵀ·b to the top rows of `sum`, from this column on.
+void add_inner_products(Block a, Block b, Matrix<double>& sum, Index column = 0);
 
 /// Overwrites a symmetric matrix with its unit eigenvectors as rows; returns the ascending values.
 std::vector<double> diagonalize(Matrix<double>& symmetric);

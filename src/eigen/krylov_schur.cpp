@@ -70,7 +70,7 @@ class Runs final : public Job<Solution> {
     check(EPSSetConvergenceTestFunction(eps_, relative_to_tolerance, &tolerance_, nullptr));
     check(EPSSetTolerances(eps_, tolerance_margin, most_restarts));
     if (takes_whole_spectrum()) return;
-    const Eigenpairs known = problem.null_space();
+    const Eigenpairs known = problem.with_null_space();
     for (Index j = 0; j < problem.n_pieces; ++j) found_.push_back({0, column_of(known.vectors, j)});
     const Matrix<double> vectors = std::exchange(state.vectors, {});
     for (Index j = 0; j < vectors.cols; ++j) {
@@ -141,10 +141,8 @@ class Runs final : public Job<Solution> {
   OwnedVec vector_of(Entry entry) const {
     OwnedVec vector;
     check(MatCreateVecs(matrix_, vector.out(), nullptr));
-    PetscScalar* entries = nullptr;
-    check(VecGetArray(vector, &entries));
+    const Entries entries(vector);
     for (Index v = 0; v < graph_.rows(); ++v) entries[v] = entry(v);
-    check(VecRestoreArray(vector, &entries));
     return vector;
   }
 
@@ -153,10 +151,8 @@ class Runs final : public Job<Solution> {
   }
 
   static void copy_column(Vec vector, Matrix<double>& vectors, Index column) {
-    const PetscScalar* entries = nullptr;
-    check(VecGetArrayRead(vector, &entries));
+    const ConstEntries entries(vector);
     for (Index v = 0; v < vectors.rows; ++v) vectors(v, column) = entries[v];
-    check(VecRestoreArrayRead(vector, &entries));
   }
 
   void set_up(Index count) {
@@ -198,7 +194,7 @@ class Runs final : public Job<Solution> {
     set_up(count);
     const Index products_before = count_products();
     check(EPSSolve(eps_));
-    state_.products += count_products() - products_before;
+    problem_.products += count_products() - products_before;
     PetscInt restarts = 0;
     PetscInt converged = 0;
     PetscInt most = 0;

@@ -9,7 +9,9 @@ LaplacianRows::LaplacianRows(const LocalGraph& graph, Buffer<double> surplus)
       surplus_(std::move(surplus)),
       diagonal_(graph.rows()),
       inverse_diagonal_(graph.rows()),
-      uppers_(graph.rows()) {
+      uppers_(graph.rows()),
+      has_equal_weights_(std::ranges::adjacent_find(graph.weights, std::not_equal_to()) ==
+                         graph.weights.end()) {
   for (Index v = 0; v < graph.rows(); ++v) {
     double degree = 0;
     Index upper = graph.offsets[v];
@@ -26,10 +28,12 @@ LaplacianRows::LaplacianRows(const LocalGraph& graph, Buffer<double> surplus)
 void LaplacianRows::sweep(kernels::Sweep kind, Index width, const double* b, double* x,
                           double* out) const {
   if (kind != kernels::Sweep::forward_from_zero) graph_.halo.update(x, width);
+  if (tiles_ && kind == kernels::Sweep::multiply && width == 1)
+    return tiles_->multiply(diagonal_.data(), x, out);
   kernels::active().sweep(
       kind,
       {graph_.rows(), graph_.offsets.data(), uppers_.data(), graph_.targets.data(),
-       graph_.weights.data(), diagonal_.data(), inverse_diagonal_.data()},
+       graph_.weights.data(), has_equal_weights_, diagonal_.data(), inverse_diagonal_.data()},
       width, b, x, out);
 }
 

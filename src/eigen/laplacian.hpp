@@ -1,5 +1,6 @@
 #pragma once
 
+#include "eigen/tiles.hpp"
 #include "graph/local_graph.hpp"
 #include "kernels/kernels.hpp"
 
@@ -18,6 +19,9 @@ class LaplacianRows {
 
   const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
 
+  /// Makes products with one vector faster in a graph without locality, at a cost in memory.
+  void use_tiles() { tiles_.emplace(graph_, has_equal_weights_); }
+
   /// Runs a sweep. `x` has room for the ghosts, which are fetched if it needs them. Collective.
   void sweep(kernels::Sweep kind, Index width, const double* b, double* x, double* out) const;
 
@@ -27,6 +31,8 @@ class LaplacianRows {
   Buffer<double> diagonal_;
   Buffer<double> inverse_diagonal_;
   Buffer<Index> uppers_;
+  bool has_equal_weights_;
+  std::optional<Tiles> tiles_;
 };
 
 }  // namespace rowflock::eigen

@@ -7,14 +7,13 @@
 
 namespace rowflock::eigen {
 
-/// The locally optimal block preconditioned conjugate gradient method (Knyazev). Its block has at
-/// least `least_guards` vectors beyond those wanted, so that neither a repeated eigenvalue nor a
-/// localized one is missed. The result holds the block, without the known pairs, in ascending
-/// order.
+/// Many eigenpairs, by the locally optimal block preconditioned conjugate gradient method
+/// (Knyazev). The preconditioner is a Chebyshev polynomial where one of modest degree can part them
+/// from the rest of the spectrum, and else the multigrid cycle.
 ///
-/// Before the first step, `state` may hold any vectors that are a good start. The preconditioner
-/// makes the rest from random ones.
-JobPointer<Eigenpairs> lobpcg(const Problem& problem, Multigrid& preconditioner, Iterate& state,
-                              Index least_guards, Random random);
+/// The result is the whole block, without the known pairs. It has at least `spares` rough pairs
+/// beyond those wanted, and `state.converged` tells whether those meet the tolerance.
+JobPointer<Eigenpairs> lobpcg(const Problem& problem, Multigrid& multigrid, Iterate& state,
+                              Index spares, Random random);
 
 }  // namespace rowflock::eigen

@@ -15,10 +15,15 @@ using kernels::Sweep;
 /// Coarsening aims for so few vertices, and a level with up to a few times as many is inverted.
 constexpr Index coarsest_vertices = 64;
 constexpr Index most_inverted = 256;
+/// A grid passes over levels until it has this many times fewer vertices than the one before, or
+/// smoothing would fill its matrix.
+constexpr double least_shrinkage = 2.5;
 /// Below this, an eigenvalue of the scaled coarsest matrix is rounding error.
 constexpr double null_eigenvalue = 1e-13;
-/// Piecewise constant corrections fall short on smooth errors. Below 2, scaling them up keeps
-/// the cycle positive definite.
+/// Corrections from the first coarse levels are constant on each aggregate, since smoothing them
+/// would cost more than it saves. They fall short on smooth errors, and below 2, scaling them up
+/// keeps the cycle positive definite.
+constexpr Index plain_levels = 2;
 constexpr double overcorrection = 1.7;
 
 /// The inverse diagonal serves vertices from which a walk of twice these steps reaches this many
@@ -31,13 +36,24 @@ constexpr double fast_share = 1.0 / 8;
 }  // namespace
 
 Multigrid::Multigrid(const LaplacianRows& finest, Hierarchy& hierarchy, bool has_locality)
-    : hierarchy_(hierarchy), grids_{{&finest}} {
-  if (has_locality) add_grids();
-}
+    : hierarchy_(hierarchy), has_locality_(has_locality), grids_{{&finest}} {}
 
 Multigrid::~Multigrid() {
   // Such levels are of no use for a cut.
   if (has_merged_core_) hierarchy_.drop_coarse_levels();
+}
+
+void Multigrid::build(bool is_slow) {
+  if (!std::exchange(is_built_, true) && has_locality_) add_grids();
+  if (!is_slow || !may_deepen()) return;
+  is_slow_ = true;
+  coarsen_slow_parts();
+}
+
+void Multigrid::apply(Strip& b) {
+  shape(solution_, hierarchy_.graph(), b.cols);
+  cycle(0, b.cols, b.values.data(), solution_.values.data());
+  std::swap(b, solution_);
 }
 
 void Multigrid::coarsen_slow_parts() {
@@ -62,11 +78,24 @@ void Multigrid::coarsen_slow_parts() {
 
 void Multigrid::add_grids() {
   hierarchy_.coarsen_to(coarsest_vertices);
-  while (depth() < hierarchy_.depth()) {
-    const Hierarchy::Level& level = hierarchy_.level(depth());
+  for (Index number = grids_.back().level + 1; number < hierarchy_.depth(); ++number) {
+    const Hierarchy::Level& level = hierarchy_.level(number);
+    Grid& fine = grids_.back();
+    const LocalGraph& fine_graph = fine.matrix->graph();
     Buffer<double> surplus;
-    level.sum_up(grids_.back().matrix->surplus().data(), 1, surplus);
-    grids_.push_back({&coarse_matrices_.emplace_back(level.graph, std::move(surplus))});
+    const LocalGraph* graph = &level.graph;
+    if (number <= plain_levels) {
+      level.sum_up(fine.matrix->surplus().data(), 1, surplus);
+    } else {
+      if (number + 1 < hierarchy_.depth() &&
+          ratio(fine_graph.total_rows(), level.graph.total_rows()) < least_shrinkage)
+        continue;
+      fine.interpolation.emplace(fine_graph, hierarchy_.ancestors(fine.level, number),
+                                 level.graph.halo.layout());
+      fine.interpolation->sum_up(fine.matrix->surplus().data(), 1, surplus);
+      graph = &coarse_graphs_.emplace_back(fine.interpolation->coarse_graph(*fine.matrix));
+    }
+    grids_.push_back({&coarse_matrices_.emplace_back(*graph, std::move(surplus)), number});
   }
   const LocalGraph& last = hierarchy_.coarsest();
   last.comm().agree([&] {
@@ -112,28 +141,32 @@ void Multigrid::cycle(Index number, Index width, const double* b, double* x) {
   }
   matrix.sweep(Sweep::forward_from_zero, width, b, x, x);
   if (!is_last) {
-    const Hierarchy::Level& coarser = hierarchy_.level(number + 1);
-    grid.residual.resize(rows * width);
+    const Hierarchy::Level& coarser = hierarchy_.level(grids_[number + 1].level);
+    if (std::ssize(grid.residual) != rows * width) grid.residual = Buffer<double>(rows * width);
     matrix.sweep(Sweep::residual_of_forward, width, b, x, grid.residual.data());
-    coarser.sum_up(grid.residual.data(), width, grids_[number + 1].b);
-    if (matrix.graph().comm().rank() % coarser.stride == 0) solve_coarse(number + 1, width);
-    coarser.add_down(grids_[number + 1].x.data(), width, overcorrection, x);
+    Grid& next = grids_[number + 1];
+    grid.interpolation ? grid.interpolation->sum_up(grid.residual.data(), width, next.b)
+                       : coarser.sum_up(grid.residual.data(), width, next.b);
+    next.x.resize(next.matrix->graph().halo.n_local() * width);
+    if (matrix.graph().comm().rank() % coarser.stride == 0) {
+      cycle(number + 1, width, next.b.data(), next.x.data());
+      if (number == 0 && depth() > 2) cycle_again(1, width);
+    }
+    grid.interpolation ? grid.interpolation->add_down(next.x, width, x)
+                       : coarser.add_down(next.x.data(), width, overcorrection, x);
   }
   matrix.sweep(Sweep::backward, width, b, x, x);
 }
 
-/// Two cycles, the second on what the first leaves.
-void Multigrid::solve_coarse(Index number, Index width) {
+/// On what the first cycle has left.
+void Multigrid::cycle_again(Index number, Index width) {
   Grid& grid = grids_[number];
   const Index size = std::ssize(grid.b);
-  grid.x.resize(grid.matrix->graph().halo.n_local() * width);
-  cycle(number, width, grid.b.data(), grid.x.data());
-  if (number + 1 == depth() && inverse_.rows > 0) return;
-  grid.correction.resize(grid.x.size());
-  grid.matrix->sweep(Sweep::multiply, width, nullptr, grid.x.data(), grid.correction.data());
-  for (Index i = 0; i < size; ++i) grid.b[i] -= grid.correction[i];
-  cycle(number, width, grid.b.data(), grid.correction.data());
-  for (Index i = 0; i < size; ++i) grid.x[i] += grid.correction[i];
+  correction_.resize(grid.x.size());
+  grid.matrix->sweep(Sweep::multiply, width, nullptr, grid.x.data(), correction_.data());
+  for (Index i = 0; i < size; ++i) grid.b[i] -= correction_[i];
+  cycle(number, width, grid.b.data(), correction_.data());
+  for (Index i = 0; i < size; ++i) grid.x[i] += correction_[i];
 }
 
 }  // namespace rowflock::eigen

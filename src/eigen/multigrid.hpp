@@ -1,12 +1,15 @@
 #pragma once
 
-#include "eigen/laplacian.hpp"
+#include "eigen/interpolation.hpp"
+#include "eigen/problem.hpp"
 #include "graph/hierarchy.hpp"
 
 namespace rowflock::eigen {
 
-/// A symmetric approximation to B⁻¹: an aggregation W-cycle with Gauss-Seidel smoothing. Without
-/// coarse levels it is the inverse diagonal (Jacobi). Everything is collective.
+/// A symmetric approximation to B⁻¹: a multigrid cycle over the hierarchy's aggregates, with
+/// Gauss-Seidel smoothing. It runs two V-cycles on the first coarse level, and so visits no level
+/// more than twice. Without coarse levels it is the inverse diagonal (Jacobi). Everything is
+/// collective.
 class Multigrid {
  public:
   /// `finest` is of the hierarchy's graph. Coarse levels are built only if it `has_locality`.
@@ -17,35 +20,49 @@ class Multigrid {
 
   Index depth() const { return std::ssize(grids_); }
 
-  /// For a graph without coarse levels, if the inverse diagonal turns out to be slow. Paths and
-  /// sheets that hang from a small-world core get levels, in which the core is one vertex on each
-  /// rank.
-  void coarsen_slow_parts();
+  bool is_built() const { return is_built_; }
+  /// Whether it is the inverse diagonal, and has not been found slow.
+  bool may_deepen() const { return depth() == 1 && !is_slow_; }
 
-  /// x ≈ B⁻¹b. `x` has room for the ghosts.
-  void apply(Index width, const double* b, double* x) { cycle(0, width, b, x); }
+  /// Builds the coarse levels, unless it has. A small-world graph gets some only if the inverse
+  /// diagonal `is_slow`: they are for paths and sheets that hang from its core, which becomes one
+  /// vertex on each rank.
+  void build(bool is_slow = false);
+
+  /// Replaces b by about B⁻¹b.
+  void apply(Strip& b);
 
  private:
   struct Grid {
     const LaplacianRows* matrix;
+    /// The level of the hierarchy whose vertices it has.
+    Index level = 0;
     Buffer<double> residual{};
     /// This grid's problem, when it is posed by the finer one.
     Buffer<double> b{};
     Buffer<double> x{};
-    Buffer<double> correction{};
+    /// From the next grid, unless that is constant on each aggregate.
+    std::optional<Interpolation> interpolation{};
   };
 
+  void coarsen_slow_parts();
   void add_grids();
   void invert_last();
+  void cycle_again(Index number, Index width);
   void cycle(Index number, Index width, const double* b, double* x);
-  void solve_coarse(Index number, Index width);
 
   Hierarchy& hierarchy_;
+  bool has_locality_;
+  bool is_built_ = false;
+  bool is_slow_ = false;
   bool has_merged_core_ = false;
+  std::deque<LocalGraph> coarse_graphs_;
   std::deque<LaplacianRows> coarse_matrices_;
   std::vector<Grid> grids_;
   /// Of the last grid, if that is small.
   Matrix<double> inverse_;
+  Strip solution_;
+  Buffer<double> correction_;
 };
 
 }  // namespace rowflock::eigen

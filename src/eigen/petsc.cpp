@@ -12,6 +12,11 @@ std::string& last_error() {
   return message;
 }
 
+std::exception_ptr& held_exception() {
+  static std::exception_ptr exception;
+  return exception;
+}
+
 PetscErrorCode remember_error(MPI_Comm /*comm*/, int /*line*/, const char* /*function*/,
                               const char* /*file*/, PetscErrorCode code, PetscErrorType type,
                               const char* message, void* /*context*/) {
@@ -42,8 +47,19 @@ class HiddenVariable {
 
 }  // namespace
 
+PetscErrorCode calling_back(const std::function<void()>& work) noexcept {
+  try {
+    work();
+    return PetscErrorCode{};
+  } catch (...) {
+    held_exception() = std::current_exception();
+    return PETSC_ERR_USER;
+  }
+}
+
 void check(PetscErrorCode code) {
   if (code == 0) return;
+  if (held_exception()) std::rethrow_exception(std::exchange(held_exception(), nullptr));
   if (code == PETSC_ERR_MEM) throw std::bad_alloc();
   throw std::runtime_error(fmt::format("PETSc error {}: {}", static_cast<int>(code), last_error()));
 }

@@ -40,6 +40,30 @@ using OwnedVec = Owner<Vec, VecDestroy>;
 using OwnedMat = Owner<Mat, MatDestroy>;
 using OwnedEps = Owner<EPS, EPSDestroy>;
 
+/// This rank's entries of a vector, for as long as this lives.
+template <class Scalar, PetscErrorCode (*Get)(Vec, Scalar**),
+          PetscErrorCode (*Restore)(Vec, Scalar**)>
+class EntriesOf {
+ public:
+  explicit EntriesOf(Vec vector) : vector_(vector) { check(Get(vector, &entries_)); }
+  EntriesOf(const EntriesOf&) = delete;
+  EntriesOf& operator=(const EntriesOf&) = delete;
+  ~EntriesOf() { static_cast<void>(Restore(vector_, &entries_)); }
+
+  Scalar& operator[](Index i) const { return entries_[i]; }
+
+ private:
+  Vec vector_;
+  Scalar* entries_ = nullptr;
+};
+
+using Entries = EntriesOf<PetscScalar, VecGetArray, VecRestoreArray>;
+using ConstEntries = EntriesOf<const PetscScalar, VecGetArrayRead, VecRestoreArrayRead>;
+
+/// Runs work that PETSc has called. No exception may pass through C, so one is held until check()
+/// sees the code that this returns.
+PetscErrorCode calling_back(const std::function<void()>& work) noexcept;
+
 /// PETSc and SLEPc, for as long as this lives, with `arguments` in force and errors returned
 /// instead of printed. If the host program has started them they are left running. Collective.
 class Session {

@@ -23,22 +23,28 @@ struct Eigenpairs {
 
 /// Where an eigensolver stands between two steps.
 struct Iterate {
-  /// LOBPCG: its block, and then the block's last change. Krylov-Schur: the eigenvectors that it
-  /// has found beyond the known ones, and then the vectors that it has yet to start from.
+  /// A preconditioned solver's Ritz vectors, and then the last changes of some. On the assembled
+  /// matrix: the eigenvectors found beyond the known ones, and then those to start from.
   Matrix<double> vectors;
-  /// Of the block, or of the eigenvectors found.
+  /// Of the Ritz vectors, or of the eigenvectors found.
   std::vector<double> values{};
   std::vector<double> residuals{};
-  /// LOBPCG's steps, or the restarts of Krylov-Schur's present run.
+  /// How far each value fell when its vector was last worked on.
+  std::vector<double> falls{};
+  /// A preconditioned solver's steps, or the restarts of the present run on the matrix.
   Index steps = 0;
-  /// Products of A with one vector.
-  Index products = 0;
-  /// Krylov-Schur: how many random starts it has drawn, and whether LOBPCG met the tolerance.
+  /// On the matrix: how many random starts were drawn, and whether the given ones meet the
+  /// tolerance.
   Index random_starts = 0;
   bool converged = false;
 };
 
-/// The smallest eigenpairs of A = S·B·S, where S is diagonal.
+/// A few vectors side by side, as a sweep takes them: with a kernels::sweep_width() of columns, and
+/// room for the ghosts.
+using Strip = Matrix<double>;
+
+/// The smallest eigenpairs of A = S·B·S, where S is diagonal. If v is such a vector, x = S·v solves
+/// B·x = λ·M·x with the masses M = S⁻².
 struct Problem {
   const LaplacianRows& b;
   /// The diagonal of S, for own vertices and ghosts.
@@ -49,17 +55,46 @@ struct Problem {
   /// Pairs wanted, the known ones included.
   Index count;
   Tolerance tolerance;
+  /// No eigenvalue is above this.
+  double norm_bound;
+  /// Counts the products of the operator with one vector.
+  Index& products;
+  /// Of each own vertex, and of each piece.
+  Buffer<double> masses = find_masses();
+  std::vector<double> piece_masses = find_piece_masses();
 
   const LocalGraph& graph() const { return b.graph(); }
+  Index unknown() const { return count - n_pieces; }
 
-  /// The known pairs. Collective.
-  Eigenpairs null_space() const;
+  // The rest is collective.
 
-  /// ‖Av − λv‖ for each pair. Collective.
+  /// The known pairs, followed by these.
+  Eigenpairs with_null_space(const Eigenpairs& others = {}) const;
+
+  /// Takes each piece's mean out of vectors x.
+  void remove_null_space(Strip& x) const;
+
+  /// out = B·x, where `columns` of them are in use.
+  void multiply(Strip& x, Index columns, Strip& out) const;
+
+  /// ‖Av − λv‖ for each pair.
   std::vector<double> residuals(const Eigenpairs& pairs) const;
 
-  /// Σ S⁻² over each piece. Collective.
-  std::vector<double> piece_masses() const;
+  Buffer<double> find_masses() const;
+  std::vector<double> find_piece_masses() const;
 };
+
+/// Makes a strip fit so many vectors. Their entries are left unset.
+void shape(Strip& strip, const LocalGraph& graph, Index columns);
+
+/// The same, with `entry(vertex, column)` in the own rows.
+template <class Entry>
+void fill(Strip& strip, const LocalGraph& graph, Index columns, Entry entry) {
+  shape(strip, graph, columns);
+  for (Index v = 0; v < graph.rows(); ++v) {
+    for (Index j = 0; j < columns; ++j) strip(v, j) = entry(v, j);
+    for (Index j = columns; j < strip.cols; ++j) strip(v, j) = 0;
+  }
+}
 
 }  // namespace rowflock::eigen

@@ -8,39 +8,34 @@ namespace rowflock::eigen {
 namespace {
 
 /// With this many, an estimate is seldom off by more than a factor of 2.
-constexpr Index n_probes = 16;
+constexpr Index n_probes = kernels::strip_columns;
 /// The chance of moving in a step. Staying at times keeps a walk from swinging between two sides.
 constexpr double mobility = 0.7;
+
+Buffer<double> normalizing_scales(const LaplacianRows& level) {
+  Buffer<double> scales = level.inverse_diagonal();
+  for (double& scale : scales) scale = std::sqrt(scale);
+  return level.graph().halo.extended(scales);
+}
 
 }  // namespace
 
 Walks::Walks(const LaplacianRows& level)
-    : level_(level), probes_(level.graph().halo.n_local(), n_probes) {
+    : level_(level), probes_(level, normalizing_scales(level), 1) {
   const LocalGraph& graph = level.graph();
   for (Index v = 0; v < graph.rows(); ++v) {
     const std::uint64_t signs = Random(0).bits(graph.halo.global(v));
-    const double size = std::sqrt(level.inverse_diagonal()[v]);
-    for (Index j = 0; j < n_probes; ++j) probes_(v, j) = (signs >> j & 1U) != 0 ? size : -size;
+    for (Index j = 0; j < n_probes; ++j) probes_.current()(v, j) = (signs >> j & 1U) != 0 ? 1 : -1;
   }
 }
 
 Buffer<double> Walks::reach_after(int steps) {
+  for (; steps_ < steps; ++steps_) probes_.advance({.shift = 1, .factor = mobility});
   const LocalGraph& graph = level_.graph();
-  Matrix<double>& x = probes_;
-  Matrix<double> outflow(graph.rows(), n_probes);
-  for (; steps_ < steps; ++steps_) {
-    level_.sweep(kernels::Sweep::multiply, n_probes, nullptr, x.values.data(),
-                 outflow.values.data());
-    for (Index v = 0; v < graph.rows(); ++v) {
-      const double rate = mobility * level_.inverse_diagonal()[v];
-      for (Index j = 0; j < n_probes; ++j) x(v, j) -= rate * outflow(v, j);
-    }
-  }
   Buffer<double> reach(graph.rows());
   for (Index v = 0; v < graph.rows(); ++v) {
-    const double returns = level_.diagonal()[v] *
-                           std::inner_product(&x(v, 0), &x(v, 0) + n_probes, &x(v, 0), 0.0) /
-                           n_probes;
+    double returns = 0;
+    for (const double probe : probes_.current().row(v)) returns += probe * probe / n_probes;
     reach[v] = static_cast<double>(graph.count_edges(v)) / std::max(returns, 1e-100);
   }
   return reach;

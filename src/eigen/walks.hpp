@@ -1,6 +1,6 @@
 #pragma once
 
-#include "eigen/laplacian.hpp"
+#include "eigen/float_operator.hpp"
 
 namespace rowflock::eigen {
 
@@ -19,7 +19,8 @@ class Walks {
 
  private:
   const LaplacianRows& level_;
-  Matrix<double> probes_;
+  /// Of the symmetric Laplacian.
+  FloatOperator probes_;
   int steps_ = 0;
 };
 

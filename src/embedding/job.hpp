@@ -30,21 +30,24 @@ struct Embedding {
   Spectrum spectrum;
 };
 
-enum class Stage : std::int32_t { lobpcg, krylov_schur };
+/// SLEPc gets the assembled matrix if that is asked for, or if the graph is tiny, or too hard for
+/// the preconditioner.
+enum class Stage : std::int32_t { preconditioned, assembled };
 
 /// Rows are in the graph's given order.
 struct State {
-  Stage stage = Stage::lobpcg;
+  Stage stage = Stage::preconditioned;
   eigen::Iterate iterate;
-  /// The spare vectors from LOBPCG, and what is known of the spectrum and the work so far.
+  /// Any spare vectors, and what is known of the spectrum and the work so far.
   Embedding partial;
   /// See WeightCap; 0 before the first is chosen.
   double weight_cap = 0;
   double least_weight_cap = 0;
 };
 
-/// The Laplacian's first eigenvectors: LOBPCG comes near them, Krylov-Schur finishes them, and
-/// their residuals are checked afresh. The request and the result are in the graph's given order.
+/// The Laplacian's first eigenvectors: by Krylov-Schur if one is unknown, and by LOBPCG if more
+/// are. Their residuals are checked afresh. The request and the result are in the graph's given
+/// order.
 JobPointer<Embedding> embed(Hierarchy& hierarchy, Request request, State& state);
 
 /// The part of a degree below which a weight is lost to the eigensolver. For D − W that is only

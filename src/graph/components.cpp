@@ -32,26 +32,10 @@ Links condensed(const Links& links) {
   return fewer;
 }
 
-/// Joins what this rank can see. Then, round by round, hooks roots under lower roots that they
-/// are linked to, and flattens the trees by pointer jumping.
-Buffer<Index> find_roots(const LocalGraph& graph) {
-  const Halo& halo = graph.halo;
-  const Comm& comm = graph.comm();
-  UnionFind sets(halo.n_local());
-  for (Local v = 0; v < graph.rows(); ++v) {
-    Local set = v;
-    graph.for_each_edge(v, [&](Local target, double /*weight*/) { set = sets.unite(set, target); });
-  }
-  Buffer<Index> roots(graph.rows());
-  for (Local v = 0; v < graph.rows(); ++v) roots[v] = halo.global(sets.find(v));
-
-  const Buffer<Index> seen_by_owner = halo.extended(roots);
-  Links links;
-  for (auto ghost = static_cast<Local>(graph.rows()); ghost < halo.n_local(); ++ghost) {
-    const Index here = roots[sets.find(ghost)];
-    if (!links.empty() && links.back() == here && links.end()[-2] == seen_by_owner[ghost]) continue;
-    links.insert(links.end(), {seen_by_owner[ghost], here});
-  }
+/// Round by round, hooks roots under lower roots that they are linked to, and flattens the trees by
+/// pointer jumping.
+void join_roots(const Halo& halo, Links links, Buffer<Index>& roots) {
+  const Comm& comm = halo.comm();
   for (links = condensed(links); comm.any(!links.empty());) {
     const Shuffle shuffle(comm, std::ssize(links) / 2,
                           [&](Index i) { return halo.layout().owner(links[2 * i]); });
@@ -66,6 +50,32 @@ Buffer<Index> find_roots(const LocalGraph& graph) {
       roots.swap(higher);
     }
     links = condensed(look_up(halo, roots, links));
+  }
+}
+
+/// Joins what this rank can see, and then what its ghosts tie that to.
+Buffer<Index> find_roots(const LocalGraph& graph) {
+  const Halo& halo = graph.halo;
+  UnionFind sets(halo.n_local());
+  for (Local v = 0; v < graph.rows(); ++v) {
+    Local set = v;
+    graph.for_each_edge(v, [&](Local target, double /*weight*/) { set = sets.unite(set, target); });
+  }
+  Buffer<Index> roots(graph.rows());
+  for (Local v = 0; v < graph.rows(); ++v) roots[v] = halo.global(sets.find(v));
+
+  // In a bad order, ghosts far outnumber the own vertices, so only so many make links at a time.
+  // Most of the rest are then known to be joined.
+  for (auto ghost = static_cast<Local>(graph.rows()); graph.comm().any(ghost < halo.n_local());) {
+    Links links;
+    for (const Buffer<Index> seen_by_owner = halo.extended(roots);
+         ghost < halo.n_local() && std::ssize(links) < 2 * graph.rows(); ++ghost) {
+      const Index here = roots[sets.find(ghost)];
+      const Index there = seen_by_owner[ghost];
+      if (here != there && (links.empty() || links.back() != here || links.end()[-2] != there))
+        links.insert(links.end(), {there, here});
+    }
+    join_roots(halo, std::move(links), roots);
   }
   return roots;
 }

@@ -14,11 +14,11 @@ struct Components {
 
   Index count = 0;
   /// For each own vertex, its component's.
-  Buffer<Index> roots;
+  Buffer<Index> roots{};
   /// For each own vertex, its component's size if it is a root, and else 0.
-  Buffer<Index> root_sizes;
+  Buffer<Index> root_sizes{};
   /// The largest few, descending, on every rank.
-  std::vector<Entry> largest;
+  std::vector<Entry> largest{};
 
   /// For each own vertex, its component's place in `largest`, or −1.
   Buffer<Label> places() const;

@@ -11,7 +11,7 @@ constexpr Index negligible_entries = 20'000;
 constexpr Index fewest_rows_for_a_rank = 1000;
 /// The borders between ranks hold coarsening up if a level keeps this part of the vertices, and has
 /// so many ghosts for each that it keeps.
-constexpr double slow = 0.45;
+constexpr double slow = 0.6;
 constexpr double many_ghosts = 0.2;
 /// Merging ranks must leave each with well under its part of the finest level.
 constexpr Index merge_margin = 4;
@@ -90,6 +90,22 @@ void Hierarchy::coarsen_to(Index vertices) {
   }
 }
 
+Buffer<Index> Hierarchy::ancestors(Index fine, Index coarse) const {
+  const Range mine = levels_[coarse].graph.halo.mine();
+  Buffer<Index> numbers(mine.size());
+  std::ranges::iota(numbers, mine.begin);
+  for (; coarse > fine; --coarse) {
+    const Level& level = levels_[coarse];
+    if (level.handover) {
+      Buffer<Index> returned(level.handover->n_sent());
+      level.handover->reply(numbers.data(), returned.data());
+      numbers = std::move(returned);
+    }
+    numbers = take_rows(numbers.data(), 1, level.parents).values;
+  }
+  return numbers;
+}
+
 bool Hierarchy::add_level(Grouping aggregates, bool only_if_sparser) {
   const LocalGraph& fine = coarsest();
   const Comm& comm = fine.comm();
@@ -98,10 +114,12 @@ bool Hierarchy::add_level(Grouping aggregates, bool only_if_sparser) {
   // Above the finest level even a slow step pays, since it leads to a direct solution.
   const bool is_sparser = depth() > 1 || 2 * comm.sum(std::ssize(coarse.neighbors)) <
                                              fine.total_entries() + negligible_entries;
-  if (only_if_sparser && (!is_sparser || ratio(vertices, fine.total_rows()) >= stalled))
-    return false;
-
   const int stride = next_stride(vertices);
+  // On fewer ranks, coarsening can go on across what were their borders.
+  const bool has_stalled =
+      ratio(vertices, fine.total_rows()) >= stalled && stride == levels_.back().stride;
+  if (only_if_sparser && (!is_sparser || has_stalled)) return false;
+
   std::optional<Exchange> handover;
   if (stride > levels_.back().stride) {
     handover = hand_over(comm, stride, aggregates.count);
@@ -121,7 +139,6 @@ int Hierarchy::next_stride(Index vertices) const {
   // Aggregates end at a rank's border, so coarsening would stall if the borders stayed.
   int stride = levels_.back().stride;
   while (stride < ranks && vertices < fewest_rows_for_a_rank * ceil_div(ranks, stride)) stride *= 2;
-  // Each further level doubles a cycle's visits, so one that is held up must not be repeated.
   const Index ghosts = fine.comm().sum(fine.halo.n_local() - fine.rows());
   const bool is_held_up =
       ratio(vertices, fine.total_rows()) > slow && ratio(ghosts, vertices) > many_ghosts;

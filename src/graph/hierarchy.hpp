@@ -58,6 +58,9 @@ class Hierarchy {
   /// Adds levels for as long as they save work and the coarsest has more than `vertices`.
   void coarsen_to(Index vertices);
 
+  /// For each own vertex of one level, the global number of its aggregate on a coarser one.
+  Buffer<Index> ancestors(Index fine, Index coarse) const;
+
   /// Values or matrix rows in the given order, however they lie on the ranks, in the order of
   /// graph(); and back.
   template <class Rows>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <queue>
+#include <ranges>
 
 #include "core/index_map.hpp"
 #include "core/random.hpp"
@@ -20,6 +21,8 @@ constexpr double few_long_edges = 0.1;
 constexpr Index cell_vertices = 1024;
 constexpr Index most_cells = 4096;
 constexpr Index cells_per_rank = 16;
+/// A cell may touch all others, and their graph would then grow with the square of the ranks.
+constexpr Index most_ties = 32;
 /// What lies further from every source, as on a long path, is dealt out by its number.
 constexpr int most_rounds = 4096;
 /// No order helps if most edges leave even cells of this size. A sample of the vertices shows that.
@@ -102,7 +105,7 @@ class CellOrder {
   std::vector<double> pull_;
 };
 
-/// How many edges join each pair of cells, on every rank.
+/// How many edges join each cell to those that it is most tied to, on every rank.
 Graph cell_graph(const LocalGraph& graph, const Buffer<Label>& cells, Label n_cells) {
   IndexMap pairs;
   Buffer<Edge> edges;
@@ -115,8 +118,20 @@ Graph cell_graph(const LocalGraph& graph, const Buffer<Label>& cells, Label n_ce
     });
   }
   const Comm& comm = graph.comm();
-  return replicated(
-      comm, compress(comm, Partition::even(n_cells, comm.size()), std::move(edges), Repeats::add));
+  const Graph all =
+      compress(comm, Partition::even(n_cells, comm.size()), std::move(edges), Repeats::add);
+  Graph strongest;
+  for (Index cell = 0; cell < all.rows(); ++cell) {
+    auto ties =
+        std::views::iota(all.offsets[cell], all.offsets[cell + 1]) | std::ranges::to<std::vector>();
+    std::ranges::stable_sort(ties, std::greater(), [&](Index e) { return all.weights[e]; });
+    for (const Index e : ties | std::views::take(most_ties)) {
+      strongest.neighbors.push_back(all.neighbors[e]);
+      strongest.weights.push_back(all.weights[e]);
+    }
+    strongest.offsets.push_back(std::ssize(strongest.neighbors));
+  }
+  return replicated(comm, strongest);
 }
 
 }  // namespace

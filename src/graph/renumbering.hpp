@@ -39,16 +39,17 @@ class Renumbering {
   template <class T>
   Buffer<T> forward(const Buffer<T>& rows, Index width = 1) const {
     Buffer<T> arrivals(places_.size() * width);
-    exchange_.send(take_rows(rows.data(), width, kept_).values.data(), arrivals.data(), width);
+    exchange_.send_listed(rows.data(), kept_, arrivals.data(), width);
     return put_rows(arrivals, width, places_, Buffer<T>(arrivals.size()));
   }
 
   /// The new vertices' rows, for the old ones.
   template <class T>
   Buffer<T> backward(const Buffer<T>& rows, T for_dropped = {}, Index width = 1) const {
-    Buffer<T> answers(kept_.size() * width);
-    exchange_.reply(take_rows(rows.data(), width, places_).values.data(), answers.data(), width);
-    return put_rows(answers, width, kept_, Buffer<T>(numbers_.size() * width, for_dropped));
+    Buffer<T> answers(numbers_.size() * width, for_dropped);
+    exchange_.reply_listed(take_rows(rows.data(), width, places_).values.data(), answers.data(),
+                           kept_, width);
+    return answers;
   }
 
   Matrix<double> forward(const Matrix<double>& rows) const {

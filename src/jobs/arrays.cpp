@@ -48,8 +48,8 @@ void list_embedding(Archive& archive, const std::string& group, embedding::Embed
   archive.shared(group + "regularization", spectrum.regularization);
   archive.shared(group + "solver", spectrum.eigensolver);
   archive.shared(group + "levels", spectrum.levels);
-  archive.shared(group + "lobpcg_products", spectrum.start_applications);
-  archive.shared(group + "krylov_schur_products", spectrum.solver_applications);
+  archive.shared(group + "start_products", spectrum.start_applications);
+  archive.shared(group + "solver_products", spectrum.solver_applications);
 }
 
 void list_eigensolver(Archive& archive, embedding::State& state) {
@@ -59,8 +59,8 @@ void list_eigensolver(Archive& archive, embedding::State& state) {
   archive.spread("eigensolver/vectors", state.iterate.vectors);
   archive.shared("eigensolver/values", state.iterate.values);
   archive.shared("eigensolver/residuals", state.iterate.residuals);
+  archive.shared("eigensolver/falls", state.iterate.falls);
   archive.shared("eigensolver/steps", state.iterate.steps);
-  archive.shared("eigensolver/products", state.iterate.products);
   archive.shared("eigensolver/random_starts", state.iterate.random_starts);
   archive.shared("eigensolver/converged", state.iterate.converged);
   list_embedding(archive, "eigensolver/partial/", state.partial);
@@ -127,6 +127,7 @@ void list_arrays(Archive& archive, neighbors::State& state) {
   list_member(archive, "search/nearest_squares", state.search.nearest,
               &neighbors::Neighbor::square);
   archive.shared("search/scanned", state.search.scanned);
+  archive.spread("search/passes", state.search.passes);
   archive.shared("search/centers", state.search.centers);
   archive.spread("search/cells", state.search.cells);
   archive.shared("search/skips_copies", state.skips_copies);

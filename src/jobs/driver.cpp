@@ -34,10 +34,12 @@ Description describe(Task task) {
       return {"reorder", "reordering", {}, false};
     case Task::coarsening:
       return {"coarsen", "coarsening", {}, false};
+    case Task::warm_start:
+      return {"warm_start", "eigenvectors"};
     case Task::lobpcg:
-      return {"warm_start", "eigenvectors", "residual"};
+      return {"lobpcg", "eigenvectors", "residual"};
     case Task::krylov_schur:
-      return {"krylov_schur", "Krylov-Schur"};
+      return {"krylov_schur", "Krylov-Schur", "residual"};
     case Task::assigning:
       return {"assign", "assigning"};
     case Task::finding_periphery:

@@ -20,7 +20,7 @@ std::string respelled(std::string facts) {
        {"^-k ", "--n_clusters "},
        {"^--regularize ", "--regularization "},
        {"^--neighbors ", "--n_neighbors "},
-       {"^--eigen-tol ", "--eigen.tol "},
+       {"^--eigen-tol .*", ""},  // its vectors are only a start
        {"^--no-refine", "--refine false"},
        {"^--plain", "`eigen.plain`"},
        {"^--weights ", "`weights` "},

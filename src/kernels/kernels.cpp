@@ -55,6 +55,7 @@ const Kernels* table() {
       .list_open = list_open,
       .accumulate = accumulate,
       .sweep = sweep,
+      .recur = recur,
   };
   return &kernels;
 }

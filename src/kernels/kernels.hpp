@@ -101,10 +101,11 @@ struct Kernels {
                          Range slots, Screening& out);
 
   /// Appends each (i, slot) for which half the squared grid distance between row `list[i]` and
-  /// the slot is at most `limits[i]`. The range starts on a block.
+  /// the slot is at most `limits[i]`, or at most the slot's own limit if those are given, for whole
+  /// blocks from the range's start. The range starts on a block.
   void (*screen_within)(const GridRows& rows, std::span<const Local> list,
                         const std::int32_t* limits, const Panel& panel, Range slots,
-                        std::vector<Hit>& out);
+                        const std::int32_t* slot_limits, std::vector<Hit>& out);
 
   /// The same for all slots, row by row, with limits that follow from each row's distances.
   void (*screen_near)(const GridRows& rows, std::span<const Local> list, Reach reach,
@@ -137,6 +138,10 @@ struct Kernels {
   /// One pass over B with blocks of `width` columns, which must be a sweep_width().
   void (*sweep)(Sweep kind, const SweepMatrix& a, Index width, const double* b, const double* x,
                 double* out);
+
+  /// Overwrites the previous term with the next.
+  void (*recur)(FloatMatrix a, const Recurrence& step, const float* sources, const float* current,
+                float* previous);
 };
 
 /// The kernels of the instruction set in use.

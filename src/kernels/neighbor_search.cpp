@@ -42,7 +42,9 @@ Candidates::Candidates(NamedPoints from, const Grid& grid)
 NeighborSearch::NeighborSearch(NamedPoints queries, const Grid& grid, Matrix<Neighbor>& nearest)
     : queries_(queries), scale_(grid.scale), on_grid_(queries.points, grid), nearest_(nearest) {}
 
-void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> listed_queries) {
+void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> listed_queries,
+                          Matrix<Neighbor>* their_lists) {
+  if (listed_queries.empty()) return;
   constexpr Index cache_bytes = Index{384} << 10;
   const Index fits_cache = round_up(cache_bytes / (on_grid_.words * 4) + 1, 2 * block);
   const Index count = candidates.panel_.count;
@@ -52,34 +54,43 @@ void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> l
   for (Index done = 0; done < count;) {
     const Index size = std::min(loose ? std::max(done, block) : count, fits_cache);
     const Range slots{done, std::min(done + size, count)};
-    scan_slots(candidates, slots, listed_queries);
+    scan_slots(candidates, slots, listed_queries, their_lists);
     done = slots.end;
   }
 }
 
 void NeighborSearch::scan_slots(const Candidates& candidates, Range slots,
-                                std::span<const Local> listed_queries) {
+                                std::span<const Local> listed_queries,
+                                Matrix<Neighbor>* their_lists) {
   constexpr Index chunk = 64;
   const float margin = slack(on_grid_.rounding, candidates.panel_.rounding);
   const double to_grid = scale_ * scale_ / 2;
+  const auto limit_of = [&](std::span<const Neighbor> list) {
+    const double square = list.back().square;
+    return half_square_limit(std::sqrt(square) * scale_, square * to_grid > trusted_ ? 0 : margin);
+  };
+  slot_limits_.assign(their_lists != nullptr ? round_up(slots.size(), block) : 0, 0);
   for_each_piece({0, std::ssize(listed_queries)}, chunk, [&](Range piece) {
     const auto list = listed_queries.subspan(piece.begin, piece.size());
     limits_.clear();
-    for (const Local query : list) {
-      const double square = nearest_.row(query).back().square;
-      limits_.push_back(
-          half_square_limit(std::sqrt(square) * scale_, square * to_grid > trusted_ ? 0 : margin));
-    }
+    for (const Local query : list) limits_.push_back(limit_of(nearest_.row(query)));
+    for (Index s = slots.begin; their_lists != nullptr && s < slots.end; ++s)
+      slot_limits_[s - slots.begin] = limit_of(their_lists->row(candidates.members_[s]));
     hits_.clear();
-    active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots, hits_);
-    offer_hits(candidates, list);
+    active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots,
+                           their_lists != nullptr ? slot_limits_.data() : nullptr, hits_);
+    offer_hits(candidates, list, their_lists);
   });
 }
 
-void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Local> list) {
+void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Local> list,
+                                Matrix<Neighbor>* their_lists) {
   const auto offer_match = [&](Match match, double square) {
     const Index row = candidates.from_.rows[match.other];
-    if (row != queries_.rows[match.row]) offer(nearest_.row(match.row), {square, row});
+    if (row == queries_.rows[match.row]) return;
+    if (their_lists == nullptr) return offer(nearest_.row(match.row), {square, row});
+    offer_once(nearest_.row(match.row), {square, row});
+    offer_once(their_lists->row(match.other), {square, queries_.rows[match.row]});
   };
   const double from_grid = 2 / (scale_ * scale_);
   matches_.clear();
@@ -127,7 +138,7 @@ void NearestOfFew::find(PointsView queries, Label* nearest, double* squares) {
     limits.push_back(half_square_limit(std::sqrt(squares[i]) * grid_.scale, margin));
   }
   std::vector<Hit> hits;
-  active().screen_within(on_grid_, open, limits.data(), panel_, {0, panel_.count}, hits);
+  active().screen_within(on_grid_, open, limits.data(), panel_, {0, panel_.count}, nullptr, hits);
   std::vector<Match> matches;
   for (const Hit& hit : hits) matches.push_back({open[hit.match.row], hit.match.other});
   std::vector<double> exact(matches.size());

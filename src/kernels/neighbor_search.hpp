@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "kernels/kernels.hpp"
@@ -22,6 +23,12 @@ inline void offer(std::span<Neighbor> nearest, Neighbor candidate) {
   std::size_t place = nearest.size() - 1;
   for (; place > 0 && candidate < nearest[place - 1]; --place) nearest[place] = nearest[place - 1];
   nearest[place] = candidate;
+}
+
+/// The same for a candidate that the list may hold already.
+inline void offer_once(std::span<Neighbor> nearest, Neighbor candidate) {
+  if (candidate < nearest.back() && !std::ranges::contains(nearest, candidate.row, &Neighbor::row))
+    offer(nearest, candidate);
 }
 
 /// Points that know their global rows. A point is never the neighbour of one with the same row.
@@ -63,13 +70,18 @@ class NeighborSearch {
   /// From now on, takes distances of this size or more as the grid gives them.
   void trust_grid_from(double distance) { trusted_ = half_square_limit(distance * scale_, 0); }
 
-  void scan(const Candidates& candidates, std::span<const Local> listed_queries);
+  /// With `their_lists`, which has a row for each point that the candidates are from, the queries
+  /// are offered to the candidates too, and either may have been shown the other before.
+  void scan(const Candidates& candidates, std::span<const Local> listed_queries,
+            Matrix<Neighbor>* their_lists = nullptr);
   void scan(const Candidates& candidates) { scan(candidates, iota(queries_.points.rows)); }
   /// For a few slots, from the start of a block.
-  void scan_slots(const Candidates& candidates, Range slots, std::span<const Local> listed_queries);
+  void scan_slots(const Candidates& candidates, Range slots, std::span<const Local> listed_queries,
+                  Matrix<Neighbor>* their_lists = nullptr);
 
  private:
-  void offer_hits(const Candidates& candidates, std::span<const Local> list);
+  void offer_hits(const Candidates& candidates, std::span<const Local> list,
+                  Matrix<Neighbor>* their_lists);
 
   NamedPoints queries_;
   double scale_;
@@ -78,6 +90,7 @@ class NeighborSearch {
   /// Half a squared distance on the grid.
   std::int32_t trusted_ = std::numeric_limits<std::int32_t>::max();
   std::vector<std::int32_t> limits_;
+  std::vector<std::int32_t> slot_limits_;
   std::vector<Hit> hits_;
   std::vector<Match> matches_;
   std::vector<double> floors_;

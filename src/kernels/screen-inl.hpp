@@ -175,9 +175,9 @@ HWY_NOINLINE inline void append_hits(Index row, Range slots, IntVec half_squares
   }
 }
 
-HWY_INLINE void append_within(Index row, Range slots, IntVec half_squares, std::int32_t limit,
+HWY_INLINE void append_within(Index row, Range slots, IntVec half_squares, IntVec limits,
                               std::vector<Hit>& out) {
-  const auto within = hn::Not(hn::Gt(half_squares, hn::Set(Ints(), limit)));
+  const auto within = hn::Not(hn::Gt(half_squares, limits));
   if (HWY_UNLIKELY(!hn::AllFalse(Ints(), within)))
     append_hits(row, slots, half_squares, within, out);
 }
@@ -204,9 +204,12 @@ HWY_INLINE void for_each_tile(const GridRows& rows, std::span<const Local> list,
 
 inline void screen_within(const GridRows& rows, std::span<const Local> list,
                           const std::int32_t* limits, const Panel& panel, Range slots,
-                          std::vector<Hit>& out) {
+                          const std::int32_t* slot_limits, std::vector<Hit>& out) {
   const auto sink = [&](Index i, Index slot, IntVec half_squares) HWY_ATTR {
-    append_within(i, {slot, slots.end}, half_squares, limits[i], out);
+    IntVec limit = hn::Set(Ints(), limits[i]);
+    if (slot_limits != nullptr)
+      limit = hn::Max(limit, hn::LoadU(Ints(), slot_limits + slot - slots.begin));
+    append_within(i, {slot, slots.end}, half_squares, limit, out);
   };
   const auto after = [](Index /*row*/) {};
   rows.has_bytes ? for_each_tile<true>(rows, list, panel, slots, sink, after)
@@ -253,7 +256,7 @@ inline void screen_near(const GridRows& rows, std::span<const Local> list, Reach
     const std::int32_t limit =
         limit_within(reach, {row, static_cast<std::size_t>(width)}, panel.count);
     for (Index slot = 0; slot < width; slot += lanes)
-      append_within(i, {slot, panel.count}, hn::Load(di, row + slot), limit, out);
+      append_within(i, {slot, panel.count}, hn::Load(di, row + slot), hn::Set(di, limit), out);
   };
   rows.has_bytes ? for_each_tile<true>(rows, list, panel, {0, panel.count}, sink, after)
                  : for_each_tile<false>(rows, list, panel, {0, panel.count}, sink, after);

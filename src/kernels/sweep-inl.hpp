@@ -12,60 +12,55 @@ namespace rowflock::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Handles columns [first, first + Vectors·Lanes) of one row.
-template <Sweep Kind, int Lanes, int Vectors>
-HWY_INLINE void sweep_strip(const SweepMatrix& a, Index row, Index width, Index first,
-                            const double* b, const double* x, double* out) {
-  const hn::CappedTag<double, Lanes> dd;
-  constexpr Index step = hn::MaxLanes(dd);
-  constexpr Index count = Vectors * Lanes / step;
-  const Index begin = Kind == Sweep::residual_of_forward ? a.uppers[row] : a.offsets[row];
-  const Index end = Kind == Sweep::forward_from_zero ? a.uppers[row] : a.offsets[row + 1];
-  hn::Vec<decltype(dd)> sums[count];
-  for (auto& sum : sums) sum = hn::Zero(dd);
-  for (Index e = begin; e < end; ++e) {
-    const auto weight = hn::Set(dd, a.weights[e]);
-    const double* neighbor = x + a.targets[e] * width + first;
-#pragma GCC unroll 16
-    for (Index v = 0; v < count; ++v)
-      sums[v] = hn::MulAdd(weight, hn::LoadU(dd, neighbor + v * step), sums[v]);
-  }
-#pragma GCC unroll 16
-  for (Index v = 0; v < count; ++v) {
-    const Index at = row * width + first + v * step;
-    auto result = sums[v];
-    if constexpr (Kind == Sweep::multiply) {
-      result = hn::MulSub(hn::Set(dd, a.diagonal[row]), hn::LoadU(dd, x + at), result);
-    } else if constexpr (Kind != Sweep::residual_of_forward) {
-      result =
-          hn::Mul(hn::Add(hn::LoadU(dd, b + at), result), hn::Set(dd, a.inverse_diagonal[row]));
-    }
-    hn::StoreU(result, dd, out + at);
-  }
-}
+/// Without locality, a product waits for its neighbours' rows unless it asks for them so many
+/// entries early.
+constexpr Index ahead = 24;
 
-/// `Width` is the number of columns if it is known at compile time, and else 0.
-template <Sweep Kind, int Width>
-void sweep_rows(SweepMatrix a, Index width, const double* b, const double* x, double* out) {
+template <Sweep Kind, Index Width>
+void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
+  const hn::CappedTag<double, Width> dd;
+  constexpr Index step = hn::MaxLanes(dd);
+  constexpr Index count = Width / step;
+  const Index last = a.offsets[a.rows] - 1;
+  const Index weight_mask = a.has_equal_weights ? 0 : -1;
   for (Index i = 0; i < a.rows; ++i) {
     const Index row = Kind == Sweep::backward ? a.rows - 1 - i : i;
-    if constexpr (Width > 0) {
-      sweep_strip<Kind, Width, 1>(a, row, Width, 0, b, x, out);
-    } else {
-      Index first = 0;
-      for (; first + 16 <= width; first += 16)
-        sweep_strip<Kind, 8, 2>(a, row, width, first, b, x, out);
-      if (first < width) sweep_strip<Kind, 8, 1>(a, row, width, first, b, x, out);
+    const Index begin = Kind == Sweep::residual_of_forward ? a.uppers[row] : a.offsets[row];
+    const Index end = Kind == Sweep::forward_from_zero ? a.uppers[row] : a.offsets[row + 1];
+    hn::Vec<decltype(dd)> sums[count];
+    for (auto& sum : sums) sum = hn::Zero(dd);
+    for (Index e = begin; e < end; ++e) {
+      if constexpr (Kind == Sweep::multiply) {
+        const double* later = x + a.targets[std::min(e + ahead, last)] * Width;
+        for (Index j = 0; j < Width; j += 8) hwy::Prefetch(later + j);
+      }
+      const auto weight = hn::Set(dd, a.weights[e & weight_mask]);
+      const double* neighbor = x + a.targets[e] * Width;
+#pragma GCC unroll 16
+      for (Index v = 0; v < count; ++v)
+        sums[v] = hn::MulAdd(weight, hn::LoadU(dd, neighbor + v * step), sums[v]);
+    }
+#pragma GCC unroll 16
+    for (Index v = 0; v < count; ++v) {
+      const Index at = row * Width + v * step;
+      auto result = sums[v];
+      if constexpr (Kind == Sweep::multiply) {
+        result = hn::MulSub(hn::Set(dd, a.diagonal[row]), hn::LoadU(dd, x + at), result);
+      } else if constexpr (Kind != Sweep::residual_of_forward) {
+        result =
+            hn::Mul(hn::Add(hn::LoadU(dd, b + at), result), hn::Set(dd, a.inverse_diagonal[row]));
+      }
+      hn::StoreU(result, dd, out + at);
     }
   }
 }
 
-template <Sweep Kind>
+template <Sweep Kind, Index Width = 1>
 void sweep_kind(const SweepMatrix& a, Index width, const double* b, const double* x, double* out) {
-  if (width == 1) return sweep_rows<Kind, 1>(a, width, b, x, out);
-  if (width == 2) return sweep_rows<Kind, 2>(a, width, b, x, out);
-  if (width == 4) return sweep_rows<Kind, 4>(a, width, b, x, out);
-  sweep_rows<Kind, 0>(a, width, b, x, out);
+  if constexpr (Width < strip_columns) {
+    if (width > Width) return sweep_kind<Kind, 2 * Width>(a, width, b, x, out);
+  }
+  sweep_rows<Kind, Width>(a, b, x, out);
 }
 
 inline void sweep(Sweep kind, const SweepMatrix& a, Index width, const double* b, const double* x,
@@ -79,6 +74,38 @@ inline void sweep(Sweep kind, const SweepMatrix& a, Index width, const double* b
       return sweep_kind<Sweep::residual_of_forward>(a, width, b, x, out);
     case Sweep::backward:
       return sweep_kind<Sweep::backward>(a, width, b, x, out);
+  }
+}
+
+inline void recur(FloatMatrix a, const Recurrence& terms, const float* sources,
+                  const float* current, float* previous) {
+  const auto shift = static_cast<float>(terms.shift);
+  const auto factor = static_cast<float>(terms.factor);
+  const hn::CappedTag<float, strip_columns> df;
+  constexpr Index step = hn::MaxLanes(df);
+  constexpr Index count = strip_columns / step;
+  const Index last = a.offsets[a.rows] - 1;
+  for (Index row = 0; row < a.rows; ++row) {
+    hn::Vec<decltype(df)> sums[count];
+    for (auto& sum : sums) sum = hn::Zero(df);
+    for (Index e = a.offsets[row], end = a.offsets[row + 1]; e < end; ++e) {
+      hwy::Prefetch(current + a.targets[std::min(e + ahead, last)] * strip_columns);
+      const auto weight = hn::Set(df, a.weights[e]);
+      const float* neighbor = current + a.targets[e] * strip_columns;
+#pragma GCC unroll 16
+      for (Index v = 0; v < count; ++v)
+        sums[v] = hn::MulAdd(weight, hn::Load(df, neighbor + v * step), sums[v]);
+    }
+    const auto own = hn::Set(df, shift - factor * a.diagonal[row]);
+#pragma GCC unroll 16
+    for (Index v = 0; v < count; ++v) {
+      const Index at = row * strip_columns + v * step;
+      auto result = hn::MulSub(own, hn::Load(df, current + at),
+                               hn::Mul(hn::Set(df, terms.memory), hn::Load(df, previous + at)));
+      result = hn::MulAdd(hn::LoadU(df, &terms.source_factors[v * step]),
+                          hn::Load(df, sources + at), result);
+      hn::Store(hn::MulAdd(hn::Set(df, factor), sums[v], result), df, previous + at);
+    }
   }
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "core/partition.hpp"
 
 namespace rowflock::kernels {
@@ -12,6 +15,8 @@ struct SweepMatrix {
   const Index* uppers;
   const Local* targets;
   const double* weights;
+  /// If so, only the first is read, which saves two thirds of the memory traffic.
+  bool has_equal_weights;
   const double* diagonal;
   const double* inverse_diagonal;
 };
@@ -27,9 +32,30 @@ enum class Sweep {
   backward,
 };
 
+/// The most vectors in one pass. A row of that many floats is a cache line.
+constexpr Index strip_columns = 16;
+
 /// The least number of columns, from `columns` up, that a block of vectors may have.
 constexpr Index sweep_width(Index columns) {
-  return columns <= 2 ? columns : columns <= 4 ? 4 : round_up(columns, 8);
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(columns)));
 }
+
+/// A = diag(diagonal) − W, by rows.
+struct FloatMatrix {
+  Index rows;
+  const Index* offsets;
+  const Local* targets;
+  const float* weights;
+  const float* diagonal;
+};
+
+/// A step of a three-term recurrence on `strip_columns` vectors:
+/// next = (shift − factor·A)·current − memory·previous + sources·diag(source_factors).
+struct Recurrence {
+  double shift;
+  double factor;
+  float memory = 0;
+  std::array<float, strip_columns> source_factors{};
+};
 
 }  // namespace rowflock::kernels

@@ -10,8 +10,6 @@
 namespace rowflock::neighbors {
 namespace {
 
-using kernels::Neighbor;
-
 /// A point's own scale is the distance to this neighbour (Zelnik-Manor and Perona). A Gaussian that
 /// is sharper by this factor parts shapes that touch.
 constexpr Index scale_neighbor = 7;
@@ -25,12 +23,12 @@ constexpr double least_density = 1e-3;
 constexpr double least_weight = 1e-6;
 
 /// Each point's own scale, and the geometric mean of those.
-std::pair<Buffer<double>, double> scales(const Comm& comm, const Matrix<Neighbor>& nearest) {
-  Buffer<double> own(nearest.rows);
+std::pair<Buffer<double>, double> scales(const Comm& comm, const Matrix<double>& squares) {
+  Buffer<double> own(squares.rows);
   Buffer<double> logs;
-  logs.reserve(nearest.rows);
-  for (Index i = 0; i < nearest.rows; ++i) {
-    own[i] = std::sqrt(nearest(i, std::min(scale_neighbor, nearest.cols) - 1).square);
+  logs.reserve(squares.rows);
+  for (Index i = 0; i < squares.rows; ++i) {
+    own[i] = std::sqrt(squares(i, std::min(scale_neighbor, squares.cols) - 1));
     if (own[i] > 0) logs.push_back(std::log(own[i]));
   }
   const double usual =
@@ -51,28 +49,58 @@ double weigh(Affinity affinity, double square, double scale_a, double scale_b, d
   return density * gaussian(-sharpness * square / (scale_a * scale_b));
 }
 
-/// What a point's neighbours need to know of it.
-struct Profile {
-  double scale;
-  /// It lists all points at a smaller squared distance. Approximate lists promise nothing.
-  double reach;
-};
+/// The weight for each entry of the lists, and the reverse of those whose neighbour may not list
+/// the point in turn.
+std::pair<Buffer<double>, Buffer<Edge>> weigh_lists(const Comm& comm, const Matrix<Index>& lists,
+                                                    const Matrix<double>& squares, bool exact,
+                                                    Affinity affinity) {
+  Buffer<Local> targets;
+  const Halo halo(comm, comm.partition(lists.rows), lists.values, targets);
+  const Index count = std::ssize(targets);
+  auto [own, usual] = scales(comm, squares);
+  Buffer<double> known = halo.extended(own);
+  Buffer<double> weights;
+  comm.agree([&] { weights.resize(count); });
+  for (Index i = 0, e = 0; i < lists.rows; ++i) {
+    for (const double square : squares.row(i)) {
+      __builtin_prefetch(&known[targets[std::min(e + 32, count - 1)]]);
+      weights[e] = weigh(affinity, square, own[i], known[targets[e]], usual);
+      ++e;
+    }
+  }
+  // A point lists all that are nearer than its last neighbour. Approximate lists promise nothing.
+  for (Index i = 0; i < lists.rows; ++i) own[i] = exact ? squares.row(i).back() : 0;
+  known = Buffer<double>();
+  known = halo.extended(own);
+  Buffer<Edge> reversed;
+  comm.agree([&] { reversed.resize(count + 1); });
+  Index n_reversed = 0;
+  for (Index i = 0, e = 0; i < lists.rows; ++i) {
+    for (const Index neighbor : lists.row(i)) {
+      // Without a branch, which would be a coin toss. A tie is sent too, and dropped if known.
+      reversed[n_reversed] = {neighbor, halo.global(i), weights[e]};
+      n_reversed += known[targets[e]] <= squares.values[e] ? 1 : 0;
+      ++e;
+    }
+  }
+  reversed.resize(n_reversed);
+  return {std::move(weights), std::move(reversed)};
+}
 
 /// Each row is its point's own list, and the `reversed` edges of points that it does not list.
-Graph join(const Matrix<Neighbor>& nearest, const Buffer<double>& weights,
-           const Buffer<Edge>& reversed, Index first) {
+Graph join(const Matrix<Index>& lists, const Buffer<double>& weights, const Buffer<Edge>& reversed,
+           Index first) {
   Buffer<Index> extra(reversed.size());
   const Buffer<Index> starts = counting_sort(
-      std::ssize(reversed), nearest.rows, [&](Index e) { return reversed[e].from - first; },
+      std::ssize(reversed), lists.rows, [&](Index e) { return reversed[e].from - first; },
       [&](Index e, Index position) { extra[position] = e; });
   Graph graph;
-  graph.offsets.reserve(nearest.rows + 1);
+  graph.offsets.reserve(lists.rows + 1);
   graph.neighbors.reserve(weights.size() + reversed.size());
   graph.weights.reserve(graph.neighbors.capacity());
   SortedRow row;
-  for (Index i = 0; i < nearest.rows; ++i) {
-    for (Index j = 0; j < nearest.cols; ++j)
-      row.add(nearest(i, j).row, weights[i * nearest.cols + j]);
+  for (Index i = 0; i < lists.rows; ++i) {
+    for (Index j = 0; j < lists.cols; ++j) row.add(lists(i, j), weights[i * lists.cols + j]);
     for (Index e = starts[i]; e < starts[i + 1]; ++e)
       row.add(reversed[extra[e]].to, reversed[extra[e]].weight);
     row.drain([&](Index column, double weight) {
@@ -95,40 +123,13 @@ Index count_neighbors(const NeighborOptions& options, Index n) {
   return std::min<Index>(options.n_neighbors, n - 1);
 }
 
-Graph weigh_neighbors(const Comm& comm, const Matrix<Neighbor>& nearest,
-                      std::span<const Index> rows, bool exact, Affinity affinity) {
-  Buffer<Local> targets;
-  const Halo halo(comm, comm.partition(nearest.rows), rows, targets);
-  Buffer<double> scale;
-  double usual = 0;
-  std::tie(scale, usual) = scales(comm, nearest);
-  Buffer<Profile> profiles(halo.n_local());
-  for (Index i = 0; i < nearest.rows; ++i)
-    profiles[i] = {scale[i], exact ? nearest.row(i).back().square : 0};
-  halo.update(profiles.data());
-
-  Buffer<double> weights;
-  Buffer<Edge> reversed;
-  comm.agree([&] {
-    weights.resize(rows.size());
-    reversed.resize(rows.size() + 1);
-    Index n_reversed = 0;
-    for (Index i = 0, e = 0; i < nearest.rows; ++i) {
-      const Index self = halo.global(i);
-      for (const Neighbor& neighbor : nearest.row(i)) {
-        __builtin_prefetch(&profiles[targets[std::min(e + 32, std::ssize(targets) - 1)]]);
-        const Profile& other = profiles[targets[e]];
-        weights[e] = weigh(affinity, neighbor.square, scale[i], other.scale, usual);
-        // Without a branch, which would be a coin toss. A tie is sent too, and dropped if known.
-        reversed[n_reversed] = {neighbor.row, self, weights[e++]};
-        n_reversed += other.reach <= neighbor.square ? 1 : 0;
-      }
-    }
-    reversed.resize(n_reversed);
-  });
-  reversed = route(comm, reversed, [&](const Edge& e) { return halo.layout().owner(e.from); });
+Graph weigh_neighbors(const Comm& comm, const Matrix<Index>& lists, const Matrix<double>& squares,
+                      bool exact, Affinity affinity) {
+  const Partition layout = comm.partition(lists.rows);
+  auto [weights, reversed] = weigh_lists(comm, lists, squares, exact, affinity);
+  reversed = route(comm, reversed, [&](const Edge& e) { return layout.owner(e.from); });
   Graph graph;
-  comm.agree([&] { graph = join(nearest, weights, reversed, halo.mine().begin); });
+  comm.agree([&] { graph = join(lists, weights, reversed, layout.of(comm.rank()).begin); });
   return graph;
 }
 

@@ -1,15 +1,14 @@
 #pragma once
 
 #include "comm/comm.hpp"
-#include "kernels/neighbor_search.hpp"
 #include "rowflock/graph.hpp"
 
 namespace rowflock::neighbors {
 
-/// W from each local point's nearest neighbours, whose `rows` are also given on their own. Scales
+/// W from each local point's nearest neighbours and their squared distances. Scales
 /// come from the distances themselves, so scaling the points changes nothing. Collective.
-Graph weigh_neighbors(const Comm& comm, const Matrix<kernels::Neighbor>& nearest,
-                      std::span<const Index> rows, bool exact, Affinity affinity);
+Graph weigh_neighbors(const Comm& comm, const Matrix<Index>& lists, const Matrix<double>& squares,
+                      bool exact, Affinity affinity);
 
 /// How many each of n points has. Throws InputError if that is none.
 Index count_neighbors(const NeighborOptions& options, Index n);

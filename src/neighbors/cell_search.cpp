@@ -7,6 +7,8 @@
 #include "k_means/assignment/center_groups.hpp"
 #include "k_means/seeding/seeding.hpp"
 #include "k_means/solvers/lloyd.hpp"
+#include "neighbors/measure.hpp"
+#include "neighbors/probes.hpp"
 #include "neighbors/regions.hpp"
 #include "points/intake.hpp"
 
@@ -14,56 +16,69 @@ namespace rowflock::neighbors {
 namespace {
 
 using kernels::Grid;
-using kernels::nearest_among;
 
-/// Each point looks into as many cells as a sample needs for this. Half of the sample measures it.
-constexpr double wanted_recall = 0.987;
-constexpr Index sample_queries = 640;
+/// Points look into as many cells as half of a sample needs for this. The other half measures it.
+constexpr double wanted_recall = 0.989;
+constexpr Index sample_queries = 512;
 /// There are √n cells, unless one would then hold too few points for so many lists.
 constexpr Index lists_per_cell = 4;
 /// Rough cells serve as well as good ones.
 constexpr Index training_rows_per_cell = 32;
 constexpr int training_iterations = 6;
+/// Lists go by distances on the grid until the end, and are longer by this to make up for it.
+constexpr Index spare_places = 1;
 
-/// A resident's tags are the cells that it looks into, its own first.
+/// A resident's tags are those of Probes::choose(). The first pass takes each one's own cell, which
+/// gives both sides the tight limits that make the second cheap.
 class CellRegion final : public Region {
  public:
-  CellRegion(const PointBatch& residents, Matrix<Neighbor>& nearest, const Grid& grid,
-             Partition layout, int rank)
-      : residents_(residents),
+  CellRegion(const Comm& comm, const PointBatch& residents, Matrix<Neighbor>& nearest,
+             const Grid& grid, Partition layout)
+      : comm_(comm),
+        residents_(residents),
+        nearest_(nearest),
         grid_(grid),
         layout_(std::move(layout)),
-        rank_(rank),
-        mine_(layout_.of(rank)),
+        mine_(layout_.of(comm.rank())),
         own_search_(residents.named(), grid, nearest) {
+    own_search_.trust_grid_from(trusted_distance(grid));
     for (const auto& members : listed_by_cell(residents, iota(nearest.rows), {0, 1}))
       cells_.emplace_back(residents.named(), own_search_.on_grid(), members);
   }
 
-  void search_residents(std::span<const Local> listed) override {
-    scan(own_search_, residents_, listed);
+  Label passes() const override { return 2; }
+
+  void search_residents(Label pass, std::span<const Local> listed) override {
+    if (pass > 0) return visit_other_cells(own_search_, residents_, listed);
+    const auto lists = listed_by_cell(residents_, listed, {0, 1});
+    for (Index c = 0; c < mine_.size(); ++c) own_search_.scan(cells_[c], lists[c]);
   }
 
   void search(const PointBatch& queries, Matrix<Neighbor>& nearest) override {
     kernels::NeighborSearch search(queries.named(), grid_, nearest);
-    scan(search, queries, iota(nearest.rows));
+    search.trust_grid_from(trusted_distance(grid_));
+    visit_other_cells(search, queries, iota(nearest.rows));
   }
 
   void other_ranks(Index i, double /*square*/, std::vector<int>& ranks) const override {
     for (const Label cell : residents_.tags.row(i)) {
+      if (cell < 0) continue;
       const int rank = layout_.owner(cell);
-      if (rank != rank_ && std::ranges::find(ranks, rank) == ranks.end()) ranks.push_back(rank);
+      if (rank != comm_.rank() && !std::ranges::contains(ranks, rank)) ranks.push_back(rank);
     }
   }
 
+  void finish() override {
+    cells_.clear();
+    measure_exactly(comm_, residents_.named(), nearest_);
+    for (Index i = 0; i < nearest_.rows; ++i) std::ranges::sort(nearest_.row(i), std::less());
+  }
+
  private:
-  void scan(kernels::NeighborSearch& search, const PointBatch& queries,
-            std::span<const Local> listed) const {
-    // Its own cell gives a query the tight limits that make the other cells cheap.
-    for (const Range tags : {Range{0, 1}, Range{1, queries.tags.cols}}) {
-      const auto lists = listed_by_cell(queries, listed, tags);
-      for (Index c = 0; c < mine_.size(); ++c) search.scan(cells_[c], lists[c]);
-    }
+  void visit_other_cells(kernels::NeighborSearch& search, const PointBatch& queries,
+                         std::span<const Local> listed) const {
+    const auto lists = listed_by_cell(queries, listed, {1, queries.tags.cols});
+    for (Index c = 0; c < mine_.size(); ++c) search.scan(cells_[c], lists[c], &nearest_);
   }
 
   std::vector<std::vector<Local>> listed_by_cell(const PointBatch& queries,
@@ -77,10 +92,11 @@ class CellRegion final : public Region {
     return lists;
   }
 
+  const Comm& comm_;
   const PointBatch& residents_;
+  Matrix<Neighbor>& nearest_;
   const Grid& grid_;
   Partition layout_;
-  int rank_;
   Range mine_;
   kernels::NeighborSearch own_search_;
   std::vector<kernels::Candidates> cells_;
@@ -99,78 +115,6 @@ Matrix<double> cell_centers(const Comm& comm, PointsView points, Index count, Ra
   return take_rows(centers, order);
 }
 
-/// A sample of the points, with its true neighbours, on every rank.
-struct Truth {
-  Points points;
-  Buffer<Index> rows;
-  Matrix<Neighbor> nearest;
-
-  Truth(const Comm& comm, NamedPoints all, const Grid& grid, Index count, Random random) {
-    const std::vector<Local> drawn = stratified_rows(comm, all.points.rows, sample_queries, random);
-    points = concatenate_rows(comm, PointsView(take_rows(all.points, drawn)));
-    rows = comm.concatenate(take_rows(all.rows.data(), 1, drawn).values);
-    nearest = nearest_among({points, rows}, all, grid, count);
-    // Merges the ranks' lists by agreeing on one place at a time.
-    const Matrix<Neighbor> mine = nearest;
-    std::vector<Index> next(mine.rows, 0);
-    for (Index place = 0; place < count; ++place) {
-      std::vector<double> squares(mine.rows);
-      std::vector<Index> holders(mine.rows);
-      for (Index i = 0; i < mine.rows; ++i) squares[i] = mine(i, next[i]).square;
-      comm.allreduce(squares, MPI_MIN);
-      for (Index i = 0; i < mine.rows; ++i)
-        holders[i] = squares[i] == mine(i, next[i]).square ? mine(i, next[i]).row : Neighbor().row;
-      comm.allreduce(holders, MPI_MIN);
-      for (Index i = 0; i < mine.rows; ++i) {
-        nearest(i, place) = {squares[i], holders[i]};
-        next[i] += holders[i] == mine(i, next[i]).row ? 1 : 0;
-      }
-    }
-  }
-};
-
-/// How many cells the even-numbered queries must look into for the wanted recall.
-Index cells_needed(const Comm& comm, NamedPoints points, const Truth& truth,
-                   const Matrix<double>& centers) {
-  const Range mine = comm.partition(points.points.rows).of(comm.rank());
-  std::vector<double> point(centers.cols);
-  std::vector<double> squares(centers.rows);
-  const auto measure = [&](PointsView from, Index row) {
-    copy_row(from, row, point);
-    kernels::active().distances_to_point(centers, point.data(), squares.data());
-  };
-  std::vector<Index> hits(centers.rows, 0);
-  for (Index i = 0; i < truth.nearest.rows; i += 2) {
-    measure(truth.points, i);
-    const std::vector<double> from_query = squares;
-    for (const Neighbor& neighbor : truth.nearest.row(i)) {
-      if (!mine.contains(neighbor.row)) continue;
-      measure(points.points, neighbor.row - mine.begin);
-      const double to_its_cell = from_query[std::ranges::min_element(squares) - squares.begin()];
-      ++hits[std::ranges::count_if(from_query,
-                                   [&](double square) { return square < to_its_cell; })];
-    }
-  }
-  comm.allreduce(hits);
-  std::partial_sum(hits.begin(), hits.end(), hits.begin());
-  return 1 +
-         (std::ranges::lower_bound(hits, std::ceil(wanted_recall * hits.back())) - hits.begin());
-}
-
-/// Of the odd-numbered queries.
-double measure_recall(const Comm& comm, const Truth& truth, const Matrix<Neighbor>& found) {
-  const Range mine = comm.partition(found.rows).of(comm.rank());
-  Index hits = 0;
-  for (Index i = 1; i < truth.nearest.rows; i += 2) {
-    if (!mine.contains(truth.rows[i])) continue;
-    for (const Neighbor& neighbor : found.row(truth.rows[i] - mine.begin)) {
-      hits += neighbor.square <= truth.nearest.row(i).back().square ? 1 : 0;
-    }
-  }
-  const Index queries = truth.nearest.rows / 2;
-  return static_cast<double>(comm.sum(hits)) / static_cast<double>(queries * found.cols);
-}
-
 /// Consecutive cells, dealt so that the ranks hold equally many points.
 Partition deal_cells(const Comm& comm, std::span<const Index> sizes, Index n) {
   std::vector<Index> counts(comm.size(), 0);
@@ -184,27 +128,33 @@ Partition deal_cells(const Comm& comm, std::span<const Index> sizes, Index n) {
 
 class CellSearch final : public Job<Accuracy> {
  public:
-  CellSearch(const Comm& comm, NamedPoints points, SearchState& state, Random random)
+  CellSearch(const Comm& comm, NamedPoints points, Index count, SearchState& state, Random random)
       : comm_(comm),
         points_(points),
         state_(state),
         n_(comm.sum(points.points.rows)),
-        count_(state.nearest.cols),
-        grid_(survey(comm, points.points).grid),
-        truth_(comm, points, grid_, count_, random.stream(1)) {
-    if (state.centers.rows > 0) return;
-    const Index n_cells = std::clamp<Index>(std::llround(std::sqrt(n_)), 1,
-                                            std::max<Index>(1, n_ / (lists_per_cell * count_)));
-    state.centers = cell_centers(comm, points.points, n_cells, random.stream(0));
-    state.cells =
-        Matrix<Label>(points.points.rows, cells_needed(comm, points, truth_, state.centers), -1);
+        count_(count),
+        grid_(choose_grid(comm, points, random.stream(2))),
+        truth_(comm, points, grid_, sample_queries, count, random.stream(1)) {
+    const bool is_new = state.centers.rows == 0;
+    if (is_new) {
+      const Index n_cells = std::clamp<Index>(std::llround(std::sqrt(n_)), 1,
+                                              std::max<Index>(1, n_ / (lists_per_cell * count)));
+      state.centers = cell_centers(comm, points.points, n_cells, random.stream(0));
+    }
+    comm.agree([&] { probes_.emplace(state.centers, grid_); });
+    const Probes::Rule rule = probes_->tune(comm, points.points, truth_, wanted_recall);
+    reach_ = rule.reach;
+    state.nearest.cols = std::min(count + spare_places, n_ - 1);
+    if (is_new) state.cells = Matrix<Label>(points.points.rows, rule.cells, -1);
   }
 
   std::optional<Accuracy> step() override {
     if (!search_ && comm_.any(choose_more_cells())) return {};
     if (!search_) search_ = begin_search();
     if (!search_ || !search_->step()) return {};
-    return Accuracy{measure_recall(comm_, truth_, state_.nearest)};
+    state_.nearest = take_columns(state_.nearest, {0, count_});
+    return Accuracy{truth_.recall(comm_, state_.nearest)};
   }
 
   Status status() const override { return search_ ? search_->status() : Status{}; }
@@ -229,13 +179,21 @@ class CellSearch final : public Job<Accuracy> {
     const Index last = std::min(cells.rows, first + affordable(static_cast<double>(n_cells)));
     while (next_ < last && cells(next_, 0) < 0) ++next_;
     if (next_ == first) return false;
-    // Negative names cannot be taken for the points' own.
-    const Matrix<Neighbor> nearest =
-        nearest_among({slice(points_.points, {first, next_}), points_.rows.subspan(first)},
-                      {state_.centers, kernels::rows_from(-n_cells, n_cells)}, grid_, cells.cols);
-    std::ranges::transform(nearest.values, &cells(first, 0), [&](const Neighbor& center) {
-      return static_cast<Label>(center.row + n_cells);
-    });
+    probes_->choose(slice(points_.points, {first, next_}), {cells.cols, reach_}, &cells(first, 0));
+    return true;
+  }
+
+  /// Has each point look further until it sees enough others to fill its list. Returns false if one
+  /// runs out of cells.
+  bool fill_lists(std::span<const Index> sizes) {
+    for (Index i = 0; i < state_.cells.rows; ++i) {
+      Index seen = 0;
+      for (const Label cell : state_.cells.row(i)) seen += cell >= 0 ? sizes[cell] : 0;
+      for (Label& cell : state_.cells.row(i)) {
+        if (cell < 0 && seen <= state_.nearest.cols) seen += sizes[cell = ~cell];
+      }
+      if (seen <= state_.nearest.cols) return false;
+    }
     return true;
   }
 
@@ -245,23 +203,17 @@ class CellSearch final : public Job<Accuracy> {
     const Index n_cells = state_.centers.rows;
     Buffer<Label> own = take_columns(cells, {0, 1}).values;
     const std::vector<Index> sizes = count_by_label(comm_, own, static_cast<Label>(n_cells));
-    const auto sees_too_few = [&](Local i) {
-      Index seen = 0;
-      for (const Label cell : cells.row(i)) seen += sizes[cell];
-      return seen <= count_;
-    };
-    if (comm_.any(std::ranges::any_of(iota(cells.rows), sees_too_few))) {
+    if (comm_.any(!fill_lists(sizes))) {
       cells = Matrix<Label>(cells.rows, std::min(2 * cells.cols, n_cells), -1);
       next_ = 0;
       return nullptr;
     }
     const Placement placement{std::move(own), deal_cells(comm_, sizes, n_)};
-    return search_regions(comm_, points_, cells, placement,
-                          affordable(ratio(n_ * cells.cols, n_cells)), state_.nearest,
-                          [&](const PointBatch& residents, Matrix<Neighbor>& nearest) {
-                            return std::make_unique<CellRegion>(residents, nearest, grid_,
-                                                                placement.layout, comm_.rank());
-                          });
+    return search_regions(
+        comm_, points_, cells, placement, affordable(ratio(n_ * cells.cols, n_cells)), state_,
+        [&](const PointBatch& residents, Matrix<Neighbor>& nearest) {
+          return std::make_unique<CellRegion>(comm_, residents, nearest, grid_, placement.layout);
+        });
   }
 
   const Comm& comm_;
@@ -271,6 +223,8 @@ class CellSearch final : public Job<Accuracy> {
   Index count_;
   Grid grid_;
   Truth truth_;
+  std::optional<Probes> probes_;
+  double reach_ = 0;
   /// Points before this one have their cells.
   Index next_ = 0;
   JobPointer<Accuracy> search_;
@@ -278,9 +232,9 @@ class CellSearch final : public Job<Accuracy> {
 
 }  // namespace
 
-JobPointer<Accuracy> cell_search(const Comm& comm, NamedPoints points, SearchState& state,
-                                 Random random) {
-  return std::make_unique<CellSearch>(comm, points, state, random);
+JobPointer<Accuracy> cell_search(const Comm& comm, NamedPoints points, Index count,
+                                 SearchState& state, Random random) {
+  return std::make_unique<CellSearch>(comm, points, count, state, random);
 }
 
 }  // namespace rowflock::neighbors

@@ -102,14 +102,15 @@ Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions&
       nearest_columns(comm, distances, count, [](Index /*row*/, Index /*column*/) { return true; });
   check_both_triangles(comm, distances);
   Buffer<Index> firsts = first_copies(comm, nearest);
-  if (copies_crowd(comm, nearest) && std::holds_alternative<PointsView>(distances.view)) {
+  if (copies_crowd(comm, firsts, count) && std::holds_alternative<PointsView>(distances.view)) {
     // This is no longer than one row.
     const Buffer<Index> all = comm.concatenate(firsts);
     nearest = nearest_columns(comm, distances, count,
                               [&](Index i, Index j) { return all[j] == j && j != firsts[i]; });
     link_copies(comm, firsts, nearest);
   }
-  Graph graph = weigh_neighbors(comm, nearest, rows_of(nearest).values, false, options.affinity);
+  Graph graph =
+      weigh_neighbors(comm, rows_of(nearest), squares_of(nearest), false, options.affinity);
   if (!is_tidy(comm, graph)) graph = tidied(comm, graph, {.symmetrize = true});
   graph.first_copies = std::move(firsts);
   return graph;

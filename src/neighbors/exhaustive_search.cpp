@@ -1,5 +1,6 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
+#include "neighbors/inverted_index.hpp"
 #include "neighbors/search.hpp"
 #include "points/intake.hpp"
 
@@ -8,30 +9,30 @@ namespace {
 
 /// Fewer candidates would leave the distance tile half empty.
 constexpr Index smallest_piece = 256;
+/// For sparse points, a step takes about a second, and sends at most so many entries.
+constexpr double step_products = 4e10;
+constexpr Index step_entries = Index{4} << 20;
 
 class ExhaustiveSearch final : public Job<Accuracy> {
  public:
-  ExhaustiveSearch(const Comm& comm, NamedPoints mine, SearchState& state)
-      : comm_(comm),
-        points_(mine.points),
-        layout_(comm.partition(points_.rows)),
+  /// Offers a piece of all points to every list, given this rank's part of it. Collective.
+  using Scan = std::function<void(Range piece, Range own)>;
+
+  ExhaustiveSearch(const Comm& comm, Index rows, Index piece, SearchState& state, Scan scan)
+      : layout_(comm.partition(rows)),
+        mine_(layout_.of(comm.rank())),
+        piece_(piece),
         state_(state),
-        grid_(survey(comm, points_).grid),
-        search_(mine, grid_, state.nearest) {
-    if (state.scanned == 0)
-      state.nearest = Matrix<Neighbor>(points_.rows, state.nearest.cols, Neighbor{});
-    const double affordable = step_comparisons / static_cast<double>(comm.max(points_.rows) *
-                                                                     (points_.dim + pair_overhead));
-    piece_ = std::min(std::max(static_cast<Index>(affordable), smallest_piece),
-                      ceil_div(step_values, points_.dim));
+        scan_(std::move(scan)) {
+    comm.agree([&] {
+      if (state.scanned == 0)
+        state.nearest = Matrix<Neighbor>(rows, state.nearest.cols, Neighbor{});
+    });
   }
 
   std::optional<Accuracy> step() override {
     const Range piece{state_.scanned, std::min(state_.scanned + piece_, layout_.total())};
-    const Points candidates =
-        concatenate_rows(comm_, slice(points_, own_part(piece, layout_.of(comm_.rank()))));
-    search_.scan(
-        kernels::Candidates({candidates, kernels::rows_from(piece.begin, piece.size())}, grid_));
+    scan_(piece, own_part(piece, mine_));
     state_.scanned = piece.end;
     if (piece.end < layout_.total()) return {};
     return Accuracy{};
@@ -40,19 +41,55 @@ class ExhaustiveSearch final : public Job<Accuracy> {
   Status status() const override { return {.fraction = ratio(state_.scanned, layout_.total())}; }
 
  private:
-  const Comm& comm_;
-  PointsView points_;
   Partition layout_;
-  SearchState& state_;
-  kernels::Grid grid_;
-  kernels::NeighborSearch search_;
+  Range mine_;
   Index piece_;
+  SearchState& state_;
+  Scan scan_;
 };
 
 }  // namespace
 
-JobPointer<Accuracy> exhaustive_search(const Comm& comm, NamedPoints points, SearchState& state) {
-  return std::make_unique<ExhaustiveSearch>(comm, points, state);
+JobPointer<Accuracy> exhaustive_search(const Comm& comm, NamedPoints named, SearchState& state) {
+  const PointsView points = named.points;
+  const double affordable =
+      step_comparisons / static_cast<double>(comm.max(points.rows) * (points.dim + pair_overhead));
+  const Index length = std::min(std::max(static_cast<Index>(affordable), smallest_piece),
+                                ceil_div(step_values, points.dim));
+  const kernels::Grid grid = survey(comm, points).grid;
+  std::optional<kernels::NeighborSearch> search;
+  comm.agree([&] { search.emplace(named, grid, state.nearest); });
+  return std::make_unique<ExhaustiveSearch>(
+      comm, points.rows, length, state,
+      [&comm, points, grid, search = *std::move(search)](Range piece, Range own) mutable {
+        const Points candidates = concatenate_rows(comm, slice(points, own));
+        comm.agree([&] {
+          search.scan(kernels::Candidates(
+              {candidates, kernels::rows_from(piece.begin, piece.size())}, grid));
+        });
+      });
+}
+
+JobPointer<Accuracy> exhaustive_search(const Comm& comm, SparseView points, SearchState& state) {
+  const Index n = comm.sum(points.rows());
+  const Index entries = comm.sum(points.offsets.back());
+  const double affordable =
+      step_products /
+      static_cast<double>(comm.max(points.offsets.back() + pair_overhead * points.rows()));
+  const Index length =
+      round_up(1 + std::min(static_cast<Index>(affordable), step_entries * n / (entries + 1)),
+               indexed_rows(n, entries));
+  const Index first = comm.sum_before(points.rows());
+  const double largest = check_values(comm, points).largest;
+  return std::make_unique<ExhaustiveSearch>(
+      comm, points.rows(), length, state, [=, &comm, &state](Range piece, Range own) {
+        SparsePoints candidates;
+        candidates.dim = points.dim;
+        comm.agree([&] { append_rows(points, own, candidates); });
+        candidates = concatenate_rows(comm, candidates);
+        comm.agree(
+            [&] { scan_sparse(points, first, candidates, piece.begin, largest, state.nearest); });
+      });
 }
 
 }  // namespace rowflock::neighbors

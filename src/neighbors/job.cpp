@@ -4,6 +4,8 @@
 #include "core/rows.hpp"
 #include "neighbors/affinity.hpp"
 #include "neighbors/copies.hpp"
+#include "neighbors/measure.hpp"
+#include "points/copies.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::neighbors {
@@ -11,7 +13,6 @@ namespace {
 
 /// An exhaustive search that compares no more coordinates than this is as quick as any.
 constexpr double quick_comparisons = 1e11;
-constexpr Index fetched_values = Index{1} << 20;
 
 class Connect final : public Job<NeighborGraph> {
  public:
@@ -60,43 +61,51 @@ class Connect final : public Job<NeighborGraph> {
 
  private:
   JobPointer<Accuracy> begin_search() {
-    DataView all = points_;
-    if (state_.stage == Stage::search_originals)
-      all = read_rows(points_, originals(comm_, state_.found.graph.first_copies), originals_);
+    const Index count = count_neighbors(options_, layout_.total());
+    Buffer<Index>& firsts = state_.found.graph.first_copies;
+    firsts = first_equal_rows(comm_, points_);
+    state_.skips_copies = copies_crowd(comm_, firsts, count);
+    const DataView all =
+        state_.skips_copies ? read_rows(points_, originals(comm_, firsts), originals_) : points_;
     const Partition layout = comm_.partition(all.rows());
     const Index n = layout.total();
+    if (n < 2) refuse("a graph needs at least 2 different points, and all are the same");
     rows_ = kernels::rows_from(layout.of(comm_.rank()).begin, all.rows());
     SearchState& state = state_.search;
     move_rows(comm_, state.nearest, layout);
     move_rows(comm_, state.cells, layout);
-    if (state.nearest.cols == 0) state.nearest.cols = count_neighbors(options_, n);
+    move_rows(comm_, state.passes, layout);
+    if (state.nearest.cols == 0) state.nearest.cols = std::min(count, n - 1);
 
-    if (all.is_sparse()) return sparse_search(comm_, sparse(all), state);
+    if (all.is_sparse()) return exhaustive_search(comm_, sparse(all), state);
     const PointsView points = dense(all);
     const bool suits_tree = points.dim <= tree_dim_limit;
     const bool exact_is_quick =
         suits_tree || static_cast<double>(n) * n * (points.dim + pair_overhead) < quick_comparisons;
     if (options_.search == Search::exact ||
         (options_.search == Search::automatic && exact_is_quick))
-      return (suits_tree ? tree_search : exhaustive_search)(comm_, {points, rows_}, state);
-    return cell_search(comm_, {points, rows_}, state, Random(options_.seed));
+      return suits_tree ? tree_search(comm_, {points, rows_}, state)
+                        : exhaustive_search(comm_, {points, rows_}, state);
+    return cell_search(comm_, {points, rows_}, std::min(count, n - 1), state,
+                       Random(options_.seed));
   }
 
   void end_search(Accuracy accuracy) {
     NeighborGraph& found = state_.found;
     Matrix<Neighbor> nearest = std::exchange(state_.search, {}).nearest;
-    if (state_.stage == Stage::search_originals) {
-      nearest = share_with_copies(comm_, found.graph.first_copies, nearest);
+    originals_ = {};
+    rows_ = Buffer<Index>();
+    found.recall = accuracy.recall;
+    if (state_.skips_copies) {
+      const Buffer<Index>& firsts = found.graph.first_copies;
+      nearest = share_with_copies(comm_, firsts, nearest);
+      const Matrix<Neighbor> all =
+          with_copies(comm_, firsts, nearest, count_neighbors(options_, layout_.total()));
+      found.neighbors = rows_of(all);
+      found.distances = distances_of(all);
+      link_copies(comm_, firsts, nearest);
     } else {
       found.neighbors = rows_of(nearest);
-      found.recall = accuracy.recall;
-      found.graph.first_copies = first_copies(comm_, nearest);
-      state_.skips_copies = copies_crowd(comm_, nearest);
-      if (state_.skips_copies) {
-        found.distances = distances_of(nearest);
-        state_.stage = Stage::search_originals;
-        return;
-      }
     }
     state_.search.nearest = std::move(nearest);
     state_.stage = Stage::weigh;
@@ -104,48 +113,33 @@ class Connect final : public Job<NeighborGraph> {
 
   void weigh() {
     NeighborGraph& found = state_.found;
-    const Matrix<Neighbor> nearest = std::move(state_.search.nearest);
+    const Matrix<Index> different =
+        state_.skips_copies ? rows_of(state_.search.nearest) : Matrix<Index>();
+    Matrix<double> squares = squares_of(std::exchange(state_.search.nearest, {}));
     Buffer<Index> firsts = std::move(found.graph.first_copies);
-    found.graph = state_.skips_copies ? weigh_neighbors(comm_, nearest, rows_of(nearest).values,
-                                                        false, options_.affinity)
-                                      : weigh_neighbors(comm_, nearest, found.neighbors.values,
-                                                        !found.recall, options_.affinity);
-    if (comm_.any(firsts != kernels::rows_from(layout_.of(comm_.rank()).begin, nearest.rows)))
-      found.graph.first_copies = std::move(firsts);
-    if (!state_.skips_copies) found.distances = distances_of(nearest);
+    if (!comm_.any(firsts != kernels::rows_from(layout_.of(comm_.rank()).begin, squares.rows)))
+      firsts = Buffer<Index>();
+    found.graph = weigh_neighbors(comm_, state_.skips_copies ? different : found.neighbors, squares,
+                                  !state_.skips_copies && !found.recall, options_.affinity);
+    found.graph.first_copies = std::move(firsts);
+    if (!state_.skips_copies) found.distances = as_distances(std::move(squares), options_.metric);
   }
 
   Matrix<double> distances_of(const Matrix<Neighbor>& nearest) const {
-    Matrix<double> squares(nearest.rows, nearest.cols);
-    std::ranges::transform(nearest.values, squares.values.begin(), &Neighbor::square);
-    return as_distances(std::move(squares), options_.metric);
+    return as_distances(squares_of(nearest), options_.metric);
   }
 
   /// For a stored search that has its neighbours, but not their distances.
   Matrix<double> measure_again() {
     if (options_.metric == Metric::cosine && PointsView(directions_.dense).dim == 0)
       points_ = unit_rows(comm_, points_, directions_);
-    const PointsView points = dense(points_);
-    const Matrix<Index>& lists = state_.found.neighbors;
-    Matrix<double> squares(lists.rows, lists.cols);
-    const Index count = std::ssize(lists.values);
-    for_each_piece({0, comm_.max(count)}, ceil_div(fetched_values, points.dim), [&](Range piece) {
-      piece = {std::min(piece.begin, count), std::min(piece.end, count)};
-      std::vector<kernels::Match> matches;
-      for (Index e = piece.begin; e < piece.end; ++e)
-        matches.push_back(
-            {static_cast<Local>(e / lists.cols), static_cast<Local>(e - piece.begin)});
-      std::visit(
-          [&](const auto* x) {
-            const auto others =
-                fetch(comm_, layout_, x, std::span(lists.values).subspan(piece.begin, piece.size()),
-                      points.dim);
-            kernels::active().distances(points, {others.data(), piece.size(), points.dim}, matches,
-                                        squares.values.data() + piece.begin);
-          },
-          points.data);
-    });
-    return as_distances(std::move(squares), options_.metric);
+    const Matrix<Index>& rows = state_.found.neighbors;
+    Matrix<Neighbor> lists(rows.rows, rows.cols);
+    std::ranges::transform(rows.values, lists.values.begin(),
+                           [](Index row) { return Neighbor{0, row}; });
+    rows_ = kernels::rows_from(layout_.of(comm_.rank()).begin, lists.rows);
+    measure_exactly(comm_, {dense(points_), rows_}, lists);
+    return distances_of(lists);
   }
 
   const Comm& comm_;

@@ -7,8 +7,6 @@ namespace rowflock::neighbors {
 
 enum class Stage : std::int32_t {
   search,
-  /// If copies of points crowd the lists, the search is repeated without them.
-  search_originals,
   weigh,
   done,
 };
@@ -16,7 +14,7 @@ enum class Stage : std::int32_t {
 struct State {
   Stage stage = Stage::search;
   SearchState search{};
-  /// Whether the lists of `search` are those of the repeated search.
+  /// Whether copies would crowd the lists, so that `search` is among the different points only.
   bool skips_copies = false;
   /// As much of the result as there is.
   NeighborGraph found;

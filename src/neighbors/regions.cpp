@@ -11,7 +11,7 @@ template <class T>
 Matrix<T> send_rows(const Exchange& exchange, const T* values, Index cols,
                     std::span<const Local> listed) {
   Matrix<T> arrivals(exchange.n_received(), cols);
-  exchange.send(take_rows(values, cols, listed).values.data(), arrivals.values.data(), cols);
+  exchange.send_listed(values, listed, arrivals.values.data(), cols);
   return arrivals;
 }
 
@@ -56,7 +56,7 @@ void ask_other_ranks(const Comm& comm, const PointBatch& residents, std::span<co
   exchange.reply(answers.values.data(), replies.values.data(), nearest.cols);
   for (Index i = 0; i < replies.rows; ++i) {
     for (const Neighbor& neighbor : replies.row(i)) {
-      if (neighbor < to_beat[i]) offer(nearest.row(listed[i]), neighbor);
+      if (neighbor < to_beat[i]) offer_once(nearest.row(listed[i]), neighbor);
     }
   }
 }
@@ -72,78 +72,95 @@ Exchange route_to_cells(const Comm& comm, const Placement& placement, Buffer<Loc
   return {comm, counts};
 }
 
-bool is_empty(std::span<const Neighbor> list) {
-  return list[0].row == Neighbor().row;
-}
-
 class RegionSearch final : public Job<Accuracy> {
  public:
   RegionSearch(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
-               const Placement& placement, Index batch, Matrix<Neighbor>& nearest,
+               const Placement& placement, Index batch, SearchState& state,
                const MakeRegion& make_region)
       : comm_(comm),
-        nearest_(nearest),
+        state_(state),
+        // Each list may be sent to several ranks.
+        batch_(std::min(batch, ceil_div(step_values, points.points.dim + 4 * state.nearest.cols))),
         by_cell_(points.points.rows),
         exchange_(route_to_cells(comm, placement, by_cell_)),
-        residents_(ship(exchange_, points, tags, by_cell_)),
-        found_(comm.any(nearest.rows > 0)
-                   ? send_rows(exchange_, nearest.values.data(), nearest.cols, by_cell_)
-                   : Matrix<Neighbor>(exchange_.n_received(), nearest.cols, Neighbor{})),
-        pending_(iota(found_.rows)) {
-    std::erase_if(pending_, [&](Local i) { return !is_empty(found_.row(i)); });
-    // Each list may be sent to several ranks.
-    batch = std::min(batch, ceil_div(step_values, points.points.dim + 4 * nearest.cols));
-    batches_ = std::max<Index>(1, ceil_div(comm.max(std::ssize(pending_)), batch));
+        residents_(ship(exchange_, points, tags, by_cell_)) {
+    const Index count = state.nearest.cols;
+    if (comm.any(!state.passes.empty())) {
+      found_ = send_rows(exchange_, state.nearest.values.data(), count, by_cell_);
+      passes_ = send_rows(exchange_, state.passes.data(), 1, by_cell_).values;
+    } else {
+      found_ = Matrix<Neighbor>(exchange_.n_received(), count, Neighbor{});
+      passes_.assign(found_.rows, 0);
+    }
     comm.agree([&] { region_ = make_region(residents_, found_); });
+    begin_pass();
   }
 
   std::optional<Accuracy> step() override {
     const Range part = even_share(std::ssize(pending_), done_, batches_);
     const auto listed = std::span(pending_).subspan(part.begin, part.size());
-    comm_.agree([&] { region_->search_residents(listed); });
-    ask_other_ranks(comm_, residents_, listed, *region_, found_);
+    const bool is_last_pass = pass_ + 1 == region_->passes();
+    comm_.agree([&] { region_->search_residents(pass_, listed); });
+    if (is_last_pass) ask_other_ranks(comm_, residents_, listed, *region_, found_);
+    for (const Local i : listed) ++passes_[i];
     if (++done_ < batches_) return {};
+    if (!is_last_pass) {
+      begin_pass();
+      return {};
+    }
+    region_->finish();
     region_.reset();
     residents_ = {};
-    send_home(found_.values);
+    update_state();
     return Accuracy{};
   }
 
-  Status status() const override { return {.fraction = ratio(done_, batches_)}; }
+  Status status() const override {
+    return {.fraction = (pass_ + ratio(done_, batches_)) / region_->passes()};
+  }
 
-  void update_state() override { send_home(nearest_.values); }
+  void update_state() override {
+    Matrix<Neighbor>& nearest = state_.nearest;
+    nearest.rows = std::ssize(by_cell_);
+    nearest.values.resize(nearest.rows * nearest.cols);
+    state_.passes.resize(nearest.rows);
+    exchange_.reply_listed(found_.values.data(), nearest.values.data(), by_cell_, nearest.cols);
+    exchange_.reply_listed(passes_.data(), state_.passes.data(), by_cell_);
+  }
 
  private:
-  /// Makes `nearest_` of the residents' lists, in the memory of `spare`.
-  void send_home(Buffer<Neighbor>& spare) {
-    Matrix<Neighbor> replies(std::ssize(by_cell_), nearest_.cols);
-    exchange_.reply(found_.values.data(), replies.values.data(), replies.cols);
-    nearest_.values.swap(spare);
-    nearest_.values.resize(replies.values.size());
-    nearest_.rows = replies.rows;
-    for (Index i = 0; i < replies.rows; ++i)
-      std::ranges::copy(replies.row(i), &nearest_(by_cell_[i], 0));
+  /// Turns to the first pass that some resident has yet to make.
+  void begin_pass() {
+    pass_ = comm_.min(std::ranges::fold_left(passes_, region_->passes() - 1, std::ranges::min));
+    pending_ = iota(found_.rows);
+    std::erase_if(pending_, [&](Local i) { return passes_[i] > pass_; });
+    batches_ = std::max<Index>(1, ceil_div(comm_.max(std::ssize(pending_)), batch_));
+    done_ = 0;
   }
 
   const Comm& comm_;
-  Matrix<Neighbor>& nearest_;
+  SearchState& state_;
+  Index batch_;
   Buffer<Local> by_cell_;
   Exchange exchange_;
   PointBatch residents_;
-  /// The residents' lists, and the residents for which they were empty at first.
+  /// The residents' lists, and the passes that they have made.
   Matrix<Neighbor> found_;
-  Buffer<Local> pending_;
+  Buffer<Label> passes_;
   std::unique_ptr<Region> region_;
-  Index batches_;
+  /// The present pass: its residents, their batches, and those that are done.
+  Label pass_ = 0;
+  Buffer<Local> pending_;
+  Index batches_ = 1;
   Index done_ = 0;
 };
 
 }  // namespace
 
 JobPointer<Accuracy> search_regions(const Comm& comm, NamedPoints points, const Matrix<Label>& tags,
-                                    const Placement& placement, Index batch,
-                                    Matrix<Neighbor>& nearest, const MakeRegion& make_region) {
-  return std::make_unique<RegionSearch>(comm, points, tags, placement, batch, nearest, make_region);
+                                    const Placement& placement, Index batch, SearchState& state,
+                                    const MakeRegion& make_region) {
+  return std::make_unique<RegionSearch>(comm, points, tags, placement, batch, state, make_region);
 }
 
 }  // namespace rowflock::neighbors

@@ -5,7 +5,7 @@
 #include "core/random.hpp"
 #include "kernels/neighbor_search.hpp"
 
-// Four ways to find the nearest neighbours of each local point. Each fills the lists of its state,
+// Three ways to find the nearest neighbours of each local point. Each fills the lists of its state,
 // which must lie as the points do. No result depends on the number of ranks.
 
 namespace rowflock::neighbors {
@@ -19,6 +19,12 @@ inline Matrix<Index> rows_of(const Matrix<Neighbor>& nearest) {
   return rows;
 }
 
+inline Matrix<double> squares_of(const Matrix<Neighbor>& nearest) {
+  Matrix<double> squares(nearest.rows, nearest.cols);
+  std::ranges::transform(nearest.values, squares.values.begin(), &Neighbor::square);
+  return squares;
+}
+
 /// This rank's part of some rows, in its local numbers.
 inline Range own_part(Range rows, Range mine) {
   const auto local = [&](Index row) { return std::clamp(row, mine.begin, mine.end) - mine.begin; };
@@ -30,8 +36,10 @@ struct SearchState {
   Matrix<Neighbor> nearest;
   /// The exhaustive search: how many of all points have been candidates.
   Index scanned = 0;
-  /// The cell search: the centres of the cells, and the cells that each point looks into, nearest
-  /// first, or −1 while those are not known.
+  /// The other two: how many passes each point has made. Empty before the first.
+  Buffer<Label> passes;
+  /// The cell search: the centres of the cells, and each point's as Probes::choose() gives them, or
+  /// −1 while those are not known.
   Matrix<double> centers;
   Matrix<Label> cells;
 };
@@ -54,7 +62,7 @@ constexpr Index pair_overhead = 16;
 JobPointer<Accuracy> exhaustive_search(const Comm& comm, NamedPoints points, SearchState& state);
 
 /// The same for sparse points.
-JobPointer<Accuracy> sparse_search(const Comm& comm, SparseView points, SearchState& state);
+JobPointer<Accuracy> exhaustive_search(const Comm& comm, SparseView points, SearchState& state);
 
 /// Above this many columns, a tree rules out too little.
 constexpr Index tree_dim_limit = 7;
@@ -63,8 +71,8 @@ constexpr Index tree_dim_limit = 7;
 JobPointer<Accuracy> tree_search(const Comm& comm, NamedPoints points, SearchState& state);
 
 /// Approximate, as an inverted file: deals the points into k-means cells, and compares each with
-/// those in its nearest cells only.
-JobPointer<Accuracy> cell_search(const Comm& comm, NamedPoints points, SearchState& state,
-                                 Random random);
+/// those in its nearest cells only. The state's lists may be longer than `count` until it ends.
+JobPointer<Accuracy> cell_search(const Comm& comm, NamedPoints points, Index count,
+                                 SearchState& state, Random random);
 
 }  // namespace rowflock::neighbors

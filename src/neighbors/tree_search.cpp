@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <bit>
 #include <nanoflann.hpp>
 
 #include "comm/exchange.hpp"
-#include "core/index_map.hpp"
 #include "core/rows.hpp"
 #include "neighbors/regions.hpp"
 #include "points/intake.hpp"
@@ -87,7 +85,7 @@ class Boxes {
 /// The points as nanoflann reads them.
 struct Cloud {
   Matrix<double> points;
-  Buffer<Index> rows;
+  std::span<const Index> rows;
 
   std::size_t kdtree_get_point_count() const { return rows.size(); }
   double kdtree_get_pt(std::size_t i, std::size_t axis) const {
@@ -98,24 +96,6 @@ struct Cloud {
     return false;
   }
 };
-
-/// Leaves out all but the first `copies` of equal points. QuotientGraph go to the lowest row, so
-/// the others are nobody's neighbours, and they would make the search quadratic.
-Cloud without_surplus_copies(const PointBatch& batch, Index copies) {
-  const Matrix<double> points = to_doubles(batch.points);
-  IndexMap distinct;
-  std::vector<Index> seen;
-  std::vector<Local> kept;
-  for (Local i = 0; i < points.rows; ++i) {
-    std::uint64_t hash = 0;
-    for (const double value : points.row(i))
-      hash = scramble(hash + std::bit_cast<std::uint64_t>(value)) + 1;
-    const Local number = distinct.number(static_cast<Index>(hash >> 1U));
-    if (number == std::ssize(seen)) seen.push_back(0);
-    if (seen[number]++ < copies) kept.push_back(i);
-  }
-  return {take_rows(points, kept), take_rows(batch.rows.data(), 1, kept).values};
-}
 
 /// A query's list, as nanoflann fills it.
 struct Results {
@@ -146,11 +126,11 @@ class TreeRegion final : public Region {
         boxes_(std::move(boxes)),
         layout_(std::move(layout)),
         rank_(rank),
-        cloud_(without_surplus_copies(residents, nearest.cols + 1)),
+        cloud_{to_doubles(residents.points), residents.rows},
         tree_(static_cast<int>(cloud_.points.cols), cloud_,
               nanoflann::KDTreeSingleIndexAdaptorParams(leaf_size)) {}
 
-  void search_residents(std::span<const Local> listed) override {
+  void search_residents(Label /*pass*/, std::span<const Local> listed) override {
     for (const Local i : listed) search_one(residents_, i, nearest_);
   }
 
@@ -213,8 +193,7 @@ JobPointer<Accuracy> tree_search(const Comm& comm, NamedPoints named, SearchStat
     return std::make_unique<TreeRegion<-1>>(residents, nearest, boxes, placement.layout,
                                             comm.rank());
   };
-  return search_regions(comm, named, {points.rows, 0}, placement, step_queries, state.nearest,
-                        make_region);
+  return search_regions(comm, named, {points.rows, 0}, placement, step_queries, state, make_region);
 }
 
 }  // namespace rowflock::neighbors

@@ -92,6 +92,7 @@ class Coordinates {
   Matrix<double> farthest_first(const Matrix<float>& x, Label count) const {
     Matrix<double> seeds(0, x.cols);
     Buffer<float> squares(x.rows, std::numeric_limits<float>::max());
+    Buffer<Label> nearest(x.rows, 0);
     for (Index farthest = 0; seeds.rows < count; ++seeds.rows) {
       const std::vector<float> best = comm_.allgather(x.rows > 0 ? squares[farthest] : 0);
       const auto holder = std::ranges::max_element(best);
@@ -101,12 +102,19 @@ class Coordinates {
                                 ? std::vector(&x(farthest, 0), &x(farthest, 0) + x.cols)
                                 : std::vector<float>());
       seeds.values.insert(seeds.values.end(), seed.begin(), seed.end());
+      std::vector<double> gaps(seeds.rows + 1);
+      kernels::active().distances_to_point({seeds.values.data(), seeds.rows + 1, x.cols},
+                                           &seeds(seeds.rows, 0), gaps.data());
       float largest = -1;
       for (Index i = 0; i < x.rows; ++i) {
-        float square = 0;
+        // A row stays with a seed that is twice as far from the new one as from the row.
+        if (gaps[nearest[i]] < 4.0 * squares[i]) {
+          float square = 0;
 #pragma omp simd reduction(+ : square)
-        for (Index j = 0; j < x.cols; ++j) square += (x(i, j) - seed[j]) * (x(i, j) - seed[j]);
-        squares[i] = std::min(squares[i], square);
+          for (Index j = 0; j < x.cols; ++j) square += (x(i, j) - seed[j]) * (x(i, j) - seed[j]);
+          if (square < squares[i]) nearest[i] = static_cast<Label>(seeds.rows);
+          squares[i] = std::min(squares[i], square);
+        }
         if (squares[i] > largest) std::tie(largest, farthest) = std::pair(squares[i], i);
       }
     }

@@ -163,6 +163,7 @@ class Cluster final : public Job<SpectralResult> {
                 .regularization = components_suffice ? 0 : options_.regularization.value_or(0),
                 .eigen = options_.eigen,
                 .seed = options_.seed};
+    components_ = {.count = components_.count};
   }
 
   void embed() {

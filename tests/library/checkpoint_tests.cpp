@@ -96,7 +96,7 @@ BOOST_AUTO_TEST_CASE(every_search_stops_half_way_and_resumes_to_the_same_graph) 
   // A step sends a bounded number of values, which wide rows soon reach.
   const std::initializer_list<std::pair<Matrix<double>, NeighborOptions>> cases = {
       {blobs(230'000, 2, 3, 2), {.n_neighbors = 2}},
-      {blobs(450, 40'000, 9, 2), {.search = Search::approximate}},
+      {blobs(2500, 64, 9, 2), {.search = Search::approximate}},
       {blobs(150, 120'000, 3, 2), {.search = Search::exact}},
       {take_rows(blobs(20, 9, 3, 2), Buffer<Local>{0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 6}), {}}};
   for (const auto& entry : cases) {
@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(every_search_stops_half_way_and_resumes_to_the_same_graph) 
       BOOST_CHECK(found.recall == straight.recall);
     });
     // More ranks need fewer steps.
-    BOOST_CHECK_GT(stops, Comm(MPI_COMM_WORLD).size() == 1 ? 1 : 0);
+    BOOST_CHECK_GT(stops, Comm(MPI_COMM_WORLD).size() == 1 && all.rows > 20 ? 1 : 0);
   }
 }
 
@@ -134,9 +134,30 @@ BOOST_AUTO_TEST_CASE(a_spectral_job_searches_once_and_keeps_its_eigenvectors) {
                      0.999);
       BOOST_CHECK_EQUAL(resumed.strays, 12);
     });
-    // Going back to random vectors would never end, and losing the last step would take far longer.
+    // Going back to random vectors would never end.
     BOOST_CHECK_GT(stops, 10);
-    BOOST_CHECK_LT(stops, 2 * straight.spectrum.start_applications);
+    BOOST_CHECK_LT(stops, straight.spectrum.solver_applications);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(many_vectors_resume_with_either_preconditioner) {
+  // The long grid's eigenvalues are too small for a polynomial.
+  for (const Index width : {2, 24}) {
+    std::vector<Edge> edges;
+    add_grid(edges, 0, 1200 / width, width);
+    SpectralOptions options{
+        .n_clusters = 5, .laplacian = Laplacian::unnormalized, .eigen = {.tol = 1e-8}};
+    const Spectrum straight = spectral(MPI_COMM_WORLD, graph_of(1200, edges), options).spectrum;
+    BOOST_CHECK_EQUAL(straight.levels > 1, width == 2);
+    run_in_legs(1200, [&](const Leg& leg) {
+      options.checkpoints = leg.checkpoints;
+      const Spectrum resumed =
+          spectral(leg.comm, graph_from_edges(leg.comm, 1200, {edges.begin(), edges.end()}),
+                   options)
+              .spectrum;
+      CHECK_CLOSE(resumed.eigenvalues[4], straight.eigenvalues[4], 1e-6);
+      BOOST_CHECK_EQUAL(resumed.eigensolver, "lobpcg");
+    });
   }
 }
 

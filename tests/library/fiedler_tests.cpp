@@ -24,6 +24,38 @@ Graph grid(Index length, Index width) {
 
 }  // namespace
 
+BOOST_AUTO_TEST_CASE(krylov_schur_does_most_of_the_work_and_meets_any_tolerance) {
+  std::vector<Edge> small_world;
+  add_path(small_world, 0, 40'000);
+  for (Index e = 0; e < 120'000; ++e)
+    small_world.push_back({Random(0).below(e, 40'000), Random(1).below(e, 40'000), 1.0 + e % 3});
+  std::vector<Edge> star;
+  for (Index v = 1; v < 500; ++v) star.push_back({0, v, 1});
+  for (const Graph& graph :
+       {grid(90, 31), grid(3000, 1), graph_of(40'000, small_world), graph_of(500, star)}) {
+    for (const double tol : {1e-4, 1e-7}) {
+      const Spectrum s = bisect(MPI_COMM_WORLD, graph, {.eigen = {.tol = tol}}).spectrum;
+      BOOST_CHECK_EQUAL(s.eigensolver, "krylovschur");
+      BOOST_CHECK_GT(s.solver_applications, s.start_applications);
+      BOOST_CHECK_LE(s.residuals[1], std::max(tol * s.eigenvalues[1], 4e-13));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_smallest_pair_is_found_however_close_the_next_is) {
+  // Edges across a square grid are heavier by the gap, and so is that direction's eigenvalue.
+  for (const double gap : {0.0, 5e-4, 3e-3, 3e-2}) {
+    std::vector<Edge> edges;
+    add_grid(edges, 0, 40, 40);
+    for (Edge& e : edges) e.weight += std::abs(e.from - e.to) == 1 ? gap : 0;
+    const Graph graph = graph_of(1600, edges);
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      CHECK_CLOSE(bisect(MPI_COMM_WORLD, graph, {.seed = seed}).spectrum.eigenvalues[1],
+                  path_eigenvalue(40), 1e-2);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(heavy_edges_do_not_loosen_the_tolerance) {
   for (const double heavy : {1e6, 1e12, 1e20, 1e90}) {
     // The Fiedler vector is level across the grid, so these edges leave it as it is.

@@ -78,8 +78,9 @@ BOOST_AUTO_TEST_CASE(many_equal_points_list_the_first_of_their_kind) {
 }
 
 BOOST_AUTO_TEST_CASE(approximate_search_reports_its_recall_and_ignores_the_ranks) {
-  for (const Index n : {12, 1500}) {
-    const Matrix<double> points = blobs(n, 12, 10, 2);
+  // Enough columns are screened in bytes.
+  for (const auto& [n, dim] : {std::pair<Index, Index>{12, 12}, {1500, 12}, {1500, 48}}) {
+    const Matrix<double> points = blobs(n, dim, 10, 2);
     const NeighborOptions options{.search = Search::approximate};
     const NeighborGraph found = neighbor_graph(MPI_COMM_WORLD, share(points), options);
     const Matrix<Index> nearest = gathered(found.neighbors);
@@ -89,8 +90,27 @@ BOOST_AUTO_TEST_CASE(approximate_search_reports_its_recall_and_ignores_the_ranks
     for (Index e = 0; e < 10 * n; ++e)
       recall += std::ranges::count(expected.row(e / 10), nearest.values[e]) / (10.0 * n);
     BOOST_CHECK_GT(recall, 0.98);
+    const Matrix<double> distances = gathered(found.distances);
+    double worst = 0;
+    for (Index e = 0; e < 10 * n; ++e) {
+      const double square = plain_distance(points.row(e / 10), points.row(nearest.values[e]));
+      worst = std::max(worst, std::abs(distances.values[e] - std::sqrt(square)));
+    }
+    BOOST_CHECK_SMALL(worst, 1e-9);
     BOOST_CHECK_SMALL(found.recall.value_or(0) - recall, 0.01);
     BOOST_CHECK(is_tidy(Comm(MPI_COMM_WORLD), found.graph));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(lists_among_many_copies_equal_brute_force) {
+  for (const Index dim : {3, 20}) {
+    Matrix<double> points = blobs(600, dim, 3, 2);
+    for (Index i = 0; i < points.rows; ++i) {
+      if (i % 2 == 1) std::ranges::fill(points.row(i), i % 4 == 1 ? 0.0 : -0.0);
+      if (i % 6 == 4) std::ranges::copy(points.row(i / 12 * 2), points.row(i).begin());
+    }
+    BOOST_CHECK(gathered(neighbor_graph(MPI_COMM_WORLD, share(points)).neighbors).values ==
+                plain_neighbors(points, 10).values);
   }
 }
 

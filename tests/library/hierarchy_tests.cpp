@@ -78,6 +78,29 @@ BOOST_AUTO_TEST_CASE(each_level_is_the_galerkin_product_of_the_one_before) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_smoothed_level_is_the_galerkin_product_of_its_interpolation) {
+  const Comm comm(MPI_COMM_WORLD);
+  Hierarchy hierarchy(LocalGraph::checked(comm, shuffled_grid(120, 100)));
+  hierarchy.reorder();
+  hierarchy.coarsen_to(100);
+  const LocalGraph& graph = hierarchy.graph();
+  const eigen::Interpolation interpolation(graph, hierarchy.ancestors(0, 2),
+                                           hierarchy.level(2).graph.halo.layout());
+  const LocalGraph coarse =
+      interpolation.coarse_graph(eigen::LaplacianRows(graph, Buffer<double>(graph.rows(), 0.0)));
+  Buffer<double> x = random_vector(coarse);
+  const double coarse_energy = energy(coarse, x);
+  Buffer<double> spread(graph.rows(), 0.0);
+  interpolation.add_down(x, 1, spread.data());
+  CHECK_CLOSE(coarse_energy, energy(graph, spread), 1e-9);
+  // The way up is the transpose of the way down.
+  Buffer<double> sums;
+  interpolation.sum_up(spread.data(), 1, sums);
+  CHECK_CLOSE(comm.sum(std::inner_product(sums.begin(), sums.end(), x.begin(), 0.0)),
+              comm.sum(std::inner_product(spread.begin(), spread.end(), spread.begin(), 0.0)),
+              1e-9);
+}
+
 BOOST_AUTO_TEST_CASE(a_cycle_shrinks_the_error_at_a_rate_that_does_not_depend_on_the_size) {
   const Comm comm(MPI_COMM_WORLD);
   for (const Index side : {50, 300}) {
@@ -87,18 +110,18 @@ BOOST_AUTO_TEST_CASE(a_cycle_shrinks_the_error_at_a_rate_that_does_not_depend_on
     const LocalGraph& graph = hierarchy.graph();
     const eigen::LaplacianRows matrix(graph, Buffer<double>(graph.rows(), 0.0));
     eigen::Multigrid multigrid(matrix, hierarchy, true);
+    multigrid.build();
     Buffer<double> error = random_vector(graph);
     double rate = 0;
     for (int cycle = 0; cycle < 15; ++cycle) {
       const Buffer<double> x = graph.halo.extended(error);
-      Buffer<double> residual(graph.rows(), 0.0);
+      eigen::Strip correction(std::ssize(x), 1, 0.0);
       for (Index v = 0; v < graph.rows(); ++v)
-        graph.for_each_edge(v,
-                            [&](Local u, double weight) { residual[v] += weight * (x[v] - x[u]); });
-      Buffer<double> correction(x.size());
-      multigrid.apply(1, residual.data(), correction.data());
+        graph.for_each_edge(
+            v, [&](Local u, double weight) { correction(v, 0) += weight * (x[v] - x[u]); });
+      multigrid.apply(correction);
       const double before = energy(graph, error);
-      for (Index v = 0; v < graph.rows(); ++v) error[v] -= correction[v];
+      for (Index v = 0; v < graph.rows(); ++v) error[v] -= correction(v, 0);
       rate = std::sqrt(energy(graph, error) / before);
     }
     // Gauss-Seidel alone has a rate of about 1 − 10/side², which is 0.996 and 0.9999.

@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(screen_within_misses_no_pair_and_adds_only_close_calls) {
           limits[i] = half_square_limit(scene.distance(i, 0), margin);
         std::vector<Hit> hits;
         active().screen_within(scene.rows, iota(scene.points.rows), limits.data(), scene.panel,
-                               {0, scene.panel.count}, hits);
+                               {0, scene.panel.count}, nullptr, hits);
         std::set<std::pair<Index, Index>> found;
         for (const Hit& hit : hits) found.emplace(hit.match.row, hit.match.other);
         for (Index i = 0; i < scene.points.rows; ++i) {

@@ -154,7 +154,7 @@ BOOST_AUTO_TEST_CASE(eigenvalues_equal_those_of_dense_lapack) {
                                            {.n_clusters = k,
                                             .laplacian = laplacian,
                                             .regularization = tau,
-                                            .eigen = {.plain = trial % 5 == 0}});
+                                            .eigen = {.tol = 1e-4, .plain = trial % 5 == 0}});
     const std::vector<double> expected = dense_eigenvalues(w, laplacian, tau);
     for (Label j = 0; j < k; ++j) {
       BOOST_CHECK_SMALL(result.spectrum.eigenvalues[j] - expected[j], 1e-5 * expected[j] + 1e-12);
@@ -193,6 +193,19 @@ BOOST_AUTO_TEST_CASE(a_large_shuffled_torus_has_its_repeated_eigenvalues_and_vec
   }
   CHECK_CLOSE(bisect(MPI_COMM_WORLD, shuffled_torus(90, 250)).spectrum.eigenvalues[1],
               2 - 2 * std::cos(2 * pi / 250), 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(many_communities_are_found_to_any_tolerance) {
+  const LabelledGraph made =
+      make_block_model(MPI_COMM_WORLD, {.n = 6000, .n_clusters = 40, .degree = 20, .mixing = 0.2});
+  for (const double tol : {1e-3, 1e-9}) {
+    const SpectralResult result =
+        spectral(MPI_COMM_WORLD, made.graph, {.n_clusters = 40, .eigen = {.tol = tol}});
+    BOOST_CHECK_EQUAL(result.spectrum.eigensolver, "lobpcg");
+    for (Label j = 1; j < 40; ++j)
+      BOOST_CHECK_LE(result.spectrum.residuals[j], tol * result.spectrum.eigenvalues[j]);
+    BOOST_CHECK_GT(adjusted_rand(gathered(result.labels), gathered(made.labels)), 0.995);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(dangling_paths_are_not_taken_for_clusters) {

@@ -199,7 +199,8 @@ void YinyangAssigner::settle(std::span<const Local> open) {
       place.push_back(i);
       limits.push_back(kernels::half_square_limit(upper_[open[i]], margin));
     }
-    kernel_.screen_within(*on_grid_, list, limits.data(), *panel_, groups_.slots(group), within);
+    kernel_.screen_within(*on_grid_, list, limits.data(), *panel_, groups_.slots(group), nullptr,
+                          within);
     for (const kernels::Hit& hit : within) {
       const auto [listed, slot] = hit.match;
       if (groups_.by_slot()[slot] == labels_[list[listed]]) continue;

@@ -166,7 +166,7 @@ std::vector<CloserCenter> DenseRows::closer(const Centers& candidates,
     limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * survey_.grid.scale, margin);
   }
   std::vector<kernels::Hit> hits;
-  active().screen_within(rounded, all, limits.data(), panel, {0, panel.count}, hits);
+  active().screen_within(rounded, all, limits.data(), panel, {0, panel.count}, nullptr, hits);
   std::vector<kernels::Match> matches(hits.size());
   std::ranges::transform(hits, matches.begin(), &kernels::Hit::match);
   Buffer<double> exact(matches.size());
