@@ -53,6 +53,23 @@ def power_law(n: int = 300_000, edges: int = 2_400_000, blocks: int = 8) -> Any:
     return from_pairs(shuffle[rows], shuffle[np.searchsorted(cumulative, within) - 1])
 
 
+def communities(n: int, k: int, mixing: float, seed: int = 0) -> tuple[Any, Array]:
+    """Ten edges for each vertex, with uneven degrees, in communities of uneven sizes. The share
+    `mixing` of the edges leads to any vertex."""
+    rng = np.random.default_rng(seed)
+    shares = rng.lognormal(0, 0.5, k)
+    truth = np.sort(rng.choice(k, n, p=shares / shares.sum()))
+    cumulative = np.concatenate([[0], np.cumsum(rng.lognormal(0, 0.5, n))])
+    borders = cumulative[np.searchsorted(truth, np.arange(k + 1))]
+    rows = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], 9 * n)) - 1
+    rows = np.concatenate([rows, np.arange(n)])
+    leaves = rng.random(len(rows)) < mixing
+    low, high = borders[np.where(leaves, [[0], [k]], [truth[rows], truth[rows] + 1])]
+    columns = np.searchsorted(cumulative, rng.uniform(low, high)) - 1
+    shuffle = rng.permutation(n)
+    return from_pairs(shuffle[rows], shuffle[columns]), truth[np.argsort(shuffle)]
+
+
 def triangulated(corners: Array) -> Any:
     from scipy.spatial import Delaunay
 

@@ -39,6 +39,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "untidy": untidy_suites.untidy,
     "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,
+    "many-clusters": spectral.many_clusters,
     "bisection": spectral.bisection,
     "reading": partial(reading_suites.reading, reading_suites.files),
     "parquet": partial(reading_suites.reading, reading_suites.parquet_files),

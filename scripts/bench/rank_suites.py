@@ -37,7 +37,11 @@ def traffic(wanted: Wanted) -> None:
     table = Table("Job", "Ranks", *columns)
     jobs = {
         "k-means": (["kmeans", blobs(4_000_000), "-k", 100], ["kmeans", blobs(200), "-k", 2]),
-        "spectral": (["spectral", curves(2_000_000), "-k", 2], ["spectral", curves(200), "-k", 3]),
+        "spectral": (
+            ["spectral", curves(2_000_000), "-k", 2],
+            # So many neighbours join the two moons, so that SLEPc is started here too.
+            ["spectral", curves(200), "-k", 2, "--neighbors", 40],
+        ),
     }
     for name in filter(wanted, jobs):
         for ranks in (2, 4, 8, 16, 32, 64):
@@ -58,8 +62,8 @@ def growth(wanted: Wanted) -> None:
 
     def spectral(n: int) -> tuple[float, float]:
         run = rowflock("spectral", curves(n), "-k", 2)
-        products = run.summary["applications"]["warm_start"]
-        return run.summary["seconds"]["warm_start"] / products, run.peak_bytes
+        products = run.summary["applications"]["krylov_schur"]
+        return run.summary["seconds"]["krylov_schur"] / products, run.peak_bytes
 
     for name, job, n in (("k-means", kmeans, 400_000), ("spectral", spectral, 200_000)):
         if wanted(name):

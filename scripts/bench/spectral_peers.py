@@ -48,6 +48,14 @@ def spectral_clustering(path: str, k: int, search: str, solver: str) -> Job:
     return job
 
 
+def leiden(path: str) -> Job:
+    import igraph
+
+    w = sparse.load_npz(path)
+    graph = igraph.Graph(w.shape[0], np.c_[sparse.triu(w).nonzero()].tolist())
+    return lambda: graph.community_leiden("modularity").membership
+
+
 def slepc_lobpcg(laplacian: Path, count: int, preconditioner: str, limit: float) -> Result:
     """The `count` smallest eigenvalues after 0. The output is the last of them."""
     name = f"SLEPc LOBPCG + {preconditioner}"

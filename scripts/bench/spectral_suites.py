@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn import metrics
 
 import spectral_peers as peers
-from graphs import matrix_file, metis_file, petsc_file
+from graphs import communities, matrix_file, metis_file, petsc_file, write_petsc
 from measure import Result, peer, race, rowflock, rowflock_once
-from points import Array, points, public_points, public_sets
+from points import Array, cached, points, public_points, public_sets
 from table import Comparison, Table
 
 Wanted = Callable[[str], bool]
@@ -129,6 +129,21 @@ def whole_job(wanted: Wanted) -> None:
             ]
             truth = np.load(points(f"{name}-labels"))
             table.compare(f"{name}, k = {k}", ours, others, partial(agreement, truth))
+
+
+def many_clusters(wanted: Wanted) -> None:
+    table = Comparison("ARI / NMI")
+    for n, k, mixing in ((100_000, 100, 0.2), (100_000, 100, 0.4), (300_000, 40, 0.1)):
+        name = f"communities-{n}-{k}-{mixing}"
+        if wanted(name):
+            w, truth = communities(n, k, mixing)
+            ours = rowflock(
+                "spectral", cached(f"{name}.petsc", partial(write_petsc, w)), "-k", k
+            )
+            matrix = cached(f"{name}.npz", partial(sparse.save_npz, matrix=w))
+            title = f"{n:,} vertices, k = {k}, mixing {mixing}"
+            others = [peer("Leiden", peers.leiden, matrix)]
+            table.compare(title, ours, others, partial(agreement, truth))
 
 
 def cut(w: Any, result: Result) -> float:
