@@ -87,32 +87,15 @@ void add_nodes(const NamedArray& named, pq::schema::NodeVector& nodes) {
                             pq::LogicalType::List()));
 }
 
-template <class T>
-struct Physical;
-template <>
-struct Physical<std::int32_t> {
-  using Writer = pq::Int32Writer;
-};
-template <>
-struct Physical<std::int64_t> {
-  using Writer = pq::Int64Writer;
-};
-template <>
-struct Physical<float> {
-  using Writer = pq::FloatWriter;
-};
-template <>
-struct Physical<double> {
-  using Writer = pq::DoubleWriter;
-};
-template <>
-struct Physical<pq::ByteArray> {
-  using Writer = pq::ByteArrayWriter;
-};
-template <>
-struct Physical<pq::FLBA> {
-  using Writer = pq::FixedLenByteArrayWriter;
-};
+/// The writer of the column type whose values are a T.
+template <class T, class Type, class... Others>
+auto& writer_of(pq::ColumnWriter& column) {
+  if constexpr (std::is_same_v<T, typename Type::c_type>) {
+    return static_cast<pq::TypedColumnWriter<Type>&>(column);
+  } else {
+    return writer_of<T, Others...>(column);
+  }
+}
 
 /// In lists of `width`, if the column has lists.
 template <class T>
@@ -120,8 +103,9 @@ void write_values(pq::ColumnWriter& column, const Buffer<T>& values, Index width
   const Buffer<std::int16_t> definitions(values.size(), column.descr()->max_definition_level());
   Buffer<std::int16_t> repetitions(values.size(), 1);
   for (std::size_t i = 0; i < values.size(); i += width) repetitions[i] = 0;
-  static_cast<Physical<T>::Writer&>(column).WriteBatch(std::ssize(values), definitions.data(),
-                                                       repetitions.data(), values.data());
+  writer_of<T, pq::Int32Type, pq::Int64Type, pq::FloatType, pq::DoubleType, pq::ByteArrayType,
+            pq::FLBAType>(column)
+      .WriteBatch(std::ssize(values), definitions.data(), repetitions.data(), values.data());
 }
 
 template <class T>
@@ -137,6 +121,24 @@ void write_ids(pq::ColumnWriter& column, const Buffer<Index>& ids, IdType /*type
       : write_values(column, Buffer<std::int32_t>(ids.begin(), ids.end()));
 }
 
+/// Turns pairs of hexadecimal digits, between which there may be dashes, into their bytes.
+void decode_hex(std::string& id) {
+  std::erase(id, '-');
+  for (std::size_t i = 0; i < id.size() / 2; ++i)
+    id[i] = static_cast<char>(parsed<unsigned>(std::string_view(id).substr(2 * i, 2), 16));
+  id.resize(id.size() / 2);
+}
+
+/// Turns a whole number into its bytes in two's complement, the highest first.
+void encode_decimal(std::string& id) {
+  io::parquet::Wide whole = 0;
+  for (const char digit : id)
+    whole = digit == '-' ? 0 : 10 * whole + (id[0] == '-' ? '0' - digit : digit - '0');
+  id.resize(sizeof whole);
+  for (std::size_t i = 0; i < id.size(); ++i)
+    id[i] = static_cast<char>(whole >> 8 * (id.size() - 1 - i));
+}
+
 /// Undoes what the reader did to make text of them.
 void write_ids(pq::ColumnWriter& column, Strings ids, IdType type) {
   const auto write_each = [&](auto convert) {
@@ -149,20 +151,10 @@ void write_ids(pq::ColumnWriter& column, Strings ids, IdType type) {
   if (type == IdType::uint64)
     return write_each(
         [](const std::string& id) { return static_cast<std::int64_t>(parsed<std::uint64_t>(id)); });
-  for (std::string& id :
-       std::span(ids).first(type == IdType::bytes || type == IdType::uuid ? ids.size() : 0)) {
-    std::erase(id, '-');
-    for (std::size_t i = 0; i < id.size() / 2; ++i)
-      id[i] = static_cast<char>(parsed<unsigned>(std::string_view(id).substr(2 * i, 2), 16));
-    id.resize(type == IdType::uuid ? 16 : id.size() / 2);
-  }
-  for (std::string& id : std::span(ids).first(type == IdType::decimal ? ids.size() : 0)) {
-    io::parquet::Wide whole = 0;
-    for (const char digit : id)
-      whole = digit == '-' ? 0 : 10 * whole + (id[0] == '-' ? '0' - digit : digit - '0');
-    id.resize(sizeof whole);
-    for (std::size_t i = 0; i < id.size(); ++i)
-      id[i] = static_cast<char>(whole >> 8 * (id.size() - 1 - i));
+  for (std::string& id : ids) {
+    if (type == IdType::bytes || type == IdType::uuid) decode_hex(id);
+    if (type == IdType::uuid) id.resize(16);
+    if (type == IdType::decimal) encode_decimal(id);
   }
   if (type == IdType::uuid || type == IdType::decimal)
     return write_each([](const std::string& id) {
