@@ -41,13 +41,15 @@ struct Spectrum {
   std::string eigensolver = "none";
   /// τ, if the operator was I − (D + τ)^−½ W (D + τ)^−½.
   double regularization = 0;
-  /// Products of L with a vector, in the warm start and in that method.
+  /// Products of L with a vector, in the warm start and in Krylov-Schur.
   Index start_applications = 0;
   Index solver_applications = 0;
   /// Of the multigrid preconditioner; 1 if it had no coarse ones.
   Index levels = 0;
   /// Upper estimates of the next eigenvalues, from the solver's guard vectors.
   std::vector<double> next_eigenvalues;
+  /// Products in LOBPCG, which takes the place of Krylov-Schur for many vectors.
+  Index lobpcg_applications = 0;
 };
 
 /// The same on every rank.

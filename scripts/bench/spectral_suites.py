@@ -137,9 +137,7 @@ def many_clusters(wanted: Wanted) -> None:
         name = f"communities-{n}-{k}-{mixing}"
         if wanted(name):
             w, truth = communities(n, k, mixing)
-            ours = rowflock(
-                "spectral", cached(f"{name}.petsc", partial(write_petsc, w)), "-k", k
-            )
+            ours = rowflock("spectral", cached(f"{name}.petsc", partial(write_petsc, w)), "-k", k)
             matrix = cached(f"{name}.npz", partial(sparse.save_npz, matrix=w))
             title = f"{n:,} vertices, k = {k}, mixing {mixing}"
             others = [peer("Leiden", peers.leiden, matrix)]

@@ -256,9 +256,9 @@ void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run) {
   run["components"] = graph.components;
   run["component_sizes"] = graph.component_sizes;
   run["eigensolver"] = spectrum.eigensolver;
-  run["applications"] = {{"warm_start", spectrum.start_applications}, {"krylov_schur", 0}};
-  run["applications"][spectrum.eigensolver == "lobpcg" ? "lobpcg" : "krylov_schur"] =
-      spectrum.solver_applications;
+  run["applications"] = {{"warm_start", spectrum.start_applications},
+                         {"krylov_schur", spectrum.solver_applications},
+                         {"lobpcg", spectrum.lobpcg_applications}};
   run["multigrid_levels"] = spectrum.levels;
   run[key::eigenvalues] = spectrum.eigenvalues;
   if (!spectrum.next_eigenvalues.empty()) run[key::next_eigenvalues] = spectrum.next_eigenvalues;

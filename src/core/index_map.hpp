@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "core/partition.hpp"
 
@@ -17,7 +18,7 @@ class IndexMap {
       slot = {static_cast<std::uint32_t>(key), static_cast<Local>(keys_.size())};
       keys_.push_back(key);
     }
-    are_short_ = are_short_ && key == slot.low_bits;
+    are_short_ = are_short_ && std::in_range<std::uint32_t>(key);
     return slot.number;
   }
 
@@ -33,7 +34,7 @@ class IndexMap {
   Slot& find(Index key) {
     const auto holds_other = [&](Slot slot) {
       return slot.low_bits != static_cast<std::uint32_t>(key) ||
-             (!(are_short_ && key == slot.low_bits) && keys_[slot.number] != key);
+             (!(are_short_ && std::in_range<std::uint32_t>(key)) && keys_[slot.number] != key);
     };
     std::size_t at = (static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15ULL) >> shift_;
     while (slots_[at].number >= 0 && holds_other(slots_[at])) at = (at + 1) & (slots_.size() - 1);

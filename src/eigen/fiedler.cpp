@@ -130,7 +130,8 @@ class Fiedler final : public Job<Eigenpairs> {
     check(EPSGetBV(eps_, &basis));
     check(BVCopyVec(basis, 0, start));
     block_.include(operator_.direction_of(start));
-    state_.falls[column] = before - state_.values[column];
+    // The spares after the guard decide nothing, and one run is enough for them.
+    state_.falls[column] = column < 2 ? before - state_.values[column] : 0;
   }
 
   const Problem& problem_;

@@ -48,8 +48,10 @@ eigen::Problem make_problem(const eigen::LaplacianRows& matrix, std::span<const 
           request.count, tolerance,         norm_bound, products};
 }
 
-void check_residuals(const Spectrum& spectrum, eigen::Tolerance tolerance) {
-  for (std::size_t j = 0; j < spectrum.eigenvalues.size(); ++j) {
+/// The known pairs are exact, and their residuals only show the rounding of long rows.
+void check_residuals(const Spectrum& spectrum, const eigen::Problem& problem) {
+  const eigen::Tolerance tolerance = problem.tolerance;
+  for (Index j = problem.n_pieces; j < problem.count; ++j) {
     const double value = spectrum.eigenvalues[j];
     if (spectrum.residuals[j] <= tolerance(value)) continue;
     throw ConvergenceError(fmt::format(
@@ -92,8 +94,10 @@ class Solve final : public Job<Embedding> {
     } else {
       pairs = state_.stage == Stage::preconditioned ? step_preconditioned() : step_assembled();
     }
-    (task == Task::warm_start ? spectrum_.start_applications : spectrum_.solver_applications) +=
-        std::exchange(products_, 0);
+    Index& counted = task == Task::warm_start ? spectrum_.start_applications
+                     : task == Task::lobpcg   ? spectrum_.lobpcg_applications
+                                              : spectrum_.solver_applications;
+    counted += std::exchange(products_, 0);
     if (!pairs) return {};
     return verified(*std::move(pairs));
   }
@@ -167,9 +171,6 @@ class Solve final : public Job<Embedding> {
     state_.partial.vectors =
         hierarchy_.to_given(take_columns(block->vectors, {wanted, wanted + request_.spares}));
     if (iterate_.converged && leaves_matrix_) return problem_->with_null_space(*block);
-    // All of that was then only the start.
-    spectrum_.start_applications +=
-        std::exchange(spectrum_.solver_applications, 0) + std::exchange(products_, 0);
     iterate_ = {.vectors = take_columns(block->vectors, {0, wanted}),
                 .converged = iterate_.converged};
     state_.stage = Stage::assembled;
@@ -190,7 +191,7 @@ class Solve final : public Job<Embedding> {
     spectrum_.regularization = request_.regularization;
     spectrum_.eigenvalues = pairs.values;
     spectrum_.residuals = problem_->residuals(pairs);
-    check_residuals(spectrum_, problem_->tolerance);
+    check_residuals(spectrum_, *problem_);
 
     const Matrix<double> wanted = hierarchy_.to_given(std::move(pairs.vectors));
     Matrix<double> spares = std::exchange(state_.partial.vectors, {});

@@ -49,7 +49,8 @@ void list_embedding(Archive& archive, const std::string& group, embedding::Embed
   archive.shared(group + "solver", spectrum.eigensolver);
   archive.shared(group + "levels", spectrum.levels);
   archive.shared(group + "start_products", spectrum.start_applications);
-  archive.shared(group + "solver_products", spectrum.solver_applications);
+  archive.shared(group + "krylov_schur_products", spectrum.solver_applications);
+  archive.shared(group + "lobpcg_products", spectrum.lobpcg_applications);
 }
 
 void list_eigensolver(Archive& archive, embedding::State& state) {

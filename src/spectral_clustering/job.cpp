@@ -226,6 +226,7 @@ class Cluster final : public Job<SpectralResult> {
     state_.is_on_core = true;
     state_.eigensolver.partial.spectrum.start_applications = result.spectrum.start_applications;
     state_.eigensolver.partial.spectrum.solver_applications = result.spectrum.solver_applications;
+    state_.eigensolver.partial.spectrum.lobpcg_applications = result.spectrum.lobpcg_applications;
     turn_to_core();
     return {};
   }

@@ -325,6 +325,14 @@ BOOST_AUTO_TEST_CASE(copies_of_points_do_not_break_up_the_graph) {
   check_refused([] { cluster_points(matrix(1, {1, 1, 1}), 2); }, {"all are the same"});
 }
 
+BOOST_AUTO_TEST_CASE(a_vertex_with_very_many_edges_does_not_fail_the_known_pair) {
+  constexpr Index n = 200'000;
+  std::vector<Edge> edges;
+  for (Index v = 1; v < n; ++v) edges.push_back({0, v, 0.1});
+  const SpectralResult result = spectral(MPI_COMM_WORLD, graph_of(n, edges), {.n_clusters = 1});
+  BOOST_CHECK_EQUAL(result.sizes[0], n);
+}
+
 BOOST_AUTO_TEST_CASE(spectral_separates_moons_that_kmeans_cannot) {
   const LabelledPoints moons = make_moons(MPI_COMM_SELF, {.n = 3000, .noise = 0.08});
   BOOST_CHECK_GT(adjusted_rand(cluster_points(moons.points, 2), moons.labels), 0.98);
