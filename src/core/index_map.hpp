@@ -32,8 +32,9 @@ class IndexMap {
   };
 
   Slot& find(Index key) {
+    const auto low_bits = static_cast<std::uint32_t>(key);
     const auto holds_other = [&](Slot slot) {
-      return slot.low_bits != static_cast<std::uint32_t>(key) ||
+      return slot.low_bits != low_bits ||
              (!(are_short_ && std::in_range<std::uint32_t>(key)) && keys_[slot.number] != key);
     };
     std::size_t at = (static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15ULL) >> shift_;

@@ -11,13 +11,14 @@ ChebyshevFilter::ChebyshevFilter(const Problem& problem)
 }
 
 void ChebyshevFilter::apply(Polynomial polynomial, std::span<const double> values,
-                            std::span<const double> norms, Strip& strip) {
+                            std::span<const double> norms, const Strip& residuals,
+                            Strip& directions) {
   const Index columns = std::ssize(values);
   std::array<double, strip_columns> units{};
   for (Index j = 0; j < columns; ++j) units[j] = norms[j] > 0 ? 1 / norms[j] : 0;
   for (Index v = 0; v < residuals_.rows; ++v) {
     for (Index j = 0; j < columns; ++j)
-      residuals_(v, j) = FloatOperator::rounded(strip(v, j) * problem_.scales[v] * units[j]);
+      residuals_(v, j) = FloatOperator::rounded(residuals(v, j) * problem_.scales[v] * units[j]);
     std::fill(&residuals_(v, 0) + columns, &residuals_(v, 0) + strip_columns, 0);
   }
   std::ranges::copy(residuals_.values, terms_.current().values.begin());
@@ -34,9 +35,8 @@ void ChebyshevFilter::apply(Polynomial polynomial, std::span<const double> value
     terms_.advance(step, residuals_.values.data());
     problem_.products += columns;
   }
-  for (Index v = 0; v < residuals_.rows; ++v) {
-    for (Index j = 0; j < columns; ++j) strip(v, j) = terms_.current()(v, j) * problem_.scales[v];
-  }
+  fill(directions, problem_.graph(), columns,
+       [&](Index v, Index j) { return terms_.current()(v, j) * problem_.scales[v]; });
 }
 
 }  // namespace rowflock::eigen

@@ -29,7 +29,7 @@ class ChebyshevFilter {
 
   /// A Subspace::Precondition for Ritz pairs with these values and residual norms. Collective.
   void apply(Polynomial polynomial, std::span<const double> values, std::span<const double> norms,
-             Strip& strip);
+             const Strip& residuals, Strip& directions);
 
  private:
   const Problem& problem_;

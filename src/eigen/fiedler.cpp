@@ -7,18 +7,23 @@
 namespace rowflock::eigen {
 namespace {
 
-constexpr Index most_runs = 300;
+constexpr Index most_runs = 200;
 /// SLEPc tests convergence only when its basis is full. With coarse levels, good runs are short.
 constexpr PetscInt short_basis = 6;
 constexpr PetscInt long_basis = 10;
-constexpr PetscInt most_restarts = 6;
+constexpr PetscInt few_restarts = 6;
+/// If so many runs are not enough, the lowest eigenvalues crowd, and short runs would stagnate.
+/// Each further one then gets a larger basis and more restarts, up to these.
+constexpr Index usual_runs = 10;
+constexpr Index largest_basis = 32;
+constexpr Index most_restarts = 100;
 /// A vector is orthogonalized twice if the first time leaves less than this part of it.
 constexpr double cancellation = 0.05;
-/// The start takes as many steps of the whole block as fit in this many products. It works on so
-/// many vectors at a time, and then needs no more memory than the runs.
+/// The wanted vector and its guard. Further spares get one run each.
+constexpr Index deciding = 2;
+/// The start takes as many LOBPCG steps for those as fit in this many products. It ends sooner once
+/// the residual is within this factor of its tolerance, which one run gains.
 constexpr Index start_products = 8;
-constexpr Index strip_columns = 2;
-/// It ends sooner once the residual is within this factor of its tolerance, which one run gains.
 constexpr double one_run = 100;
 /// A run ends once its residual is this part of its eigenvalue, since a new shift then gains more.
 constexpr double worth_a_shift = 0.3;
@@ -37,7 +42,7 @@ class Fiedler final : public Job<Eigenpairs> {
         multigrid_(multigrid),
         state_(state),
         random_(random),
-        block_(problem, 1 + std::max<Index>(spares, 1), strip_columns, state),
+        block_(problem, 1 + std::max<Index>(spares, 1), deciding, state),
         session_(problem.graph().comm(), reports),
         operator_(problem, multigrid, block_) {
     check(EPSCreate(problem.graph().comm().raw(), eps_.out()));
@@ -46,7 +51,6 @@ class Fiedler final : public Job<Eigenpairs> {
     check(EPSSetType(eps_, EPSKRYLOVSCHUR));
     check(EPSSetWhichEigenpairs(eps_, EPS_SMALLEST_REAL));
     check(EPSSetConvergenceTestFunction(eps_, measure_error, this, nullptr));
-    check(EPSSetTolerances(eps_, 1, most_restarts));
     check(EPSSetFromOptions(eps_));
     BV basis = nullptr;
     check(EPSGetBV(eps_, &basis));
@@ -65,6 +69,7 @@ class Fiedler final : public Job<Eigenpairs> {
     run(column);
     state_.converged = block_.excess(0) <= 1;
     if (next_column() && state_.steps < most_runs) return {};
+    check(EPSReset(eps_));  // makes room for the result
     return Eigenpairs{state_.values, block_.vectors()};
   }
 
@@ -89,18 +94,19 @@ class Fiedler final : public Job<Eigenpairs> {
 
   void start() {
     multigrid_.build();
-    const auto cycle = [&](std::span<const Local> /*columns*/, Strip& strip) {
-      multigrid_.apply(strip);
-    };
+    const auto cycle = [&](std::span<const Local> /*columns*/, const Strip& residuals,
+                           Strip& directions) { multigrid_.apply(residuals, directions); };
     block_.start(random_, cycle);
     state_.falls = state_.values;
     // Without coarse levels, such steps are slow, and say little of how far a value has to fall.
     if (multigrid_.depth() == 1) return;
-    for (Index used = 2 * block_.width(); used <= start_products; used += block_.width()) {
+    const Buffer<Local> columns = iota(deciding);
+    for (Index used = block_.width() + deciding; used <= start_products; used += deciding) {
       if (block_.excess(0) < one_run) return;
       const std::vector<double> before = state_.values;
-      block_.descend(iota(block_.width()), cycle, used + block_.width() <= start_products);
-      for (Index j = 0; j < block_.width(); ++j) state_.falls[j] = before[j] - state_.values[j];
+      // With more spares, the last changes would raise the peak of memory.
+      block_.descend(columns, cycle, block_.width() == deciding && used < start_products);
+      for (const Local j : columns) state_.falls[j] = before[j] - state_.values[j];
     }
   }
 
@@ -113,15 +119,23 @@ class Fiedler final : public Job<Eigenpairs> {
     // SLEPc forms only vectors that have converged, so the last restart's count as such.
     PetscInt restarts = 0;
     const PetscErrorCode code = EPSGetIterationNumber(eps, &restarts);
-    *error = residual > 0 && restarts < most_restarts ? residual / enough : 0;
+    *error = residual > 0 && restarts < self.restarts_ ? residual / enough : 0;
     return code;
+  }
+
+  void set_length() {
+    const Index more = std::max<Index>(0, state_.steps - usual_runs);
+    const auto size = static_cast<PetscInt>(
+        std::min((multigrid_.depth() > 1 ? short_basis : long_basis) + 2 * more, largest_basis));
+    if (std::exchange(size_, size) != size) check(EPSSetDimensions(eps_, 1, size, size));
+    restarts_ = static_cast<PetscInt>(std::min(few_restarts + 6 * more, most_restarts));
+    check(EPSSetTolerances(eps_, 1, restarts_));
   }
 
   void run(Index column) {
     const double before = state_.values[column];
     reduction_ = column == 0 ? aim / std::max(block_.excess(0), 1.0) : spare_reduction;
-    const PetscInt size = multigrid_.depth() > 1 ? short_basis : long_basis;
-    if (std::exchange(size_, size) != size) check(EPSSetDimensions(eps_, 1, size, size));
+    set_length();
     Vec start = operator_.aim_at(column, before);
     check(EPSSetInitialSpace(eps_, 1, &start));
     check(EPSSolve(eps_));
@@ -130,8 +144,7 @@ class Fiedler final : public Job<Eigenpairs> {
     check(EPSGetBV(eps_, &basis));
     check(BVCopyVec(basis, 0, start));
     block_.include(operator_.direction_of(start));
-    // The spares after the guard decide nothing, and one run is enough for them.
-    state_.falls[column] = column < 2 ? before - state_.values[column] : 0;
+    state_.falls[column] = column < deciding ? before - state_.values[column] : 0;
   }
 
   const Problem& problem_;
@@ -142,8 +155,10 @@ class Fiedler final : public Job<Eigenpairs> {
   Session session_;
   ShiftedOperator operator_;
   OwnedEps eps_;
+  /// The present run's basis, its most restarts, and the part of its first residual that it may
+  /// leave.
   PetscInt size_ = 0;
-  /// The part of its first residual that the present run may leave.
+  PetscInt restarts_ = 0;
   double reduction_ = 0;
 };
 

@@ -11,7 +11,7 @@ namespace rowflock::eigen {
 
 /// One eigenpair, by SLEPc's Krylov-Schur in Morgan and Scott's preconditioned Lanczos method. For
 /// a Ritz value ρ, a run seeks the lowest eigenvector of the ShiftedOperator. That has a Rayleigh
-/// quotient below ρ, from which the next run starts, and the error squares from run to run.
+/// quotient below ρ, from which the next run starts.
 ///
 /// The result is as that of lobpcg(). The first spare guards against a lower eigenvalue: it has a
 /// start of its own, and runs until it is clear that it stays above. `reports` are options that

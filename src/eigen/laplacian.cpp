@@ -1,12 +1,9 @@
 #include "eigen/laplacian.hpp"
 
-#include <utility>
-
 namespace rowflock::eigen {
 
-LaplacianRows::LaplacianRows(const LocalGraph& graph, Buffer<double> surplus)
+LaplacianRows::LaplacianRows(const LocalGraph& graph, std::span<const double> surplus)
     : graph_(graph),
-      surplus_(std::move(surplus)),
       diagonal_(graph.rows()),
       inverse_diagonal_(graph.rows()),
       uppers_(graph.rows()),
@@ -20,7 +17,7 @@ LaplacianRows::LaplacianRows(const LocalGraph& graph, Buffer<double> surplus)
       upper += target < v ? 1 : 0;
     });
     uppers_[v] = upper;
-    diagonal_[v] = degree + surplus_[v];
+    diagonal_[v] = degree + (surplus.empty() ? 0 : surplus[v]);
     inverse_diagonal_[v] = diagonal_[v] > 0 ? 1 / diagonal_[v] : 0;
   }
 }

@@ -10,11 +10,11 @@ namespace rowflock::eigen {
 /// A block is row-major, with a kernels::sweep_width() of columns.
 class LaplacianRows {
  public:
-  /// The graph must outlive this. For any sweep but a product, its rows must be sorted.
-  LaplacianRows(const LocalGraph& graph, Buffer<double> surplus);
+  /// The graph must outlive this. For any sweep but a product, its rows must be sorted. An empty
+  /// `surplus` is 0.
+  LaplacianRows(const LocalGraph& graph, std::span<const double> surplus = {});
 
   const LocalGraph& graph() const { return graph_; }
-  const Buffer<double>& surplus() const { return surplus_; }
   const Buffer<double>& diagonal() const { return diagonal_; }
 
   const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
@@ -27,7 +27,6 @@ class LaplacianRows {
 
  private:
   const LocalGraph& graph_;
-  Buffer<double> surplus_;
   Buffer<double> diagonal_;
   Buffer<double> inverse_diagonal_;
   Buffer<Index> uppers_;

@@ -79,20 +79,24 @@ class Lobpcg final : public Job<Eigenpairs> {
       filter_.reset();
       multigrid_.build(state_.steps > 0 && multigrid_.may_deepen() &&
                        block_.is_smooth(block_.width() - 1));
-      return [this](std::span<const Local> /*columns*/, Strip& strip) { multigrid_.apply(strip); };
+      return [this](std::span<const Local> /*columns*/, const Strip& residuals, Strip& directions) {
+        multigrid_.apply(residuals, directions);
+      };
     }
     if (!filter_) filter_.emplace(problem_);
     ChebyshevFilter::Polynomial polynomial{std::min(cutoff, most_cutoff * density_.top()),
                                            density_.top()};
     polynomial.degree = degree_for(polynomial);
-    return [this, polynomial](std::span<const Local> columns, Strip& strip) {
-      std::vector<double> values(columns.empty() ? strip.cols : columns.size(), polynomial.cutoff);
+    return [this, polynomial](std::span<const Local> columns, const Strip& residuals,
+                              Strip& directions) {
+      std::vector<double> values(columns.empty() ? residuals.cols : columns.size(),
+                                 polynomial.cutoff);
       std::vector<double> norms(values.size(), 1.0);
       for (std::size_t i = 0; i < columns.size(); ++i) {
         values[i] = state_.values[columns[i]];
         norms[i] = state_.residuals[columns[i]];
       }
-      filter_->apply(polynomial, values, norms, strip);
+      filter_->apply(polynomial, values, norms, residuals, directions);
     };
   }
 

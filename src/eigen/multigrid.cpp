@@ -35,8 +35,9 @@ constexpr double fast_share = 1.0 / 8;
 
 }  // namespace
 
-Multigrid::Multigrid(const LaplacianRows& finest, Hierarchy& hierarchy, bool has_locality)
-    : hierarchy_(hierarchy), has_locality_(has_locality), grids_{{&finest}} {}
+Multigrid::Multigrid(const LaplacianRows& finest, double surplus, Hierarchy& hierarchy,
+                     bool has_locality)
+    : hierarchy_(hierarchy), surplus_(surplus), has_locality_(has_locality), grids_{{&finest}} {}
 
 Multigrid::~Multigrid() {
   // Such levels are of no use for a cut.
@@ -50,10 +51,9 @@ void Multigrid::build(bool is_slow) {
   coarsen_slow_parts();
 }
 
-void Multigrid::apply(Strip& b) {
-  shape(solution_, hierarchy_.graph(), b.cols);
-  cycle(0, b.cols, b.values.data(), solution_.values.data());
-  std::swap(b, solution_);
+void Multigrid::apply(const Strip& b, Strip& x) {
+  shape(x, hierarchy_.graph(), b.cols);
+  cycle(0, b.cols, b.values.data(), x.values.data());
 }
 
 void Multigrid::coarsen_slow_parts() {
@@ -78,24 +78,24 @@ void Multigrid::coarsen_slow_parts() {
 
 void Multigrid::add_grids() {
   hierarchy_.coarsen_to(coarsest_vertices);
-  for (Index number = grids_.back().level + 1; number < hierarchy_.depth(); ++number) {
+  Buffer<double> surplus(hierarchy_.graph().rows(), surplus_);
+  for (Index number = 1; number < hierarchy_.depth(); ++number) {
     const Hierarchy::Level& level = hierarchy_.level(number);
     Grid& fine = grids_.back();
     const LocalGraph& fine_graph = fine.matrix->graph();
-    Buffer<double> surplus;
     const LocalGraph* graph = &level.graph;
     if (number <= plain_levels) {
-      level.sum_up(fine.matrix->surplus().data(), 1, surplus);
+      level.sum_up(std::exchange(surplus, {}).data(), 1, surplus);
     } else {
       if (number + 1 < hierarchy_.depth() &&
           ratio(fine_graph.total_rows(), level.graph.total_rows()) < least_shrinkage)
         continue;
       fine.interpolation.emplace(fine_graph, hierarchy_.ancestors(fine.level, number),
                                  level.graph.halo.layout());
-      fine.interpolation->sum_up(fine.matrix->surplus().data(), 1, surplus);
+      fine.interpolation->sum_up(std::exchange(surplus, {}).data(), 1, surplus);
       graph = &coarse_graphs_.emplace_back(fine.interpolation->coarse_graph(*fine.matrix));
     }
-    grids_.push_back({&coarse_matrices_.emplace_back(*graph, std::move(surplus)), number});
+    grids_.push_back({&coarse_matrices_.emplace_back(*graph, surplus), number});
   }
   const LocalGraph& last = hierarchy_.coarsest();
   last.comm().agree([&] {

@@ -12,8 +12,9 @@ namespace rowflock::eigen {
 /// collective.
 class Multigrid {
  public:
-  /// `finest` is of the hierarchy's graph. Coarse levels are built only if it `has_locality`.
-  Multigrid(const LaplacianRows& finest, Hierarchy& hierarchy, bool has_locality);
+  /// `finest` is of the hierarchy's graph, with this surplus at each vertex. Coarse levels are
+  /// built only if it `has_locality`.
+  Multigrid(const LaplacianRows& finest, double surplus, Hierarchy& hierarchy, bool has_locality);
   Multigrid(const Multigrid&) = delete;
   Multigrid& operator=(const Multigrid&) = delete;
   ~Multigrid();
@@ -29,8 +30,8 @@ class Multigrid {
   /// vertex on each rank.
   void build(bool is_slow = false);
 
-  /// Replaces b by about B⁻¹b.
-  void apply(Strip& b);
+  /// x ≈ B⁻¹b.
+  void apply(const Strip& b, Strip& x);
 
  private:
   struct Grid {
@@ -52,6 +53,7 @@ class Multigrid {
   void cycle(Index number, Index width, const double* b, double* x);
 
   Hierarchy& hierarchy_;
+  double surplus_;
   bool has_locality_;
   bool is_built_ = false;
   bool is_slow_ = false;
@@ -61,7 +63,6 @@ class Multigrid {
   std::vector<Grid> grids_;
   /// Of the last grid, if that is small.
   Matrix<double> inverse_;
-  Strip solution_;
   Buffer<double> correction_;
 };
 

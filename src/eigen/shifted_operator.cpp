@@ -76,12 +76,12 @@ void ShiftedOperator::apply(Vec vector, Vec image) {
   for (Index v = 0; v < graph_.rows(); ++v)
     image_.values[v] -= shift_ * problem_.masses[v] * x_.values[v];
   project(image_.values, scale, unscale);
-  multigrid_.apply(image_);
-  problem_.remove_null_space(image_);
-  project(image_.values, unscale, scale);
+  multigrid_.apply(image_, x_);
+  problem_.remove_null_space(x_);
+  project(x_.values, unscale, scale);
   {
     const Entries out(image);
-    for (Index v = 0; v < graph_.rows(); ++v) out[v] = image_.values[v] / scales_[v];
+    for (Index v = 0; v < graph_.rows(); ++v) out[v] = x_.values[v] / scales_[v];
   }
   if (first_length_ < 0) check(VecNorm(image, NORM_2, &first_length_));
 }

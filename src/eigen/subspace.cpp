@@ -104,7 +104,8 @@ void Subspace::start(Random random, const Precondition& precondition) {
         for (Index v = 0; v < graph_.rows(); ++v) {
           for (double& entry : strip_.row(v)) entry *= problem_.masses[v];
         }
-        precondition({}, strip_);
+        precondition({}, strip_, product_);
+        std::swap(strip_, product_);
       }
       problem_.remove_null_space(strip_);
       append(strip_, columns.size());
@@ -122,7 +123,8 @@ void Subspace::descend(std::span<const Local> columns, const Precondition& preco
       return (images_(v, some[i]) - state_.values[some[i]] * basis_(v, some[i])) *
              (problem_.scales[v] * problem_.masses[v]);
     });
-    precondition(some, strip_);
+    precondition(some, strip_, product_);
+    std::swap(strip_, product_);
     problem_.remove_null_space(strip_);
     // The preconditioner then blows up what X already holds, and the rest would be lost in the
     // inner products.

@@ -12,7 +12,8 @@ namespace rowflock::eigen {
 class Subspace {
  public:
   /// Turns the residuals S⁻¹·r of these columns, or random ones of none, into directions S·v.
-  using Precondition = std::function<void(std::span<const Local> columns, Strip& strip)>;
+  using Precondition = std::function<void(std::span<const Local> columns, const Strip& residuals,
+                                          Strip& directions)>;
 
   /// Takes the vectors of `state`. Before the first step, they may be any that are a good start.
   /// Products and the preconditioner take `strip_columns` of them at a time.

@@ -60,13 +60,14 @@ void check_residuals(const Spectrum& spectrum, const eigen::Problem& problem) {
   }
 }
 
-/// Whether these options for SLEPc only make it print, and leave the method alone.
+/// Whether these options for SLEPc only ask how it works, and neither for another method nor for
+/// results, which would be those of the shell operator.
 bool only_report(const std::vector<std::string>& arguments) {
-  return std::ranges::all_of(arguments, [](const std::string& word) {
-    return !word.starts_with('-') ||
-           std::ranges::any_of(
-               std::array{"view", "monitor", "converged_reason", "-log_", "-options_left", "-info"},
-               [&](const char* part) { return word.contains(part); });
+  constexpr std::array reports{"-eps_monitor", "-eps_converged_reason", "-log_", "-options_left",
+                               "-info"};
+  return std::ranges::all_of(arguments, [&](const std::string& word) {
+    return !word.starts_with('-') || word == "-eps_view" ||
+           std::ranges::any_of(reports, [&](const char* lead) { return word.starts_with(lead); });
   });
 }
 
@@ -79,8 +80,8 @@ class Solve final : public Job<Embedding> {
         state_(state),
         spectrum_(state.partial.spectrum),
         is_single_(request.count == (request.regularization > 0 ? 0 : request.n_pieces) + 1),
-        leaves_matrix_(request.eigen.petsc_arguments.empty() ||
-                       (is_single_ && only_report(request.eigen.petsc_arguments))) {}
+        needs_matrix_(!request.eigen.petsc_arguments.empty() &&
+                      !(is_single_ && only_report(request.eigen.petsc_arguments))) {}
 
   std::optional<Embedding> step() override {
     const Task task = status().task;
@@ -132,7 +133,7 @@ class Solve final : public Job<Embedding> {
     matrix_.emplace(graph, Buffer<double>(graph.rows(), request_.regularization));
     if (is_single_ && may_solve && !has_locality && !request_.eigen.plain)
       comm_.agree([&] { matrix_->use_tiles(); });
-    multigrid_.emplace(*matrix_, hierarchy_, has_locality);
+    multigrid_.emplace(*matrix_, request_.regularization, hierarchy_, has_locality);
     pieces_ = hierarchy_.to_ordered(request_.pieces);
     problem_.emplace(make_problem(*matrix_, pieces_, request_, products_));
   }
@@ -160,7 +161,7 @@ class Solve final : public Job<Embedding> {
         return eigen::lobpcg(*problem_, *multigrid_, iterate_, request_.spares, random);
       return eigen::fiedler(
           *problem_, *multigrid_, iterate_, request_.spares, random,
-          leaves_matrix_ ? request_.eigen.petsc_arguments : std::vector<std::string>());
+          needs_matrix_ ? std::vector<std::string>() : request_.eigen.petsc_arguments);
     });
     if (!block) return {};
     const Index wanted = problem_->unknown();
@@ -170,7 +171,7 @@ class Solve final : public Job<Embedding> {
     multigrid_.reset();
     state_.partial.vectors =
         hierarchy_.to_given(take_columns(block->vectors, {wanted, wanted + request_.spares}));
-    if (iterate_.converged && leaves_matrix_) return problem_->with_null_space(*block);
+    if (iterate_.converged && !needs_matrix_) return problem_->with_null_space(*block);
     iterate_ = {.vectors = take_columns(block->vectors, {0, wanted}),
                 .converged = iterate_.converged};
     state_.stage = Stage::assembled;
@@ -214,9 +215,9 @@ class Solve final : public Job<Embedding> {
   const Request& request_;
   State& state_;
   Spectrum& spectrum_;
-  /// Whether just one pair is unknown, and whether no option calls for the assembled matrix.
+  /// Whether just one pair is unknown, and whether an option calls for the assembled matrix.
   bool is_single_;
-  bool leaves_matrix_;
+  bool needs_matrix_;
   /// Those of the present step.
   Index products_ = 0;
   /// These are in the hierarchy's order.

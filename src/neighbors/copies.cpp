@@ -37,15 +37,6 @@ Matrix<Index> lowest_copies(const Halo& halo, const Buffer<Index>& firsts, Index
 
 }  // namespace
 
-Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest) {
-  Buffer<Index> firsts = kernels::rows_from(comm.sum_before(nearest.rows), nearest.rows);
-  for (Index i = 0; i < nearest.rows; ++i) {
-    // Ties go to the lowest row.
-    if (nearest(i, 0).square == 0) firsts[i] = std::min(firsts[i], nearest(i, 0).row);
-  }
-  return firsts;
-}
-
 bool copies_crowd(const Comm& comm, const Buffer<Index>& firsts, Index count) {
   const Partition layout = comm.partition(std::ssize(firsts));
   if (comm.sum(std::ssize(originals(comm, firsts))) == layout.total()) return false;

@@ -8,9 +8,6 @@
 
 namespace rowflock::neighbors {
 
-/// Finds `firsts` from finished lists.
-Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest);
-
 /// Whether copies fill enough of lists of this length to harm the graph.
 bool copies_crowd(const Comm& comm, const Buffer<Index>& firsts, Index count);
 

@@ -90,6 +90,16 @@ Matrix<Neighbor> nearest_columns(const Comm& comm, DataView distances, Index cou
   return nearest;
 }
 
+/// For each local point, the lowest row at a distance of 0.
+Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest) {
+  Buffer<Index> firsts = kernels::rows_from(comm.sum_before(nearest.rows), nearest.rows);
+  for (Index i = 0; i < nearest.rows; ++i) {
+    // Ties go to the lowest row.
+    if (nearest(i, 0).square == 0) firsts[i] = std::min(firsts[i], nearest(i, 0).row);
+  }
+  return firsts;
+}
+
 }  // namespace
 
 Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions& options) {

@@ -117,7 +117,7 @@ VertexSet find_periphery(const LocalGraph& graph, const Buffer<Label>& clusters,
       confinement[v] = std::max(confinement[v], median / (reach[v] + 1));
   };
   if (!only_components) {
-    const eigen::LaplacianRows level(graph, Buffer<double>(graph.rows(), 0.0));
+    const eigen::LaplacianRows level(graph);
     eigen::Walks walks(level);
     const double usual = mean_edge_count(graph);
     for (const int steps : walk_steps) {

@@ -56,6 +56,20 @@ BOOST_AUTO_TEST_CASE(the_smallest_pair_is_found_however_close_the_next_is) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(crowded_eigenvalues_get_longer_runs) {
+  // A star's eigenvalues lie between the weights of its edges.
+  for (Index seed = 0; seed < 3; ++seed) {
+    std::vector<Edge> edges;
+    for (Index v = 1; v < 300; ++v)
+      edges.push_back({0, v, 1 + std::pow(10, 6 * Random(seed).uniform(v) - 2)});
+    const Spectrum found = bisect(MPI_COMM_WORLD, graph_of(300, edges)).spectrum;
+    std::ranges::sort(edges, {}, &Edge::weight);
+    BOOST_CHECK_GE(found.eigenvalues[1], edges[0].weight);
+    BOOST_CHECK_LE(found.eigenvalues[1], edges[1].weight * (1 + 1e-4));
+    BOOST_CHECK_LT(found.solver_applications, 3000);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(heavy_edges_do_not_loosen_the_tolerance) {
   for (const double heavy : {1e6, 1e12, 1e20, 1e90}) {
     // The Fiedler vector is level across the grid, so these edges leave it as it is.

@@ -86,8 +86,7 @@ BOOST_AUTO_TEST_CASE(a_smoothed_level_is_the_galerkin_product_of_its_interpolati
   const LocalGraph& graph = hierarchy.graph();
   const eigen::Interpolation interpolation(graph, hierarchy.ancestors(0, 2),
                                            hierarchy.level(2).graph.halo.layout());
-  const LocalGraph coarse =
-      interpolation.coarse_graph(eigen::LaplacianRows(graph, Buffer<double>(graph.rows(), 0.0)));
+  const LocalGraph coarse = interpolation.coarse_graph(eigen::LaplacianRows(graph));
   Buffer<double> x = random_vector(coarse);
   const double coarse_energy = energy(coarse, x);
   Buffer<double> spread(graph.rows(), 0.0);
@@ -108,18 +107,19 @@ BOOST_AUTO_TEST_CASE(a_cycle_shrinks_the_error_at_a_rate_that_does_not_depend_on
     hierarchy.reorder();
     hierarchy.graph().sort_rows();
     const LocalGraph& graph = hierarchy.graph();
-    const eigen::LaplacianRows matrix(graph, Buffer<double>(graph.rows(), 0.0));
-    eigen::Multigrid multigrid(matrix, hierarchy, true);
+    const eigen::LaplacianRows matrix(graph);
+    eigen::Multigrid multigrid(matrix, 0, hierarchy, true);
     multigrid.build();
     Buffer<double> error = random_vector(graph);
     double rate = 0;
     for (int cycle = 0; cycle < 15; ++cycle) {
       const Buffer<double> x = graph.halo.extended(error);
-      eigen::Strip correction(std::ssize(x), 1, 0.0);
+      eigen::Strip residual(std::ssize(x), 1, 0.0);
       for (Index v = 0; v < graph.rows(); ++v)
         graph.for_each_edge(
-            v, [&](Local u, double weight) { correction(v, 0) += weight * (x[v] - x[u]); });
-      multigrid.apply(correction);
+            v, [&](Local u, double weight) { residual(v, 0) += weight * (x[v] - x[u]); });
+      eigen::Strip correction;
+      multigrid.apply(residual, correction);
       const double before = energy(graph, error);
       for (Index v = 0; v < graph.rows(); ++v) error[v] -= correction(v, 0);
       rate = std::sqrt(energy(graph, error) / before);
