@@ -15,9 +15,6 @@ using kernels::Sweep;
 /// Coarsening aims for so few vertices, and a level with up to a few times as many is inverted.
 constexpr Index coarsest_vertices = 64;
 constexpr Index most_inverted = 256;
-/// A grid passes over levels until it has this many times fewer vertices than the one before, or
-/// smoothing would fill its matrix.
-constexpr double least_shrinkage = 2.5;
 /// Below this, an eigenvalue of the scaled coarsest matrix is rounding error.
 constexpr double null_eigenvalue = 1e-13;
 /// Corrections from the first coarse levels are constant on each aggregate, since smoothing them
@@ -82,20 +79,16 @@ void Multigrid::add_grids() {
   for (Index number = 1; number < hierarchy_.depth(); ++number) {
     const Hierarchy::Level& level = hierarchy_.level(number);
     Grid& fine = grids_.back();
-    const LocalGraph& fine_graph = fine.matrix->graph();
     const LocalGraph* graph = &level.graph;
     if (number <= plain_levels) {
       level.sum_up(std::exchange(surplus, {}).data(), 1, surplus);
     } else {
-      if (number + 1 < hierarchy_.depth() &&
-          ratio(fine_graph.total_rows(), level.graph.total_rows()) < least_shrinkage)
-        continue;
-      fine.interpolation.emplace(fine_graph, hierarchy_.ancestors(fine.level, number),
+      fine.interpolation.emplace(fine.matrix->graph(), hierarchy_.ancestors(number - 1, number),
                                  level.graph.halo.layout());
       fine.interpolation->sum_up(std::exchange(surplus, {}).data(), 1, surplus);
       graph = &coarse_graphs_.emplace_back(fine.interpolation->coarse_graph(*fine.matrix));
     }
-    grids_.push_back({&coarse_matrices_.emplace_back(*graph, surplus), number});
+    grids_.push_back({&coarse_matrices_.emplace_back(*graph, surplus)});
   }
   const LocalGraph& last = hierarchy_.coarsest();
   last.comm().agree([&] {
@@ -141,7 +134,7 @@ void Multigrid::cycle(Index number, Index width, const double* b, double* x) {
   }
   matrix.sweep(Sweep::forward_from_zero, width, b, x, x);
   if (!is_last) {
-    const Hierarchy::Level& coarser = hierarchy_.level(grids_[number + 1].level);
+    const Hierarchy::Level& coarser = hierarchy_.level(number + 1);
     if (std::ssize(grid.residual) != rows * width) grid.residual = Buffer<double>(rows * width);
     matrix.sweep(Sweep::residual_of_forward, width, b, x, grid.residual.data());
     Grid& next = grids_[number + 1];

@@ -36,8 +36,6 @@ class Multigrid {
  private:
   struct Grid {
     const LaplacianRows* matrix;
-    /// The level of the hierarchy whose vertices it has.
-    Index level = 0;
     Buffer<double> residual{};
     /// This grid's problem, when it is posed by the finer one.
     Buffer<double> b{};

@@ -11,7 +11,7 @@ constexpr Index negligible_entries = 20'000;
 constexpr Index fewest_rows_for_a_rank = 1000;
 /// The borders between ranks hold coarsening up if a level keeps this part of the vertices, and has
 /// so many ghosts for each that it keeps.
-constexpr double slow = 0.6;
+constexpr double slow = 0.55;
 constexpr double many_ghosts = 0.2;
 /// Merging ranks must leave each with well under its part of the finest level.
 constexpr Index merge_margin = 4;
