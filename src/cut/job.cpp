@@ -42,11 +42,11 @@ Index small_level(Hierarchy& hierarchy) {
     if (graph.total_rows() <= coarse_vertices && graph.total_entries() <= coarse_entries)
       return number;
     if (number + 1 < hierarchy.depth()) continue;
-    Grouping groups = aggregate(graph);
-    if (ratio(graph.comm().sum(groups.count), graph.total_rows()) > Hierarchy::stalled) {
-      // What is left has few edges within a rank, so vertices are paired as they come.
-      groups = {iota(graph.rows()), ceil_div(graph.rows(), 2)};
-      for (Local& group : groups.of) group /= 2;
+    Leaders groups = aggregate(graph);
+    if (ratio(graph.comm().sum(number_groups(graph, groups).second), graph.total_rows()) >
+        Hierarchy::stalled) {
+      // What is left has few edges, so vertices are paired as they come.
+      for (Index v = 0; v < graph.rows(); ++v) groups[v] = graph.halo.global(v - v % 2);
     }
     hierarchy.add_level(std::move(groups), false);
   }
@@ -142,7 +142,7 @@ class BalancedCut final : public Job<Sides> {
     const Index coarse = small_level(hierarchy_);
     const auto summed = [&](Buffer<double> rows, Index width) {
       for (Index number = 1; number <= coarse; ++number)
-        hierarchy_.level(number).sum_up(std::exchange(rows, {}).data(), width, rows);
+        hierarchy_.level(number).aggregates->sum_up(std::exchange(rows, {}), width, rows);
       return comm_.concatenate(rows);
     };
     const LocalGraph& spread = hierarchy_.level(coarse).graph;
@@ -156,14 +156,11 @@ class BalancedCut final : public Job<Sides> {
     for (Index e = 0; e < std::ssize(means.values); ++e) means.values[e] /= members[e / means.cols];
 
     const Sides split = split_small(comm_, small, means, limit_, random_.stream(0));
-    Buffer<double> sides(split.begin() + spread.halo.mine().begin,
-                         split.begin() + spread.halo.mine().end);
-    for (Index number = coarse; number > 0; --number) {
-      Buffer<double> finer(hierarchy_.level(number - 1).graph.rows(), 0.0);
-      hierarchy_.level(number).add_down(sides.data(), 1, 1, finer.data());
-      sides.swap(finer);
-    }
-    return {sides.begin(), sides.end()};
+    Sides sides(split.begin() + spread.halo.mine().begin, split.begin() + spread.halo.mine().end);
+    for (Index number = coarse; number > 0; --number)
+      sides = hierarchy_.level(number).aggregates->project(sides);
+    sides.resize(graph_.rows());
+    return sides;
   }
 
   /// Ranks work on the same band with different luck and reach. A boundary too large for one band

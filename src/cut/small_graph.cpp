@@ -72,11 +72,14 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
   }
   coarse.targets.reserve(graph.targets.size());
   coarse.weights.reserve(graph.targets.size());
-  sum_group_edges(graph, n, result.parents, coarse.size(), coarse.size(), coarse.offsets,
-                  [&](Local other, double weight) {
-                    coarse.targets.push_back(other);
-                    coarse.weights.push_back(weight);
-                  });
+  GroupEdges edges(graph, n, result.parents, coarse.size());
+  for (Local pair = 0; pair < coarse.size(); ++pair) {
+    edges.for_each_edge(pair, [&](Local other, double weight) {
+      coarse.targets.push_back(other);
+      coarse.weights.push_back(weight);
+    });
+    coarse.offsets.push_back(std::ssize(coarse.targets));
+  }
   return result;
 }
 

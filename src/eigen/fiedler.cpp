@@ -1,5 +1,6 @@
 #include "eigen/fiedler.hpp"
 
+#include <malloc.h>
 #include <cmath>
 
 #include "eigen/shifted_operator.hpp"
@@ -69,7 +70,9 @@ class Fiedler final : public Job<Eigenpairs> {
     run(column);
     state_.converged = block_.excess(0) <= 1;
     if (next_column() && state_.steps < most_runs) return {};
-    check(EPSReset(eps_));  // makes room for the result
+    // The basis makes room for the result.
+    check(EPSReset(eps_));
+    malloc_trim(0);
     return Eigenpairs{state_.values, block_.vectors()};
   }
 

@@ -1,6 +1,7 @@
 #include "eigen/interpolation.hpp"
 
 #include "core/counting_sort.hpp"
+#include "core/row_sums.hpp"
 #include "graph/assemble.hpp"
 
 namespace rowflock::eigen {
@@ -11,41 +12,14 @@ constexpr double damping = 0.67;
 /// A smaller share of a row is not worth what it adds to the coarse matrix.
 constexpr double least_share = 0.05;
 
-/// Adds up one sparse row at a time.
-class RowSums {
- public:
-  explicit RowSums(Index columns) : sums_(columns, 0.0), is_used_(columns, 0), used_(columns + 1) {}
-
-  void add(Local column, double value) {
-    used_[count_] = column;
-    count_ += 1 - std::exchange(is_used_[column], 1);
-    sums_[column] += value;
-  }
-
-  /// Calls `visit(column, sum)` for each sum but 0, and empties the row.
-  template <class Visit>
-  void drain(Visit visit) {
-    for (const Local column : std::span(used_).first(std::exchange(count_, 0))) {
-      is_used_[column] = 0;
-      if (const double sum = std::exchange(sums_[column], 0.0); sum != 0) visit(column, sum);
-    }
-  }
-
- private:
-  Buffer<double> sums_;
-  Buffer<Local> is_used_;
-  Buffer<Local> used_;
-  Index count_ = 0;
-};
-
 }  // namespace
 
-Interpolation::Interpolation(const LocalGraph& graph, const Buffer<Index>& numbers,
-                             const Partition& layout)
+Interpolation::Interpolation(const LocalGraph& graph, const Aggregates& aggregates)
     : rows_(graph.rows()), shares_(graph.halo.n_local(), row_entries, 0.0) {
-  const Comm& comm = graph.comm();
-  Buffer<Local> parents;
-  const Halo known(comm, layout, graph.halo.extended(numbers), parents);
+  // A smoothed graph has more ghosts than the one whose aggregates these are.
+  Buffer<Index> numbers(rows_);
+  for (Index v = 0; v < rows_; ++v) numbers[v] = aggregates.halo.global(aggregates.parents[v]);
+  const auto [parents, known] = Aggregates(graph, numbers, aggregates.halo.layout());
 
   Matrix<Index> columns(shares_.rows, row_entries);
   RowSums sums(known.n_local());
@@ -72,7 +46,7 @@ Interpolation::Interpolation(const LocalGraph& graph, const Buffer<Index>& numbe
   }
   graph.halo.update(columns.values.data(), row_entries);
   graph.halo.update(shares_.values.data(), row_entries);
-  halo_.emplace(comm, layout, columns.values, aggregates_);
+  halo_.emplace(graph.comm(), known.layout(), columns.values, aggregates_);
 }
 
 LocalGraph Interpolation::coarse_graph(const LaplacianRows& fine) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "eigen/laplacian.hpp"
+#include "graph/coarsen.hpp"
 
 namespace rowflock::eigen {
 
@@ -9,8 +10,7 @@ namespace rowflock::eigen {
 /// rows sum to 1. Everything is collective.
 class Interpolation {
  public:
-  /// `numbers` holds each own vertex's aggregate, and those lie on the ranks as `layout` says.
-  Interpolation(const LocalGraph& graph, const Buffer<Index>& numbers, const Partition& layout);
+  Interpolation(const LocalGraph& graph, const Aggregates& aggregates);
 
   /// The W of PᵀBP, with sorted rows. Some of its weights are negative.
   LocalGraph coarse_graph(const LaplacianRows& fine) const;

@@ -61,15 +61,12 @@ void Multigrid::coarsen_slow_parts() {
   if (graph.total_rows() <= coarsest_vertices ||
       !graph.comm().any(std::ranges::any_of(reach, [&](double r) { return r < least; })))
     return;
-  Grouping groups = aggregate(graph);
-  Buffer<Local> numbers(groups.count, 0);
-  groups.count = std::min<Index>(1, graph.rows());
-  for (Index v = 0; v < graph.rows(); ++v) {
-    if (reach[v] < least && numbers[groups.of[v]] == 0)
-      numbers[groups.of[v]] = static_cast<Local>(groups.count++);
+  Leaders leaders = aggregate(graph);
+  const Buffer<double> reach_of_leader = look_up(graph.halo, reach, leaders);
+  for (Index v = 0, core = -1; v < graph.rows(); ++v) {
+    if (reach_of_leader[v] >= least) leaders[v] = core = core < 0 ? leaders[v] : core;
   }
-  for (Local& group : groups.of) group = numbers[group];
-  has_merged_core_ = hierarchy_.add_level(std::move(groups), true);
+  has_merged_core_ = hierarchy_.add_level(std::move(leaders), true);
   if (has_merged_core_) add_grids();
 }
 
@@ -81,10 +78,9 @@ void Multigrid::add_grids() {
     Grid& fine = grids_.back();
     const LocalGraph* graph = &level.graph;
     if (number <= plain_levels) {
-      level.sum_up(std::exchange(surplus, {}).data(), 1, surplus);
+      level.aggregates->sum_up(std::exchange(surplus, {}), 1, surplus);
     } else {
-      fine.interpolation.emplace(fine.matrix->graph(), hierarchy_.ancestors(number - 1, number),
-                                 level.graph.halo.layout());
+      fine.interpolation.emplace(fine.matrix->graph(), *level.aggregates);
       fine.interpolation->sum_up(std::exchange(surplus, {}).data(), 1, surplus);
       graph = &coarse_graphs_.emplace_back(fine.interpolation->coarse_graph(*fine.matrix));
     }
@@ -139,14 +135,15 @@ void Multigrid::cycle(Index number, Index width, const double* b, double* x) {
     matrix.sweep(Sweep::residual_of_forward, width, b, x, grid.residual.data());
     Grid& next = grids_[number + 1];
     grid.interpolation ? grid.interpolation->sum_up(grid.residual.data(), width, next.b)
-                       : coarser.sum_up(grid.residual.data(), width, next.b);
+                       : coarser.aggregates->sum_up(grid.residual, width, next.b);
     next.x.resize(next.matrix->graph().halo.n_local() * width);
     if (matrix.graph().comm().rank() % coarser.stride == 0) {
       cycle(number + 1, width, next.b.data(), next.x.data());
       if (number == 0 && depth() > 2) cycle_again(1, width);
     }
-    grid.interpolation ? grid.interpolation->add_down(next.x, width, x)
-                       : coarser.add_down(next.x.data(), width, overcorrection, x);
+    grid.interpolation
+        ? grid.interpolation->add_down(next.x, width, x)
+        : coarser.aggregates->add_down(next.x, width, overcorrection, std::span(x, rows * width));
   }
   matrix.sweep(Sweep::backward, width, b, x, x);
 }

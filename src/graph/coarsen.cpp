@@ -1,4 +1,5 @@
 #include "graph/coarsen.hpp"
+#include "graph/assemble.hpp"
 
 #include <algorithm>
 
@@ -14,62 +15,138 @@ constexpr double strong = 0.25;
 /// heaviest.
 constexpr double weak = 0.05;
 
-}  // namespace
+/// A group within one rank saves messages, so an edge to a ghost counts for this part.
+constexpr double ghost_share = 0.5;
 
-Grouping aggregate(const LocalGraph& graph) {
+/// Vertices with enough free neighbours along strong edges found groups. Others get −1.
+Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest) {
   const Index rows = graph.rows();
-  const Buffer<double> heaviest = graph.heaviest_edges();
-  Grouping groups{Buffer<Local>(rows, -1)};
+  Leaders leaders(graph.halo.n_local(), -1);
   std::vector<std::pair<double, Local>> free;
   for (Local v = 0; v < rows; ++v) {
-    if (groups.of[v] >= 0) continue;
+    if (leaders[v] >= 0) continue;
     free.clear();
     Index strong_edges = 0;
     graph.for_each_edge(v, [&](Local u, double weight) {
       if (u >= rows || weight < strong * std::max(heaviest[v], heaviest[u])) return;
       ++strong_edges;
-      if (groups.of[u] < 0) free.emplace_back(-weight, u);
+      if (leaders[u] < 0) free.emplace_back(-weight, u);
     });
     const Index taken = std::min(size - 1, std::ssize(free));
     if (taken == 0 || taken < std::min<Index>(size / 2, (strong_edges + 1) / 2)) continue;
     std::ranges::partial_sort(free, free.begin() + taken);
-    groups.of[v] = static_cast<Local>(groups.count++);
-    for (Index i = 0; i < taken; ++i) groups.of[free[i].second] = groups.of[v];
+    leaders[v] = graph.halo.global(v);
+    for (Index i = 0; i < taken; ++i) leaders[free[i].second] = leaders[v];
   }
-
-  // Each vertex that is left joins the group that it is most heavily tied to.
-  for (Local v = 0; v < rows; ++v) {
-    if (groups.of[v] >= 0) continue;
-    double best = weak * heaviest[v];
-    // Two ends of a heavy edge between ranks must stay free to move together.
-    graph.for_each_edge(
-        v, [&](Local u, double weight) { best = std::max(best, u >= rows ? weight / 2 : 0); });
-    graph.for_each_edge(v, [&](Local u, double weight) {
-      if (u >= rows || groups.of[u] < 0 || weight <= best) return;
-      best = weight;
-      groups.of[v] = groups.of[u];
-    });
-    if (groups.of[v] < 0) groups.of[v] = static_cast<Local>(groups.count++);
-  }
-  return groups;
+  return leaders;
 }
 
-Graph contract(const LocalGraph& graph, const Grouping& groups) {
-  const Comm& comm = graph.comm();
-  const Partition layout = comm.partition(groups.count);
-  Buffer<Index> numbers(groups.of.begin(), groups.of.end());
-  for (Index& number : numbers) number += layout.of(comm.rank()).begin;
-  Buffer<Local> group_of;
-  const Halo known(comm, layout, graph.halo.extended(numbers), group_of);
+}  // namespace
+
+Leaders aggregate(const LocalGraph& graph) {
+  const Halo& halo = graph.halo;
+  const Index rows = graph.rows();
+  const Buffer<double> heaviest = graph.heaviest_edges();
+  Leaders leaders = found_groups(graph, heaviest);
+
+  // Each vertex that is left follows its heaviest edge into a group.
+  std::vector<std::pair<Local, Local>> following_ghosts;
+  for (Local v = 0; v < rows; ++v) {
+    if (leaders[v] >= 0) continue;
+    double best = weak * heaviest[v];
+    Local followed = v;
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      const double pull = u >= rows ? ghost_share * weight : leaders[u] >= 0 ? weight : 0;
+      if (pull > best) std::tie(best, followed) = std::pair(pull, u);
+    });
+    if (followed >= rows) following_ghosts.emplace_back(v, followed);
+    leaders[v] = followed == v ? halo.global(v) : leaders[followed];
+  }
+  // Of two that wait for each other, the lower founds the group.
+  for (const bool is_last : {false, true}) {
+    halo.update(leaders.data());
+    for (const auto [v, u] : following_ghosts) {
+      if (leaders[v] >= 0) continue;
+      leaders[v] = leaders[u];
+      if (leaders[v] < 0 && (is_last || halo.global(v) < halo.global(u)))
+        leaders[v] = halo.global(v);
+    }
+  }
+  leaders.resize(rows);
+  return leaders;
+}
+
+std::pair<Buffer<Index>, Index> number_groups(const LocalGraph& graph, Leaders leaders) {
+  Buffer<Local> local;
+  const Halo known(graph.comm(), graph.halo.layout(), leaders, local);
+  Buffer<double> numbers(known.n_local(), 0.0);
+  for (const Local leader : local) numbers[leader] = 1;
+  known.accumulate(numbers.data());
+  const std::span own = std::span(numbers).first(graph.rows());
+  const Index count = std::ssize(own) - std::ranges::count(own, 0.0);
+  auto next = static_cast<double>(graph.comm().sum_before(count));
+  for (double& number : own) next += std::exchange(number, next) > 0 ? 1 : 0;
+  known.update(numbers.data());
+  for (Index v = 0; v < graph.rows(); ++v) leaders[v] = static_cast<Index>(numbers[local[v]]);
+  return {std::move(leaders), count};
+}
+
+void Aggregates::sum_up(std::span<const double> fine, Index width, Buffer<double>& coarse) const {
+  const Index rows = std::ssize(fine) / width;
+  coarse.assign(halo.n_local() * width, 0.0);
+  with_width(width, [&](auto w) {
+    for (Index v = 0; v < rows; ++v) {
+      for (Index j = 0; j < w; ++j) coarse[parents[v] * w + j] += fine[v * w + j];
+    }
+  });
+  halo.accumulate(coarse.data(), width);
+  coarse.resize(halo.n_own() * width);
+}
+
+void Aggregates::add_down(Buffer<double>& coarse, Index width, double factor,
+                          std::span<double> fine) const {
+  const Index rows = std::ssize(fine) / width;
+  coarse.resize(halo.n_local() * width);
+  halo.update(coarse.data(), width);
+  with_width(width, [&](auto w) {
+    for (Index v = 0; v < rows; ++v) {
+      for (Index j = 0; j < w; ++j) fine[v * w + j] += factor * coarse[parents[v] * w + j];
+    }
+  });
+}
+
+Graph contract(const LocalGraph& graph, const Aggregates& groups) {
+  const Halo& known = groups.halo;
+  GroupEdges edges(graph, graph.rows(), groups.parents, known.n_local());
+  Buffer<Edge> leaving;
+  for (Index group = known.n_own(); group < known.n_local(); ++group) {
+    edges.for_each_edge(group, [&](Local other, double weight) {
+      leaving.push_back({known.global(group), known.global(other), weight});
+    });
+  }
+  // What members on other ranks add to the rows of the own groups.
+  Graph added = compress(graph.comm(), known.layout(), std::move(leaving), Repeats::add);
 
   Graph coarse;
-  coarse.neighbors.reserve(graph.targets.size());
-  coarse.weights.reserve(graph.targets.size());
-  sum_group_edges(graph, graph.rows(), group_of, groups.count, known.n_local(), coarse.offsets,
-                  [&](Local other, double weight) {
-                    coarse.neighbors.push_back(known.global(other));
-                    coarse.weights.push_back(weight);
-                  });
+  coarse.offsets.reserve(known.n_own() + 1);
+  coarse.neighbors.reserve(graph.targets.size() + added.neighbors.size());
+  coarse.weights.reserve(coarse.neighbors.capacity());
+  const auto append = [&](Index column, double weight) {
+    coarse.neighbors.push_back(column);
+    coarse.weights.push_back(weight);
+  };
+  for (Index group = 0; group < known.n_own(); ++group) {
+    const auto first = added.neighbors.begin() + added.offsets[group];
+    const auto last = added.neighbors.begin() + added.offsets[group + 1];
+    edges.for_each_edge(group, [&](Local other, double weight) {
+      const auto same = std::lower_bound(first, last, known.global(other));
+      if (same == last || *same != known.global(other)) return append(known.global(other), weight);
+      added.weights[same - added.neighbors.begin()] += weight;
+    });
+    for (Index e = added.offsets[group]; e < added.offsets[group + 1]; ++e)
+      append(added.neighbors[e], added.weights[e]);
+    coarse.offsets.push_back(std::ssize(coarse.neighbors));
+  }
   return coarse;
 }
 

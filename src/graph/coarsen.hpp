@@ -3,53 +3,80 @@
 #include <utility>
 
 #include "core/counting_sort.hpp"
+#include "core/row_sums.hpp"
 #include "graph/local_graph.hpp"
 
 namespace rowflock {
 
-/// Own vertices dealt into groups 0 … count − 1. No group spans ranks.
-struct Grouping {
-  Buffer<Local> of;
-  Index count = 0;
-};
+/// For each own vertex, the global number of a vertex that names its group. A group may span ranks.
+using Leaders = Buffer<Index>;
 
 /// Groups of a few vertices that are joined by heavy edges, as in aggregation multigrid (Vaněk,
-/// Mandel and Brezina).
-Grouping aggregate(const LocalGraph& graph);
+/// Mandel and Brezina). Collective.
+Leaders aggregate(const LocalGraph& graph);
 
-/// Adds up the edges between groups. The first `n_own` vertices of `graph` make up groups below
-/// `n_groups`; `group_of` also covers any further ones, with numbers below `n_known`. For each
-/// group in turn it calls `emit(other group, weight)`, and appends to `offsets`.
-template <class AnyGraph, class Emit>
-void sum_group_edges(const AnyGraph& graph, Index n_own, std::span<const Local> group_of,
-                     Index n_groups, Index n_known, Buffer<Index>& offsets, Emit emit) {
-  Buffer<Local> members(n_own);
-  const Buffer<Index> starts = counting_sort(
-      n_own, n_groups, [&](Index v) { return group_of[v]; },
-      [&](Index v, Index position) { members[position] = static_cast<Local>(v); });
-  Buffer<double> sums(n_known, 0.0);
-  Buffer<Local> touched(n_known + 1);
-  for (Index group = 0; group < n_groups; ++group) {
-    Index count = 0;
-    for (Index i = starts[group]; i < starts[group + 1]; ++i) {
-      graph.for_each_edge(members[i], [&](Local u, double weight) {
-        const Local other = touched[count] = group_of[u];
-        count += sums[other] == 0 ? 1 : 0;
-        sums[other] += weight;
-      });
-    }
-    offsets.push_back(Index{offsets.back()});
-    for (const Local other : std::span(touched).first(count)) {
-      const double weight = std::exchange(sums[other], 0.0);
-      if (other == group) continue;
-      emit(other, weight);
-      ++offsets.back();
-    }
+/// Groups as the vertices of a coarser graph. Everything is collective.
+struct Aggregates {
+  /// The group of each own vertex and ghost, in the halo's local numbers.
+  Buffer<Local> parents;
+  Halo halo;
+
+  /// `numbers` holds each own vertex's group, and those lie on the ranks as `layout` says.
+  Aggregates(const LocalGraph& graph, const Buffer<Index>& numbers, Partition layout)
+      : halo(graph.comm(), std::move(layout), graph.halo.extended(numbers), parents) {}
+
+  /// Sums rows of `width` values over each group.
+  void sum_up(std::span<const double> fine, Index width, Buffer<double>& coarse) const;
+  /// Adds `factor` times each group's row to the rows of its members. The rows of `coarse` beyond
+  /// the own ones are overwritten.
+  void add_down(Buffer<double>& coarse, Index width, double factor, std::span<double> fine) const;
+
+  /// The value of its group for each own vertex and ghost.
+  template <class T>
+  Buffer<T> project(const Buffer<T>& coarse) const {
+    return take_rows(halo.extended(coarse).data(), 1, parents).values;
   }
-}
+};
 
-/// The graph of the groups, numbered in rank order; weights between two groups add. Collective.
-Graph contract(const LocalGraph& graph, const Grouping& groups);
+/// Numbers the groups in the order of their leaders. Returns each own vertex's number, and how many
+/// groups this rank's vertices lead. Collective.
+std::pair<Buffer<Index>, Index> number_groups(const LocalGraph& graph, Leaders leaders);
+
+/// Adds up the edges between the groups that the first `n_own` vertices of a graph make up.
+template <class AnyGraph>
+class GroupEdges {
+ public:
+  /// `group_of` also covers any further vertices.
+  GroupEdges(const AnyGraph& graph, Index n_own, std::span<const Local> group_of, Index n_groups)
+      : graph_(graph),
+        group_of_(group_of),
+        members_(n_own),
+        starts_(counting_sort(
+            n_own, n_groups, [&](Index v) { return group_of[v]; },
+            [&](Index v, Index position) { members_[position] = static_cast<Local>(v); })),
+        sums_(n_groups) {}
+
+  /// Calls `visit(other group, weight)`.
+  template <class Visit>
+  void for_each_edge(Index group, Visit visit) {
+    for (Index i = starts_[group]; i < starts_[group + 1]; ++i)
+      graph_.for_each_edge(members_[i],
+                           [&](Local u, double weight) { sums_.add(group_of_[u], weight); });
+    sums_.drain([&](Local other, double weight) {
+      if (other != group) visit(other, weight);
+    });
+  }
+
+ private:
+  const AnyGraph& graph_;
+  std::span<const Local> group_of_;
+  Buffer<Local> members_;
+  Buffer<Index> starts_;
+  RowSums sums_;
+};
+
+/// The graph of the groups; weights between two groups add. Collective.
+Graph contract(const LocalGraph& graph, const Aggregates& groups);
 
 /// All ranks' rows, on each. Collective; for bounded graphs only.
 Graph replicated(const Comm& comm, const Graph& graph);

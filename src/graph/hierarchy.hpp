@@ -17,16 +17,8 @@ class Hierarchy {
     LocalGraph graph;
     /// Only ranks that are a multiple of this hold vertices of the level.
     int stride = 1;
-    /// For each own vertex of the next finer level, its aggregate among those that this rank made.
-    Buffer<Local> parents{};
-    /// If this level lies on fewer ranks than that one: the way of the aggregates here.
-    std::optional<Exchange> handover{};
-    mutable Buffer<double> handed{};
-
-    /// Sums the finer level's rows of `width` values over each aggregate.
-    void sum_up(const double* fine, Index width, Buffer<double>& coarse) const;
-    /// Adds `factor` times each aggregate's row to the rows of its members.
-    void add_down(const double* coarse, Index width, double factor, double* fine) const;
+    /// Of the next finer level, which are the vertices of this one.
+    std::optional<Aggregates> aggregates{};
   };
 
   /// Coarsening has stalled if a level keeps this part of the vertices.
@@ -51,15 +43,12 @@ class Hierarchy {
 
   /// Adds a level of these aggregates of the coarsest one. With `only_if_sparser`, it does not if
   /// that would hardly save work. Returns whether it did.
-  bool add_level(Grouping aggregates, bool only_if_sparser);
+  bool add_level(Leaders leaders, bool only_if_sparser);
   void drop_coarse_levels() {
     while (depth() > 1) levels_.pop_back();
   }
   /// Adds levels for as long as they save work and the coarsest has more than `vertices`.
   void coarsen_to(Index vertices);
-
-  /// For each own vertex of one level, the global number of its aggregate on a coarser one.
-  Buffer<Index> ancestors(Index fine, Index coarse) const;
 
   /// Values or matrix rows in the given order, however they lie on the ranks, in the order of
   /// graph(); and back.
@@ -77,9 +66,6 @@ class Hierarchy {
   const Partition& given_layout() const { return given_layout_; }
 
  private:
-  /// How far apart the ranks of a next level of so many vertices should be.
-  int next_stride(Index vertices) const;
-
   std::deque<Level> levels_;
   Partition given_layout_;
   std::optional<Renumbering> order_;

@@ -1,5 +1,7 @@
 #include "jobs/driver.hpp"
 
+#include <malloc.h>
+
 namespace rowflock::jobs {
 namespace {
 
@@ -60,7 +62,9 @@ Driver::Driver(MPI_Comm comm, Checkpoints* checkpoints)
   comm_.report({"preparing"});
 }
 
-void Driver::report(const Status& status) const {
+void Driver::begin_step(const Status& status) {
+  // What the last task has freed would stay resident, beside the next one's blocks of other sizes.
+  if (std::exchange(task_, status.task) != status.task) malloc_trim(0);
   const Description task = describe(status.task);
   comm_.report({task.phase, status.fraction, status.measure ? task.measure : "",
                 status.measure.value_or(0)});

@@ -31,7 +31,7 @@ class Driver {
     watch_.lap("prepare");
     for (;;) {
       const Status status = job->status();
-      report(status);
+      begin_step(status);
       auto result = job->step();
       if (after_step) after_step();
       record(status.task);
@@ -50,12 +50,13 @@ class Driver {
   std::function<Graph()> saved_graph;
 
  private:
-  void report(const Status& status) const;
+  void begin_step(const Status& status);
   void record(Task task);
 
   Stopwatch watch_;
   Comm comm_;
   Checkpointer* checkpointer_;
+  std::optional<Task> task_;
 };
 
 }  // namespace rowflock::jobs

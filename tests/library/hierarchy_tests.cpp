@@ -69,11 +69,12 @@ BOOST_AUTO_TEST_CASE(each_level_is_the_galerkin_product_of_the_one_before) {
   for (Index number = 1; number < hierarchy.depth(); ++number) {
     const Hierarchy::Level& level = hierarchy.level(number);
     const LocalGraph& finer = hierarchy.level(number - 1).graph;
-    const Buffer<double> x = random_vector(level.graph);
+    Buffer<double> x = random_vector(level.graph);
+    const double coarse_energy = energy(level.graph, x);
     Buffer<double> spread(finer.rows(), 0.0);
-    level.add_down(x.data(), 1, 1, spread.data());
-    CHECK_CLOSE(energy(level.graph, x), energy(finer, spread), 1e-9);
-    level.sum_up(Buffer<double>(members).data(), 1, members);
+    level.aggregates->add_down(x, 1, 1, spread);
+    CHECK_CLOSE(coarse_energy, energy(finer, spread), 1e-9);
+    level.aggregates->sum_up(Buffer<double>(members), 1, members);
     BOOST_CHECK_EQUAL(comm.sum(std::accumulate(members.begin(), members.end(), 0.0)), 12'000);
   }
 }
@@ -84,8 +85,7 @@ BOOST_AUTO_TEST_CASE(a_smoothed_level_is_the_galerkin_product_of_its_interpolati
   hierarchy.reorder();
   hierarchy.coarsen_to(100);
   const LocalGraph& graph = hierarchy.graph();
-  const eigen::Interpolation interpolation(graph, hierarchy.ancestors(0, 2),
-                                           hierarchy.level(2).graph.halo.layout());
+  const eigen::Interpolation interpolation(graph, *hierarchy.level(1).aggregates);
   const LocalGraph coarse = interpolation.coarse_graph(eigen::LaplacianRows(graph));
   Buffer<double> x = random_vector(coarse);
   const double coarse_energy = energy(coarse, x);
