@@ -147,6 +147,7 @@ Graph contract(const LocalGraph& graph, const Aggregates& groups) {
       append(added.neighbors[e], added.weights[e]);
     coarse.offsets.push_back(std::ssize(coarse.neighbors));
   }
+  coarse.weights.shrink_to_fit();
   return coarse;
 }
 

@@ -16,6 +16,24 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// entries early.
 constexpr Index ahead = 24;
 
+constexpr Index batch = 4;
+
+/// The sum of weight times x over some entries. Most rows end at a branch that cannot be predicted,
+/// and whole batches make that rarer. The last batch reads past `end`.
+inline double sum_in_batches(const SweepMatrix& a, Index begin, Index end, const double* x) {
+  using Values = double __attribute__((vector_size(batch * sizeof(double))));
+  using Places = Index __attribute__((vector_size(batch * sizeof(Index))));
+  const Index weight_mask = a.has_equal_weights ? 0 : -1;
+  Values sums{};
+  for (Index e = begin, left = end - begin;; e += batch, left -= batch) {
+    const Local* const u = a.targets + e;
+    const double* const w = a.weights + (e & weight_mask);
+    const Values values{x[u[0]], x[u[1]], x[u[2]], x[u[3]]};
+    sums += Values{w[0], w[1], w[2], w[3]} * (Places{0, 1, 2, 3} < left ? values : Values{});
+    if (left <= batch) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  }
+}
+
 template <Sweep Kind, Index Width>
 void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
   const hn::CappedTag<double, Width> dd;
@@ -29,7 +47,11 @@ void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
     const Index end = Kind == Sweep::forward_from_zero ? a.uppers[row] : a.offsets[row + 1];
     hn::Vec<decltype(dd)> sums[count];
     for (auto& sum : sums) sum = hn::Zero(dd);
-    for (Index e = begin; e < end; ++e) {
+    // A forward pass would wait for the values that it reads past the end.
+    const bool takes_batches =
+        Width == 1 && Kind != Sweep::forward_from_zero && end + batch <= last;
+    if (takes_batches) sums[0] = hn::Set(dd, sum_in_batches(a, begin, end, x));
+    for (Index e = begin; !takes_batches && e < end; ++e) {
       if constexpr (Kind == Sweep::multiply) {
         const double* later = x + a.targets[std::min(e + ahead, last)] * Width;
         for (Index j = 0; j < Width; j += 8) hwy::Prefetch(later + j);
