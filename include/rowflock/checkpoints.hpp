@@ -30,10 +30,10 @@ struct CheckpointOptions {
   std::function<void()> before_saving{};
 };
 
-/// Lets one job save its progress: a call of kmeans(), choose_k(), spectral() or bisect(), whose
-/// options point here, and any neighbor_graph() before it. Such a call throws Interrupted when it
-/// has saved and stops, SystemError if the time limit has passed before it starts, and InputError
-/// if the checkpoint is damaged, or is of other data or options.
+/// Lets one job save its progress: a call of kmeans(), choose_k(), spectral(), bisect() or
+/// partition(), whose options point here, and any neighbor_graph() before it. Such a call throws
+/// Interrupted when it has saved and stops, SystemError if the time limit has passed before it
+/// starts, and InputError if the checkpoint is damaged, or is of other data or options.
 class Checkpoints {
  public:
   /// Collective.

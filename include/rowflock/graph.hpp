@@ -98,7 +98,7 @@ Graph distance_graph(MPI_Comm comm, DataView distances, const NeighborOptions& o
 
 /// neighbor_graph(), or what `checkpoints` hold of it. They own the result, and put it, as it then
 /// stands, into all their later files; `points` must stay valid for those. Its graph may be moved
-/// into spectral() or bisect().
+/// into spectral(), bisect() or partition().
 NeighborGraph& neighbor_graph(MPI_Comm comm, DataView points, const NeighborOptions& options,
                               Checkpoints& checkpoints);
 

@@ -6,6 +6,7 @@
 #include "rowflock/graph.hpp"
 #include "rowflock/io.hpp"
 #include "rowflock/kmeans.hpp"
+#include "rowflock/partition.hpp"
 #include "rowflock/progress.hpp"
 #include "rowflock/report.hpp"
 #include "rowflock/run_folder.hpp"

@@ -47,6 +47,12 @@ struct GraphScores {
   /// The sum over clusters of the weight that leaves each, over its total degree.
   double normalized_cut = 0;
   double modularity = 0;
+  /// The vertex weight of the heaviest cluster over the mean, less 1.
+  double balance = 0;
+  /// The sum over the vertices of how many other clusters each has a neighbour in.
+  Index communication_volume = 0;
+  /// The vertex weight of each cluster, in ascending order of label.
+  std::vector<double> part_weights{};
 };
 
 GraphScores score_graph(MPI_Comm comm, const Graph& graph, std::span<const Index> labels);

@@ -5,9 +5,9 @@ cmake_minimum_required(VERSION 4.4)
 
 # From the bottom up. Folders on one level do not include each other.
 set(levels core "comm,kernels" "storage,points" "k_means,graph" "neighbors,cut,eigen" embedding
-    "bisection,spectral_clustering,score" jobs "io,generate" report cli)
+    "bisection,partitioning,spectral_clustering,score" jobs "io,generate" report cli)
 # These know nothing of files, clocks or progress.
-set(algorithms "kernels|points|k_means|graph|neighbors|cut|eigen|embedding|bisection|spectral_clustering|score")
+set(algorithms "kernels|points|k_means|graph|neighbors|cut|eigen|embedding|bisection|partitioning|spectral_clustering|score")
 # Libraries, each with the only folders that may include it.
 set(confined "petsc|slepc=eigen" "hwy/=kernels|eigen" "hdf5|netcdf|arrow/|parquet/=io" "CLI/=cli")
 

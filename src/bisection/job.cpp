@@ -5,29 +5,19 @@
 #include "bisection/disconnected.hpp"
 #include "bisection/split.hpp"
 #include "comm/sums.hpp"
-#include "graph/assemble.hpp"
+#include "graph/cut_measures.hpp"
 
 namespace rowflock::bisection {
 namespace {
 
-/// A balanced cut is also sought along so many further eigenvectors. One is for the picture.
-constexpr Index spares_for_balance = 3;
+/// One further eigenvector guards the Fiedler vector, and serves the picture.
+constexpr Index spares = 1;
 /// A vector whose residual is above this part of λ₃ may be a mixture of several.
 constexpr double resolved = 0.1;
 /// Sides are as good as separate if less than this part of their edges is cut.
 constexpr double separate = 1e-9;
 /// Fractional weights may sum to less than 1, and one side must never be allowed them all.
 constexpr double nearly_all = 1 - 1e-12;
-
-Buffer<double> checked_vertex_weights(const LocalGraph& graph, Buffer<double> weights) {
-  const Comm& comm = graph.comm();
-  if (!comm.any(!weights.empty())) weights.assign(graph.rows(), 1);
-  const auto is_usable = [](double weight) { return weight >= 0 && weight <= largest_weight; };
-  if (comm.any(std::ssize(weights) != graph.rows() || !std::ranges::all_of(weights, is_usable)) ||
-      sum_all(comm, weights) == 0)
-    refuse("every vertex needs a weight from 0 to 1e100, and not all of them 0");
-  return weights;
-}
 
 class Bisect final : public Job<BisectResult> {
  public:
@@ -44,7 +34,7 @@ class Bisect final : public Job<BisectResult> {
     if (!(options.balance.value_or(0) >= 0))
       refuse("`balance` must be 0 or more, not {}", *options.balance);
     if (!halves_) return;
-    weights_ = checked_vertex_weights(graph_, std::move(vertex_weights));
+    weights_ = cut::checked_vertex_weights(graph_, std::move(vertex_weights));
     const double total = sum_all(comm_, weights_);
     side_limit_ =
         std::min((1 + options.balance.value_or(0)) * std::ceil(total / 2), total * nearly_all);
@@ -61,7 +51,7 @@ class Bisect final : public Job<BisectResult> {
         return finish();
       case Task::refining_cut: {
         auto sides = step_part(cut_, [&] {
-          return cut::balanced_cut(hierarchy_, weights_, vectors_, side_limit_, state_.cut,
+          return cut::balanced_cut(hierarchy_, weights_, {2, side_limit_}, state_.cut,
                                    Random(options_.seed));
         });
         if (!sides) return {};
@@ -94,14 +84,8 @@ class Bisect final : public Job<BisectResult> {
 
  private:
   embedding::Request request(Buffer<Label> pieces, Label n_pieces) const {
-    return {std::move(pieces),
-            n_pieces,
-            2,
-            options_.balance ? spares_for_balance : 1,
-            options_.laplacian,
-            0,
-            options_.eigen,
-            options_.seed};
+    return {std::move(pieces), n_pieces,     2, spares, options_.laplacian, 0,
+            options_.eigen,    options_.seed};
   }
 
   /// A disconnected graph is split between its components, unless that cannot give halves.
@@ -162,16 +146,17 @@ class Bisect final : public Job<BisectResult> {
     }
     if (!options_.balance) return;
     result_.cut_before = cut_weight(graph_, hierarchy_.to_ordered(result_.labels));
-    if (state_.cut.rounds == 0) state_.cut.sides = result_.labels;
+    if (state_.cut.rounds == 0) state_.cut.labels = result_.labels;
   }
 
-  void take_balanced(cut::Sides sides) {
+  void take_balanced(Buffer<Label> sides) {
     // Label 0 stays with the side on which the Fiedler vector is higher.
     const std::vector<double> heights = sum_by_label(comm_, result_.fiedler, sides, 2);
     for (Label& side : sides) side = heights[0] < heights[1] ? 1 - side : side;
     result_.side_weights = sum_by_label(comm_, weights_, sides, 2);
     result_.labels = std::move(sides);
-    if (const double heavier = std::ranges::max(result_.side_weights); heavier > side_limit_)
+    if (const double heavier = std::ranges::max(result_.side_weights);
+        heavier > side_limit_ * (1 + cut::load_rounding))
       refuse(
           "no split was found with each side at most {:.9g} in vertex weight; the nearest has "
           "{:.9g}, so raise `balance`",
@@ -223,7 +208,7 @@ class Bisect final : public Job<BisectResult> {
   /// The vectors along which the graph is split, the best first.
   Matrix<double> vectors_;
   JobPointer<embedding::Embedding> embed_;
-  JobPointer<cut::Sides> cut_;
+  JobPointer<Buffer<Label>> cut_;
   BisectResult result_;
 };
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
-#include "storage/staged_files.hpp"
+#include "cli/metis_output.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -32,12 +32,7 @@ class Bisect final : public Command {
     if (bisect_.balance) invocation.options.refuse_any({"--split"}, "with --balance");
     LongRun run(invocation, output_);
     bisect_.checkpoints = run.checkpoints();
-    std::filesystem::path name = std::filesystem::path(input_.file.paths[0]).filename();
-    if (name.extension() == ".gz") name = name.stem();
-    const std::string partition = name.extension() == ".graph" ? name.string() + ".part.2" : "";
-    if (!partition.empty() && !output_.overwrite && !run.folder().resumes() &&
-        run.folder().finished_summary().empty())
-      refuse_to_replace(MPI_COMM_WORLD, {run.folder().path() / partition});
+    const MetisOutput metis(input_.file, 2, output_, run);
     if (bisect_.balance >= 1) run.note("a --balance of 1 or more allows any split; 3% is 0.03");
     bisect_.seed = output_.seed;
     bisect_.eigen.petsc_arguments = invocation.petsc_arguments;
@@ -53,8 +48,7 @@ class Bisect final : public Command {
     describe(result.graph, result.spectrum, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("fiedler", result.fiedler, "fiedler");
-    if (!partition.empty())
-      write_csv(MPI_COMM_WORLD, run.folder().add(partition), result.labels, {});
+    metis.write(result.labels);
     if (result.cut_before) {
       run["cut_before"] = *result.cut_before;
       run["side_weights"] = result.side_weights;

@@ -24,7 +24,8 @@ class NeighborsOnly final : public Command {
     NeighborGraph& result = input_.connect(input, run);
     if (result.neighbors.cols == 0)
       refuse(
-          "cannot resume from {}: it is of spectral or bisect, which keep no lists of neighbours",
+          "cannot resume from {}: it is of spectral, bisect or partition, which keep no lists of "
+          "neighbours",
           run.folder().checkpoint().string());
     number_as_input(run.comm(), input.dropped, result);
 

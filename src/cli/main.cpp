@@ -28,8 +28,8 @@ ExitCode run(std::vector<std::string> words) {
     if (const char* wanted = std::getenv("ROWFLOCK_INSTRUCTION_SET")) use_instruction_set(wanted);
     std::vector<std::unique_ptr<cli::Command>> commands;
     for (const auto make :
-         {cli::kmeans_command, cli::spectral_command, cli::bisect_command, cli::graph_command,
-          cli::predict_command, cli::score_command, cli::generate_command}) {
+         {cli::kmeans_command, cli::spectral_command, cli::bisect_command, cli::partition_command,
+          cli::graph_command, cli::predict_command, cli::score_command, cli::generate_command}) {
       commands.push_back(make());
     }
     cli::dispatch(commands, std::move(words));

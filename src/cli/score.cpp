@@ -23,7 +23,8 @@ class Score final : public Command {
                      "Labels: .npy, HDF5, Parquet, or text with the label last on each line");
     options.value("--truth", truth_, "True labels, likewise: gives ARI and NMI");
     options.value("--points", points_path_, "Points: gives inertia, silhouette and Davies-Bouldin");
-    options.value("--graph", graph_path_, "A graph: gives cut, normalized cut and modularity");
+    options.value("--graph", graph_path_,
+                  "A graph: gives cut, modularity, balance and communication volume");
     options.choice<bool>("--match", matches_ids_, {{"id", true}, {"position", false}},
                          "id pairs the rows of two files by their IDs, if both have any");
     declare_metric(options, for_points_.metric);
@@ -182,6 +183,10 @@ class Score final : public Command {
     tell(run, "cut_weight", "cut weight", scores.cut_weight);
     tell(run, "normalized_cut", "normalized cut", scores.normalized_cut);
     tell(run, "modularity", "modularity", scores.modularity);
+    tell(run, "balance", "balance", scores.balance);
+    run["communication_volume"] = scores.communication_volume;
+    run.show("communication", std::to_string(scores.communication_volume));
+    run[key::part_weights] = scores.part_weights;
   }
 
   std::string labels_;

@@ -10,6 +10,7 @@ namespace {
 std::string_view renamed(std::string_view word) {
   static const std::map<std::string_view, std::string_view> words{
       {"n_clusters", "-k"},
+      {"n_parts", "-k"},
       {"max_clusters", "--max-k"},
       {"n_nearest", "--nearest"},
       {"n_neighbors", "--neighbors"},

@@ -1,25 +1,27 @@
 #pragma once
 
 #include "core/job.hpp"
-#include "cut/small_graph.hpp"
-#include "graph/hierarchy.hpp"
+#include "cut/levels.hpp"
 
 namespace rowflock::cut {
 
+/// A load may pass its limit by this part, in the rounding of fractional weights.
+constexpr double load_rounding = 1e-13;
+
 struct State {
-  /// The best split so far, in the graph's given order. At first it is any, balanced or not.
-  Sides sides;
-  /// The rounds that are done, and how many of the last ones gained next to nothing.
+  /// The best partition so far, in the graph's given order. At first it is empty, or one to beat.
+  Buffer<Label> labels;
   int rounds = 0;
-  int misses = 0;
 };
 
-/// Multilevel bisection: the smallest cut found with each side at most `limit` in weight. The first
-/// round splits a coarse level along combinations of the columns of `vectors`, and each further one
-/// improves a band around the cut. The result is overloaded only if no balanced split was found.
-/// All rows are in the graph's given order.
-JobPointer<Sides> balanced_cut(Hierarchy& hierarchy, const Buffer<double>& vertex_weights,
-                               const Matrix<double>& vectors, double limit, State& state,
-                               Random random);
+/// The weights of the own vertices, or 1 for each if no rank has any. Collective. Throws InputError
+/// if they are not usable.
+Buffer<double> checked_vertex_weights(const LocalGraph& graph, Buffer<double> weights);
+
+/// Multilevel partitioning: the smallest cut found into parts that are not empty, and within the
+/// limit if that can be met. The first round works through the coarse levels, and each further one
+/// refines the graph itself. All rows are in the graph's given order.
+JobPointer<Buffer<Label>> balanced_cut(Hierarchy& hierarchy, const Buffer<double>& vertex_weights,
+                                       Goal goal, State& state, Random random);
 
 }  // namespace rowflock::cut

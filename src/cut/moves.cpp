@@ -16,10 +16,10 @@ constexpr int most_passes = 10;
 
 class Mover {
  public:
-  Mover(const SmallGraph& graph, Sides& sides, double limit)
+  Mover(const SmallGraph& graph, Sides& sides, Limits limits)
       : graph_(graph),
         sides_(sides),
-        limit_(limit),
+        limits_(limits),
         loads_(loads_of(graph, sides)),
         gains_(graph.size()),
         degrees_(graph.size()),
@@ -37,14 +37,14 @@ class Mover {
     }
   }
 
-  Quality quality() const { return Quality::of(cut_, loads_, limit_); }
+  Quality quality() const { return Quality::of(cut_, loads_, limits_); }
 
   bool pass() {
     const Quality start = quality();
     queues_ = {};
-    for (Local v = graph_.n_fixed; v < graph_.size(); ++v) {
+    for (Local v = 0; v < graph_.size(); ++v) {
       // To shed weight, any vertex will do; a whole component has no boundary.
-      if (gains_[v] > -degrees_[v] || degrees_[v] == 0 || loads_[sides_[v]] > limit_) enqueue(v);
+      if (gains_[v] > -degrees_[v] || degrees_[v] == 0 || excess(sides_[v]) > 0) enqueue(v);
     }
     const auto patience = std::clamp<std::size_t>((queues_[0].size() + queues_[1].size()) / 2,
                                                   least_patience, most_patience);
@@ -73,6 +73,8 @@ class Mover {
     }
   };
 
+  double excess(Label side) const { return loads_[side] - limits_[side]; }
+
   void enqueue(Local v) { queues_[sides_[v]].push({gains_[v], ++clock_, v}); }
 
   /// The next vertex to move, or −1. A side may be overloaded by one vertex on the way.
@@ -83,11 +85,10 @@ class Mover {
       while (!queue.empty() &&
              (locked_[queue.top().vertex] != 0 || queue.top().gain != gains_[queue.top().vertex]))
         queue.pop();
-      open[side] =
-          !queue.empty() && (loads_[1 - side] <= limit_ || loads_[1 - side] < loads_[side]);
+      open[side] = !queue.empty() && (excess(1 - side) <= 0 || excess(1 - side) < excess(side));
     }
     if (!open[0] && !open[1]) return -1;
-    const auto merit = [&](int side) { return std::pair(queues_[side].top().gain, loads_[side]); };
+    const auto merit = [&](int side) { return std::pair(queues_[side].top().gain, excess(side)); };
     const int side = !open[0] || (open[1] && merit(1) > merit(0)) ? 1 : 0;
     const Local v = queues_[side].top().vertex;
     queues_[side].pop();
@@ -102,13 +103,13 @@ class Mover {
     gains_[v] = -gains_[v];
     graph_.for_each_edge(v, [&](Local u, double weight) {
       gains_[u] += sides_[u] == sides_[v] ? -2 * weight : 2 * weight;
-      if (requeue && locked_[u] == 0 && u >= graph_.n_fixed) enqueue(u);
+      if (requeue && locked_[u] == 0) enqueue(u);
     });
   }
 
   const SmallGraph& graph_;
   Sides& sides_;
-  double limit_;
+  Limits limits_;
   std::array<double, 2> loads_;
   double cut_ = 0;
   Buffer<double> gains_;
@@ -120,8 +121,8 @@ class Mover {
 
 }  // namespace
 
-Quality move_vertices(const SmallGraph& graph, Sides& sides, double limit) {
-  Mover mover(graph, sides, limit);
+Quality move_vertices(const SmallGraph& graph, Sides& sides, Limits limits) {
+  Mover mover(graph, sides, limits);
   for (int pass = 0; pass < most_passes && mover.pass(); ++pass) {
   }
   return mover.quality();

@@ -5,21 +5,12 @@
 namespace rowflock::cut {
 namespace {
 
-/// Ratings vary at random by this part, so that each cycle sees another coarsening.
+/// Ratings vary at random by this part, so that each trial sees another coarsening.
 constexpr double rating_noise = 0.2;
 /// Keeps the rating of a weightless vertex finite.
 constexpr double least_mass = 1e-9;
 
 }  // namespace
-
-void append_rows(const Graph& rows, SmallGraph& to) {
-  const Index first = to.offsets.back();
-  for (Index v = 1; v <= rows.rows(); ++v) to.offsets.push_back(first + rows.offsets[v]);
-  to.targets.insert(to.targets.end(), rows.neighbors.begin(), rows.neighbors.end());
-  to.weights.insert(to.weights.end(), rows.weights.begin(), rows.weights.end());
-  to.vertex_weights.insert(to.vertex_weights.end(), rows.vertex_weights.begin(),
-                           rows.vertex_weights.end());
-}
 
 std::array<double, 2> loads_of(const SmallGraph& graph, const Sides& sides) {
   std::array<double, 2> loads{0, 0};
@@ -27,21 +18,19 @@ std::array<double, 2> loads_of(const SmallGraph& graph, const Sides& sides) {
   return loads;
 }
 
-Quality quality_of(const SmallGraph& graph, const Sides& sides, double limit) {
+Quality quality_of(const SmallGraph& graph, const Sides& sides, Limits limits) {
   double cut = 0;
   for (Local v = 0; v < graph.size(); ++v) {
     if (sides[v] == 0)
       graph.for_each_edge(v, [&](Local u, double weight) { cut += sides[u] * weight; });
   }
-  return Quality::of(cut, loads_of(graph, sides), limit);
+  return Quality::of(cut, loads_of(graph, sides), limits);
 }
 
-Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heaviest,
-                       Random random) {
+Coarsening match_pairs(const SmallGraph& graph, double heaviest, Random random) {
   const Local n = graph.size();
   const Buffer<double>& mass = graph.vertex_weights;
   Buffer<Local> mates(n, -1);
-  for (Local v = 0; v < graph.n_fixed; ++v) mates[v] = v;
   // Random within short runs, which stay in cache.
   constexpr Local run = 256;
   const Buffer<Local> within = random.permutation(run);
@@ -51,8 +40,7 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
     Local mate = v;
     double best = 0;
     graph.for_each_edge(v, [&](Local u, double weight) {
-      if (mates[u] >= 0 || mass[u] + mass[v] > heaviest || (!sides.empty() && sides[u] != sides[v]))
-        return;
+      if (mates[u] >= 0 || mass[u] + mass[v] > heaviest) return;
       const double rating = weight * weight / (mass[u] + least_mass * heaviest) *
                             (1 + rating_noise * random.uniform(u));
       if (rating > best) std::tie(best, mate) = std::pair(rating, u);
@@ -64,7 +52,6 @@ Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heavi
   Coarsening result;
   result.parents.resize(n);
   SmallGraph& coarse = result.graph;
-  coarse.n_fixed = graph.n_fixed;
   for (Local v = 0; v < n; ++v) {
     if (mates[v] < v) continue;
     result.parents[v] = result.parents[mates[v]] = coarse.size();

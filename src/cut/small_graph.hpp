@@ -13,13 +13,19 @@ using Sides = Buffer<Label>;
 /// A graph of bounded size that one rank holds whole.
 struct SmallGraph {
   Buffer<Index> offsets{0};
-  Buffer<Local> targets;
-  Buffer<double> weights;
-  Buffer<double> vertex_weights;
-  /// The first `n_fixed` vertices never change sides. They stand for the rest of a larger graph.
-  Local n_fixed = 0;
+  Buffer<Local> targets{};
+  Buffer<double> weights{};
+  Buffer<double> vertex_weights{};
 
   Local size() const { return static_cast<Local>(vertex_weights.size()); }
+
+  double total_weight() const { return std::reduce(vertex_weights.begin(), vertex_weights.end()); }
+
+  /// Makes a vertex of the entries that were added since the last one.
+  void end_row(double vertex_weight) {
+    offsets.push_back(std::ssize(targets));
+    vertex_weights.push_back(vertex_weight);
+  }
 
   template <class Visit>
   void for_each_edge(Local vertex, Visit visit) const {
@@ -27,27 +33,31 @@ struct SmallGraph {
   }
 };
 
-/// Adds a whole graph's rows after those that `to` has.
-void append_rows(const Graph& rows, SmallGraph& to);
+/// In a band around a cut, the first vertices stand for the rest of the two sides.
+constexpr Local n_terminals = 2;
 
-/// Better splits compare less: balance comes first, then the cut, then evenness.
+/// The most that each side may weigh.
+using Limits = std::array<double, 2>;
+
+/// Better cuts compare less: balance comes first, then the weight of the cut, then evenness.
 struct Quality {
-  /// The heavier side's weight beyond the limit.
+  /// The weight beyond the limits.
   double overload = 0;
   double cut = 0;
-  double heavier = 0;
+  /// Of two sides, the higher load less its limit.
+  double excess = 0;
 
-  static Quality of(double cut, std::array<double, 2> loads, double limit) {
-    const double heavier = std::max(loads[0], loads[1]);
-    return {std::max(0.0, heavier - limit), cut, heavier};
+  static Quality of(double cut, std::array<double, 2> loads, Limits limits) {
+    const double excess = std::max(loads[0] - limits[0], loads[1] - limits[1]);
+    return {std::max(0.0, excess), cut, excess};
   }
   bool operator<(const Quality& other) const {
-    return std::tie(overload, cut, heavier) < std::tie(other.overload, other.cut, other.heavier);
+    return std::tie(overload, cut, excess) < std::tie(other.overload, other.cut, other.excess);
   }
 };
 
 std::array<double, 2> loads_of(const SmallGraph& graph, const Sides& sides);
-Quality quality_of(const SmallGraph& graph, const Sides& sides, double limit);
+Quality quality_of(const SmallGraph& graph, const Sides& sides, Limits limits);
 
 struct Coarsening {
   SmallGraph graph;
@@ -55,8 +65,7 @@ struct Coarsening {
   Buffer<Local> parents;
 };
 
-/// Joins random pairs along heavy edges, up to `heaviest` in weight. If `sides` is not empty, no
-/// pair spans the cut.
-Coarsening match_pairs(const SmallGraph& graph, const Sides& sides, double heaviest, Random random);
+/// Joins random pairs along heavy edges, up to `heaviest` in weight.
+Coarsening match_pairs(const SmallGraph& graph, double heaviest, Random random);
 
 }  // namespace rowflock::cut

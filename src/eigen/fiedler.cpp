@@ -1,8 +1,8 @@
 #include "eigen/fiedler.hpp"
 
-#include <malloc.h>
 #include <cmath>
 
+#include "core/heap.hpp"
 #include "eigen/shifted_operator.hpp"
 
 namespace rowflock::eigen {
@@ -13,8 +13,9 @@ constexpr Index most_runs = 200;
 constexpr PetscInt short_basis = 6;
 constexpr PetscInt long_basis = 10;
 constexpr PetscInt few_restarts = 6;
-/// If so many runs are not enough, the lowest eigenvalues crowd, and short runs would stagnate.
-/// Each further one then gets a larger basis and more restarts, up to these.
+/// If so many runs, of all vectors together, are not enough, the lowest eigenvalues crowd, and
+/// short runs would stagnate. Each further one then gets a larger basis and more restarts, up to
+/// these.
 constexpr Index usual_runs = 10;
 constexpr Index largest_basis = 32;
 constexpr Index most_restarts = 100;
@@ -72,7 +73,7 @@ class Fiedler final : public Job<Eigenpairs> {
     if (next_column() && state_.steps < most_runs) return {};
     // The basis makes room for the result.
     check(EPSReset(eps_));
-    malloc_trim(0);
+    release_free_memory();
     return Eigenpairs{state_.values, block_.vectors()};
   }
 

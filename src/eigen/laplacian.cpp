@@ -22,6 +22,17 @@ LaplacianRows::LaplacianRows(const LocalGraph& graph, std::span<const double> su
   }
 }
 
+void LaplacianRows::damp_borders() {
+  constexpr double heavy_share = 0.5;
+  for (Index v = 0; v < graph_.rows(); ++v) {
+    double across = 0;
+    for (Index e = graph_.offsets[v + 1]; e-- > uppers_[v] && graph_.targets[e] >= graph_.rows();)
+      across += std::abs(graph_.weights[e]);
+    if (diagonal_[v] > 0 && across > heavy_share * diagonal_[v])
+      inverse_diagonal_[v] = 1 / (diagonal_[v] + across / 2);
+  }
+}
+
 void LaplacianRows::sweep(kernels::Sweep kind, Index width, const double* b, double* x,
                           double* out) const {
   if (kind != kernels::Sweep::forward_from_zero) graph_.halo.update(x, width);

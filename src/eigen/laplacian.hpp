@@ -19,6 +19,11 @@ class LaplacianRows {
 
   const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
 
+  /// Between ranks, Gauss-Seidel is Jacobi's method, which does not smooth along heavy edges unless
+  /// it is damped. This lowers inverse_diagonal() where they are (the ℓ1 smoother of Baker,
+  /// Falgout, Kolev and Yang).
+  void damp_borders();
+
   /// Makes products with one vector faster in a graph without locality, at a cost in memory.
   void use_tiles() { tiles_.emplace(graph_, has_equal_weights_); }
 

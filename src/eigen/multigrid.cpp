@@ -32,8 +32,7 @@ constexpr double fast_share = 1.0 / 8;
 
 }  // namespace
 
-Multigrid::Multigrid(const LaplacianRows& finest, double surplus, Hierarchy& hierarchy,
-                     bool has_locality)
+Multigrid::Multigrid(LaplacianRows& finest, double surplus, Hierarchy& hierarchy, bool has_locality)
     : hierarchy_(hierarchy), surplus_(surplus), has_locality_(has_locality), grids_{{&finest}} {}
 
 Multigrid::~Multigrid() {
@@ -64,7 +63,9 @@ void Multigrid::coarsen_slow_parts() {
   Leaders leaders = aggregate(graph);
   const Buffer<double> reach_of_leader = look_up(graph.halo, reach, leaders);
   for (Index v = 0, core = -1; v < graph.rows(); ++v) {
-    if (reach_of_leader[v] >= least) leaders[v] = core = core < 0 ? leaders[v] : core;
+    if (reach_of_leader[v] < least) continue;
+    if (core < 0) core = leaders[v];
+    leaders[v] = core;
   }
   has_merged_core_ = hierarchy_.add_level(std::move(leaders), true);
   if (has_merged_core_) add_grids();
@@ -86,6 +87,8 @@ void Multigrid::add_grids() {
     }
     grids_.push_back({&coarse_matrices_.emplace_back(*graph, surplus)});
   }
+  for (Index number = 0; depth() > 1 && number < depth(); ++number)
+    grids_[number].matrix->damp_borders();
   const LocalGraph& last = hierarchy_.coarsest();
   last.comm().agree([&] {
     if (last.rows() == last.total_rows() && last.rows() <= most_inverted) invert_last();

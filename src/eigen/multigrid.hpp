@@ -14,7 +14,7 @@ class Multigrid {
  public:
   /// `finest` is of the hierarchy's graph, with this surplus at each vertex. Coarse levels are
   /// built only if it `has_locality`.
-  Multigrid(const LaplacianRows& finest, double surplus, Hierarchy& hierarchy, bool has_locality);
+  Multigrid(LaplacianRows& finest, double surplus, Hierarchy& hierarchy, bool has_locality);
   Multigrid(const Multigrid&) = delete;
   Multigrid& operator=(const Multigrid&) = delete;
   ~Multigrid();
@@ -26,8 +26,8 @@ class Multigrid {
   bool may_deepen() const { return depth() == 1 && !is_slow_; }
 
   /// Builds the coarse levels, unless it has. A small-world graph gets some only if the inverse
-  /// diagonal `is_slow`: they are for paths and sheets that hang from its core, which becomes one
-  /// vertex on each rank.
+  /// diagonal `is_slow`: they are for paths and sheets that hang from its core, which becomes about
+  /// one vertex for each rank.
   void build(bool is_slow = false);
 
   /// x ≈ B⁻¹b.
@@ -35,7 +35,7 @@ class Multigrid {
 
  private:
   struct Grid {
-    const LaplacianRows* matrix;
+    LaplacianRows* matrix;
     Buffer<double> residual{};
     /// This grid's problem, when it is posed by the finer one.
     Buffer<double> b{};

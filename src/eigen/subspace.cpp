@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/heap.hpp"
 #include "core/rows.hpp"
 #include "eigen/dense.hpp"
 
@@ -138,6 +139,7 @@ void Subspace::shrink() {
   size_ = width_;
   strip_ = {};
   product_ = {};
+  release_free_memory();
   set_room(size_ + 1);
 }
 

@@ -23,6 +23,12 @@ struct BreadthFirst {
 
   /// Moves the frontier on by one edge. Collective.
   void advance() {
+    advance([](Local /*vertex*/, Label /*mark*/) { return true; });
+  }
+
+  /// The same, but only to vertices for which `admits(vertex, mark)` holds.
+  template <class Admits>
+  void advance(Admits admits) {
     struct Arrival {
       Index vertex;
       Index mark;
@@ -33,7 +39,7 @@ struct BreadthFirst {
       graph.prefetch_edges(last, i);
       const Label mark = marks[last[i]];
       graph.for_each_edge(last[i], [&](Local u, double /*weight*/) {
-        if (marks[u] >= 0) return;
+        if (marks[u] >= 0 || !admits(u, mark)) return;
         marks[u] = mark;
         u < graph.rows() ? frontier.push_back(u)
                          : elsewhere.push_back({graph.halo.global(u), mark});

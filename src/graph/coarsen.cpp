@@ -15,39 +15,65 @@ constexpr double strong = 0.25;
 /// heaviest.
 constexpr double weak = 0.05;
 
+/// With chance, one vertex in so many gets an early turn to found a group, and weights vary by this
+/// part.
+constexpr Index scatter = 8;
+constexpr double tie_noise = 1e-6;
 /// A group within one rank saves messages, so an edge to a ghost counts for this part.
 constexpr double ghost_share = 0.5;
 
+double with_noise(double weight, const std::optional<Random>& chance, Index v, Index u) {
+  return chance ? weight * (1 + tie_noise * chance->uniform((v << 32U) + u)) : weight;
+}
+
 /// Vertices with enough free neighbours along strong edges found groups. Others get −1.
-Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest) {
+Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest,
+                     const std::optional<Random>& chance) {
   const Index rows = graph.rows();
   Leaders leaders(graph.halo.n_local(), -1);
   std::vector<std::pair<double, Local>> free;
-  for (Local v = 0; v < rows; ++v) {
-    if (leaders[v] >= 0) continue;
+  const auto try_founding = [&](Local v) {
+    if (leaders[v] >= 0) return;
     free.clear();
     Index strong_edges = 0;
     graph.for_each_edge(v, [&](Local u, double weight) {
       if (u >= rows || weight < strong * std::max(heaviest[v], heaviest[u])) return;
       ++strong_edges;
-      if (leaders[u] < 0) free.emplace_back(-weight, u);
+      if (leaders[u] < 0) free.emplace_back(-with_noise(weight, chance, v, u), u);
     });
     const Index taken = std::min(size - 1, std::ssize(free));
-    if (taken == 0 || taken < std::min<Index>(size / 2, (strong_edges + 1) / 2)) continue;
+    if (taken == 0 || taken < std::min<Index>(size / 2, (strong_edges + 1) / 2)) return;
     std::ranges::partial_sort(free, free.begin() + taken);
     leaders[v] = graph.halo.global(v);
     for (Index i = 0; i < taken; ++i) leaders[free[i].second] = leaders[v];
-  }
+  };
+  for (Index first = 0; chance && first + scatter <= rows; first += scatter)
+    try_founding(static_cast<Local>(first + chance->below(-first, scatter)));
+  for (Local v = 0; v < rows; ++v) try_founding(v);
   return leaders;
+}
+
+/// Each vertex draws one of its edges by weight, and if that leads to a ghost, joins its group.
+void blur_borders(const LocalGraph& graph, Leaders& leaders, Random random) {
+  graph.halo.update(leaders.data());
+  const Buffer<double> degrees = graph.degrees();
+  for (Index v = 0; v < graph.rows(); ++v) {
+    double left = random.uniform(graph.halo.global(v)) * degrees[v];
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      if (u < graph.rows() || left < 0) return;
+      left -= weight;
+      if (left < 0) leaders[v] = leaders[u];
+    });
+  }
 }
 
 }  // namespace
 
-Leaders aggregate(const LocalGraph& graph) {
+Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance) {
   const Halo& halo = graph.halo;
   const Index rows = graph.rows();
   const Buffer<double> heaviest = graph.heaviest_edges();
-  Leaders leaders = found_groups(graph, heaviest);
+  Leaders leaders = found_groups(graph, heaviest, chance);
 
   // Each vertex that is left follows its heaviest edge into a group.
   std::vector<std::pair<Local, Local>> following_ghosts;
@@ -56,13 +82,14 @@ Leaders aggregate(const LocalGraph& graph) {
     double best = weak * heaviest[v];
     Local followed = v;
     graph.for_each_edge(v, [&](Local u, double weight) {
-      const double pull = u >= rows ? ghost_share * weight : leaders[u] >= 0 ? weight : 0;
+      const double share = u >= rows ? ghost_share : leaders[u] >= 0 ? 1 : 0;
+      const double pull = share * with_noise(weight, chance, v, u);
       if (pull > best) std::tie(best, followed) = std::pair(pull, u);
     });
     if (followed >= rows) following_ghosts.emplace_back(v, followed);
     leaders[v] = followed == v ? halo.global(v) : leaders[followed];
   }
-  // Of two that wait for each other, the lower founds the group.
+  // The ghosts' leaders were unknown so far. If one still is, the lower of the two founds a group.
   for (const bool is_last : {false, true}) {
     halo.update(leaders.data());
     for (const auto [v, u] : following_ghosts) {
@@ -72,6 +99,7 @@ Leaders aggregate(const LocalGraph& graph) {
         leaders[v] = halo.global(v);
     }
   }
+  if (chance) blur_borders(graph, leaders, chance->stream(0));
   leaders.resize(rows);
   return leaders;
 }
@@ -85,7 +113,9 @@ std::pair<Buffer<Index>, Index> number_groups(const LocalGraph& graph, Leaders l
   const std::span own = std::span(numbers).first(graph.rows());
   const Index count = std::ssize(own) - std::ranges::count(own, 0.0);
   auto next = static_cast<double>(graph.comm().sum_before(count));
-  for (double& number : own) next += std::exchange(number, next) > 0 ? 1 : 0;
+  for (double& number : own) {
+    if (number > 0) number = next++;
+  }
   known.update(numbers.data());
   for (Index v = 0; v < graph.rows(); ++v) leaders[v] = static_cast<Index>(numbers[local[v]]);
   return {std::move(leaders), count};

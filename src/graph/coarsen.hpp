@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/counting_sort.hpp"
+#include "core/random.hpp"
 #include "core/row_sums.hpp"
 #include "graph/local_graph.hpp"
 
@@ -12,8 +13,9 @@ namespace rowflock {
 using Leaders = Buffer<Index>;
 
 /// Groups of a few vertices that are joined by heavy edges, as in aggregation multigrid (Vaněk,
-/// Mandel and Brezina). Collective.
-Leaders aggregate(const LocalGraph& graph);
+/// Mandel and Brezina). They line up along the order of the vertices and the borders between ranks,
+/// which makes cuts there look cheap, unless they are left to `chance`. Collective.
+Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance = {});
 
 /// Groups as the vertices of a coarser graph. Everything is collective.
 struct Aggregates {

@@ -1,6 +1,5 @@
 #include "graph/local_graph.hpp"
 
-#include "comm/sums.hpp"
 #include "core/sorted_row.hpp"
 #include "graph/assemble.hpp"
 
@@ -44,17 +43,6 @@ Buffer<double> LocalGraph::heaviest_edges() const {
         v, [&](Local /*target*/, double weight) { heaviest[v] = std::max(heaviest[v], weight); });
   }
   return heaviest;
-}
-
-double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels) {
-  const Buffer<Label> all = graph.halo.extended(labels);
-  std::vector<double> cut;
-  for (Index v = 0; v < graph.rows(); ++v) {
-    graph.for_each_edge(v, [&](Local target, double weight) {
-      if (all[v] < all[target]) cut.push_back(weight);
-    });
-  }
-  return sum_all(graph.comm(), cut);
 }
 
 }  // namespace rowflock

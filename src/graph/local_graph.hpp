@@ -74,7 +74,4 @@ struct LocalGraph {
   Buffer<double> heaviest_edges() const;
 };
 
-/// The weight of the edges whose ends have different labels. Collective.
-double cut_weight(const LocalGraph& graph, const Buffer<Label>& labels);
-
 }  // namespace rowflock

@@ -15,7 +15,7 @@ struct VertexOrder {
 
 /// Grows a bounded number of cells from random vertices, and lines them up so that neighbours in
 /// the graph are close in memory, and on one rank. Aggregates cannot do this job: they
-/// end at a rank's border, which most edges cross until the graph is ordered. Collective.
+/// are founded within a rank, which most edges leave until the graph is ordered. Collective.
 VertexOrder find_ordering(const LocalGraph& graph);
 
 }  // namespace rowflock

@@ -196,7 +196,8 @@ Input read_file(const Source& source) {
   if (as == Content::edges || (named_as_edges && !as)) return read_edge_list(source);
   Input input = read_transposing(source, read_table);
   if (named_as_edges)
-    input.notes.emplace_back("read as points, despite its name; spectral and bisect take graphs");
+    input.notes.emplace_back(
+        "read as points, despite its name; spectral, bisect and partition take graphs");
   return input;
 }
 

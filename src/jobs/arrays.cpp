@@ -149,9 +149,13 @@ void list_arrays(Archive& archive, neighbors::State& state) {
 void list_arrays(Archive& archive, bisection::State& state) {
   list_eigensolver(archive, state.eigensolver);
   list_embedding(archive, "embedding/", state.embedding);
-  archive.spread("cut/sides", state.cut.sides);
+  archive.spread("cut/sides", state.cut.labels);
   archive.shared("cut/rounds", state.cut.rounds);
-  archive.shared("cut/misses", state.cut.misses);
+}
+
+void list_arrays(Archive& archive, cut::State& state) {
+  archive.spread("cut/labels", state.labels);
+  archive.shared("cut/rounds", state.rounds);
 }
 
 void list_arrays(Archive& archive, spectral_clustering::State& state) {

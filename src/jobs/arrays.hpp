@@ -13,6 +13,7 @@ namespace rowflock::jobs {
 void list_arrays(Archive& archive, k_means::State& state);
 void list_arrays(Archive& archive, neighbors::State& state);
 void list_arrays(Archive& archive, bisection::State& state);
+void list_arrays(Archive& archive, cut::State& state);
 void list_arrays(Archive& archive, spectral_clustering::State& state);
 
 }  // namespace rowflock::jobs

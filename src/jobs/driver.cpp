@@ -1,6 +1,5 @@
 #include "jobs/driver.hpp"
-
-#include <malloc.h>
+#include "core/heap.hpp"
 
 namespace rowflock::jobs {
 namespace {
@@ -49,7 +48,7 @@ Description describe(Task task) {
     case Task::splitting:
       return {"split", "splitting", {}, false};
     case Task::refining_cut:
-      return {"refine", "refining the cut"};
+      return {"refine", "refining the cut", "cut"};
   }
   return {};
 }
@@ -63,8 +62,7 @@ Driver::Driver(MPI_Comm comm, Checkpoints* checkpoints)
 }
 
 void Driver::begin_step(const Status& status) {
-  // What the last task has freed would stay resident, beside the next one's blocks of other sizes.
-  if (std::exchange(task_, status.task) != status.task) malloc_trim(0);
+  if (std::exchange(task_, status.task) != status.task) release_free_memory();
   const Description task = describe(status.task);
   comm_.report({task.phase, status.fraction, status.measure ? task.measure : "",
                 status.measure.value_or(0)});

@@ -2,6 +2,7 @@
 
 #include "graph/assemble.hpp"
 #include "jobs/driver.hpp"
+#include "partitioning/job.hpp"
 
 namespace rowflock {
 namespace {
@@ -70,6 +71,14 @@ BisectResult bisect(MPI_Comm comm, Graph graph, const BisectOptions& options) {
       [&](Hierarchy& hierarchy, const Graph& vertex_data, auto& state) {
         return bisection::split_in_two(hierarchy, vertex_data.vertex_weights, options, state);
       });
+}
+
+PartitionResult partition(MPI_Comm comm, Graph graph, const PartitionOptions& options) {
+  return run_on_graph<cut::State>(comm, std::move(graph), options,
+                                  [&](Hierarchy& hierarchy, const Graph& vertex_data, auto& state) {
+                                    return partitioning::split_in_parts(
+                                        hierarchy, vertex_data.vertex_weights, options, state);
+                                  });
 }
 
 SpectralResult spectral(MPI_Comm comm, Graph graph, const SpectralOptions& options) {

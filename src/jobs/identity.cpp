@@ -100,6 +100,14 @@ Identity identify(const std::string& graph, const BisectOptions& options) {
           }};
 }
 
+Identity identify(const std::string& graph, const PartitionOptions& options) {
+  return {"a partition", [=] {
+            return fmt::format("`n_parts = {}`\n`balance = {}`\n`seed = {}`\n{}", options.n_parts,
+                               options.balance, options.seed,
+                               graph.empty() ? "" : "data of " + graph);
+          }};
+}
+
 Identity identify(const std::string& graph, const SpectralOptions& options) {
   return {"spectral clustering", [=] {
             return fmt::format(

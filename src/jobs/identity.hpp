@@ -2,6 +2,7 @@
 
 #include "comm/comm.hpp"
 #include "rowflock/kmeans.hpp"
+#include "rowflock/partition.hpp"
 #include "rowflock/spectral.hpp"
 
 // What makes a job the same job. Everything is collective.
@@ -35,6 +36,7 @@ Identity identify(MPI_Comm comm, DataView points, const KMeansOptions& options,
 Identity identify(MPI_Comm comm, DataView points, const NeighborOptions& options);
 /// `graph` is a fingerprint, or empty if the checkpoint itself holds the graph.
 Identity identify(const std::string& graph, const BisectOptions& options);
+Identity identify(const std::string& graph, const PartitionOptions& options);
 Identity identify(const std::string& graph, const SpectralOptions& options);
 
 /// A size and checksums in words, by which to know the data again.

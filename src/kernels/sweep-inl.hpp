@@ -16,10 +16,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// entries early.
 constexpr Index ahead = 24;
 
+/// A Gauss-Seidel step that keeps less than this part of the old value does so only by rounding.
+constexpr double undamped = 1e-9;
 constexpr Index batch = 4;
 
 /// The sum of weight times x over some entries. Most rows end at a branch that cannot be predicted,
-/// and whole batches make that rarer. The last batch reads past `end`.
+/// and whole batches make that rarer. A whole batch of entries must follow `end`, since they may be
+/// read.
 inline double sum_in_batches(const SweepMatrix& a, Index begin, Index end, const double* x) {
   using Values = double __attribute__((vector_size(batch * sizeof(double))));
   using Places = Index __attribute__((vector_size(batch * sizeof(Index))));
@@ -62,6 +65,8 @@ void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
       for (Index v = 0; v < count; ++v)
         sums[v] = hn::MulAdd(weight, hn::LoadU(dd, neighbor + v * step), sums[v]);
     }
+    const double step_size = a.inverse_diagonal[row];
+    const double kept = 1 - step_size * a.diagonal[row];
 #pragma GCC unroll 16
     for (Index v = 0; v < count; ++v) {
       const Index at = row * Width + v * step;
@@ -69,8 +74,15 @@ void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
       if constexpr (Kind == Sweep::multiply) {
         result = hn::MulSub(hn::Set(dd, a.diagonal[row]), hn::LoadU(dd, x + at), result);
       } else if constexpr (Kind != Sweep::residual_of_forward) {
-        result =
-            hn::Mul(hn::Add(hn::LoadU(dd, b + at), result), hn::Set(dd, a.inverse_diagonal[row]));
+        result = hn::Mul(hn::Add(hn::LoadU(dd, b + at), result), hn::Set(dd, step_size));
+      }
+      if constexpr (Kind == Sweep::residual_of_forward || Kind == Sweep::backward) {
+        if (kept > undamped) {
+          const double factor = Kind == Sweep::backward ? kept
+                                : step_size > 0         ? kept / step_size
+                                                        : 0;
+          result = hn::MulAdd(hn::Set(dd, factor), hn::LoadU(dd, x + at), result);
+        }
       }
       hn::StoreU(result, dd, out + at);
     }

@@ -18,6 +18,7 @@ struct SweepMatrix {
   /// If so, only the first is read, which saves two thirds of the memory traffic.
   bool has_equal_weights;
   const double* diagonal;
+  /// A smaller value damps the row's Gauss-Seidel steps.
   const double* inverse_diagonal;
 };
 

@@ -58,6 +58,8 @@ std::string facts(const Json& summary) {
       {"iterations", "iterations"},
       {"converged", "converged"},
       {"cut_weight", "cut weight"},
+      {"communication_volume", "communication volume"},
+      {"balance", "balance"},
       {"lower_bound", "lower bound"},
       {"normalized_cut", "normalized cut"},
       {"modularity", "modularity"},
@@ -95,16 +97,21 @@ std::string clusters(const Scatter& scatter) {
   return section(fmt::format("{} ({} shown)", scatter.subject, scatter.dots.size()), chart.svg());
 }
 
-std::string sizes(const Json& list) {
+/// One bar for each cluster or part, and a line at any limit.
+std::string bars(const Json& list, const std::string& title, const Chart::Axis& each,
+                 const Chart::Axis& height, const Json& limit = {}) {
   std::vector<Dot> tops = numbered(list, 0);
   for (Dot& top : tops) top.label = static_cast<Label>(top.x);
+  const double level = limit.is_number() ? limit.get<double>() : 0;
+  const std::array ends{Dot{-0.4, level, 0}, Dot{static_cast<double>(list.size()) - 0.6, level, 0}};
   std::vector<Dot> extent = tops;
-  extent.insert(extent.end(), {{-0.4, 0, 0}, {static_cast<double>(list.size()) - 0.6, 0, 0}});
-  Chart chart(extent, {.name = "cluster", .counts = true}, {"rows", true, true});
+  extent.append_range(ends);
+  Chart chart(extent, each, height);
   chart.bars(tops, 0.8);
-  return section(tops.size() < list.size() ? fmt::format("Sizes of {} of the clusters", tops.size())
-                                           : "Cluster sizes",
-                 chart.svg());
+  if (level > 0) chart.line(ends);
+  return section(
+      tops.size() < list.size() ? fmt::format("{} ({} shown)", title, tops.size()) : title,
+      chart.svg());
 }
 
 std::string loss(const Json& curve) {
@@ -175,7 +182,16 @@ std::string report_page(const std::string& summary_text, const Scatter& scatter)
   std::string plots;
   if (!scatter.dots.empty()) plots += clusters(scatter);
   if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at(key::sizes));
-  if (summary.contains(key::sizes)) plots += sizes(summary[key::sizes]);
+  if (summary.contains(key::part_weights)) {
+    plots +=
+        bars(summary[key::part_weights],
+             summary.contains(key::weight_limit) ? "Part weights, and their limit" : "Part weights",
+             {.name = "part", .counts = true}, {"weight", true},
+             summary.value(key::weight_limit, Json()));
+  } else if (summary.contains(key::sizes)) {
+    plots += bars(summary[key::sizes], "Cluster sizes", {.name = "cluster", .counts = true},
+                  {"rows", true, true});
+  }
   if (summary.contains(key::loss_curve)) plots += loss(summary[key::loss_curve]);
   if (summary.contains(key::trials)) plots += trials(summary[key::trials], summary.at(key::k));
   if (summary.contains(key::eigenvalues))

@@ -37,8 +37,10 @@ std::vector<std::string> earlier_files(const fs::path& folder) {
   const std::vector<std::string> known = result_names();
   for (const auto& listed : summary[key::files]) {
     const std::string name = listed.is_string() ? listed.get<std::string>() : "";
+    const std::string_view stem =
+        std::string_view(name).substr(0, name.find_last_not_of("0123456789") + 1);
     const bool is_partition =
-        name.ends_with(".graph.part.2") && name.find('/') == std::string::npos;
+        stem.ends_with(".graph.part.") && stem.size() < name.size() && !name.contains('/');
     if (is_partition || std::ranges::count(known, name) > 0) names.push_back(name);
   }
   return names;

@@ -27,6 +27,8 @@ constexpr const char* metric = "metric";
 // The result.
 constexpr const char* k = "k";
 constexpr const char* sizes = "sizes";
+constexpr const char* part_weights = "part_weights";
+constexpr const char* weight_limit = "weight_limit";
 constexpr const char* trials = "trials";
 constexpr const char* loss_curve = "loss_curve";
 constexpr const char* eigenvalues = "eigenvalues";

@@ -6,6 +6,8 @@
 #include "comm/sort.hpp"
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
+#include "cut/job.hpp"
+#include "graph/cut_measures.hpp"
 #include "graph/local_graph.hpp"
 #include "k_means/assignment/cluster_sums.hpp"
 #include "k_means/silhouette.hpp"
@@ -175,6 +177,22 @@ GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Ind
   const double total = std::accumulate(volumes.begin(), volumes.end(), 0.0);
 
   GraphScores scores;
+  // Only the label −1 can have been numbered without being a cluster.
+  const Label left_out =
+      comm.max(std::ranges::contains(labels, unlabelled)
+                   ? clusters[std::ranges::find(labels, unlabelled) - labels.begin()]
+                   : -1);
+  scores.part_weights =
+      sum_by_label(comm, cut::checked_vertex_weights(graph, given.vertex_weights), clusters, k);
+  if (left_out >= 0) scores.part_weights.erase(scores.part_weights.begin() + left_out);
+  const double weight = std::reduce(scores.part_weights.begin(), scores.part_weights.end());
+  if (weight > 0)
+    scores.balance = std::ranges::max(scores.part_weights) *
+                         static_cast<double>(scores.part_weights.size()) / weight -
+                     1;
+  Buffer<Label> parts = clusters;
+  std::ranges::replace(parts, left_out, -1);
+  scores.communication_volume = communication_volume(graph, parts, k);
   for (std::size_t c = 0; c < cuts.size(); ++c) {
     if (volumes[c] == 0) continue;
     scores.cut_weight += cuts[c] / 2;

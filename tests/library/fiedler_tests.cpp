@@ -157,6 +157,18 @@ BOOST_AUTO_TEST_CASE(options_for_other_programs_change_nothing) {
   BOOST_CHECK_EQUAL(result.spectrum.eigensolver, "krylovschur");
 }
 
+BOOST_AUTO_TEST_CASE(heavy_edges_between_ranks_do_not_slow_the_solver) {
+  constexpr Index length = 3000;
+  std::vector<Edge> edges;
+  add_path(edges, 0, length);
+  add_path(edges, length, length);
+  for (Index v = 0; v < length; ++v) edges.push_back({v, length + v, 1e3});
+  const Spectrum spectrum =
+      spectral(MPI_COMM_WORLD, graph_of(2 * length, edges), {.n_clusters = 4}).spectrum;
+  BOOST_CHECK_EQUAL(spectrum.eigensolver, "lobpcg");
+  BOOST_CHECK_LT(spectrum.lobpcg_applications, 200);
+}
+
 BOOST_AUTO_TEST_CASE(options_that_lead_to_another_pair_are_refused) {
   const auto solve = [](const std::string& option) {
     return bisect(MPI_COMM_WORLD, grid(30, 7),

@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(a_cycle_shrinks_the_error_at_a_rate_that_does_not_depend_on
     hierarchy.reorder();
     hierarchy.graph().sort_rows();
     const LocalGraph& graph = hierarchy.graph();
-    const eigen::LaplacianRows matrix(graph);
+    eigen::LaplacianRows matrix(graph);
     eigen::Multigrid multigrid(matrix, 0, hierarchy, true);
     multigrid.build();
     Buffer<double> error = random_vector(graph);

@@ -1,0 +1,43 @@
+#include "cut/parts.hpp"
+
+#include <ranges>
+
+namespace rowflock::cut {
+
+std::vector<double> Parts::loads() const {
+  std::vector<double> sums(count(), 0.0);
+  for (Index v = 0; v < graph.rows(); ++v) sums[labels[v]] += weights[v];
+  comm().allreduce(sums);
+  return sums;
+}
+
+Quality Parts::quality() const {
+  double cut = 0;
+  for (Index v = 0; v < graph.rows(); ++v) {
+    double leaving = 0;
+    graph.for_each_edge(v, [&](Local u, double weight) {
+      leaving += weight * static_cast<int>(labels[u] > labels[v]);
+    });
+    cut += leaving;
+  }
+  Quality found{.cut = comm().sum(cut)};
+  for (const auto [load, limit] : std::views::zip(loads(), limits))
+    found.overload += std::max(0.0, load - limit);
+  return found;
+}
+
+Buffer<Local> Parts::boundary() const {
+  Buffer<Local> vertices;
+  for (Local v = 0; v < graph.rows(); ++v) {
+    if (is_on_boundary(v)) vertices.push_back(v);
+  }
+  return vertices;
+}
+
+Index Parts::count_entries(std::span<const Local> vertices) const {
+  Index entries = 0;
+  for (const Local v : vertices) entries += graph.count_edges(v);
+  return comm().sum(entries);
+}
+
+}  // namespace rowflock::cut
