@@ -16,6 +16,9 @@ constexpr double last_heat = 0.25;
 /// allowance has run out after this part of the sweeps.
 constexpr double first_allowance = 1.2;
 constexpr double allowance_span = 0.6;
+/// Ranks seldom fill a part at once, so each may use this many times its share of the room. With
+/// exact shares, more ranks would mean worse cuts.
+constexpr double overbooking = 4;
 /// Sweeps that only go downhill, at the end.
 constexpr Index cold_sweeps = 4;
 /// A gain below this, in a vertex's unit, may be rounding error.
@@ -44,6 +47,7 @@ class Annealer {
         loads_(parts.loads()),
         changes_(parts.count()),
         rooms_(parts.count()),
+        stakes_(parts.count()),
         listed_(parts.boundary()),
         slots_(graph_.rows(), -1),
         ghost_labels_(labels_.begin() + graph_.rows(), labels_.end()) {
@@ -66,9 +70,8 @@ class Annealer {
 
   void sweep(Index number, double temperature, double allowance) {
     if (number % sweeps_per_list == 0) list_boundary();
-    const Random draws = random_.stream(number);
-    share_room(draws, allowance);
-    const Random own = draws.stream(graph_.comm().rank());
+    share_room(allowance);
+    const Random own = random_.stream(number).stream(graph_.comm().rank());
     const auto heat = static_cast<float>(temperature);
     const float* const table = kicks().data();
     const Index count = std::ssize(listed_);
@@ -107,12 +110,11 @@ class Annealer {
     for (const Local v : before) slots_[v] = -1;
     std::erase_if(before, [&](Local v) { return !parts_.is_on_boundary(v); });
     for (const Local i : radix_order(before)) enlist(before[i]);
-    stakes_.assign(parts_.count(), 0);
+    std::ranges::fill(stakes_, 0);
     for (const Local v : listed_) ++stakes_[labels_[v]];
-    for (const Label label : ghost_labels_) stakes_[label] += stakes_[label] == 0 ? 1 : 0;
-    stakes_before_ = all_stakes_ = stakes_;
-    graph_.comm().sum_before(std::span(stakes_before_));
-    graph_.comm().allreduce(all_stakes_);
+    std::vector<double> all = stakes_;
+    graph_.comm().allreduce(all);
+    for (Label part = 0; part < parts_.count(); ++part) stakes_[part] /= std::max(all[part], 1.0);
   }
 
   void enlist(Local v) {
@@ -130,20 +132,11 @@ class Annealer {
     barriers_.push_back(static_cast<float>((2 * inside - degree) * scale));
   }
 
-  /// Deals each part's room to the ranks by their stakes, in whole vertices.
-  void share_room(Random draws, double allowance) {
-    const double phase = draws.uniform(-1);
+  void share_room(double allowance) {
     for (Label part = 0; part < parts_.count(); ++part) {
       const double room = parts_.limits[part] + allowance * grain_ - loads_[part];
-      const double units = std::max(1.0, std::floor(room / grain_));
-      const auto up_to = [&](Index stake) {
-        return std::floor(units * ratio(stake, std::max<Index>(1, all_stakes_[part])) + phase);
-      };
       rooms_[part] =
-          room < 0
-              ? room
-              : room / units *
-                    (up_to(stakes_before_[part] + stakes_[part]) - up_to(stakes_before_[part]));
+          std::min(room, std::max(overbooking * stakes_[part] * room, overbooking * grain_));
       changes_[part] = 0;
     }
   }
@@ -214,10 +207,8 @@ class Annealer {
   std::vector<double> loads_;
   std::vector<double> changes_;
   std::vector<double> rooms_;
-  /// How many of each part's boundary vertices are on this rank, on lower ones, and on all.
-  std::vector<Index> stakes_;
-  std::vector<Index> stakes_before_;
-  std::vector<Index> all_stakes_;
+  /// This rank's share of each part's boundary.
+  std::vector<double> stakes_;
   /// The own vertices on the boundary, and each own vertex's place among them, or −1.
   Buffer<Local> listed_;
   Buffer<Local> slots_;

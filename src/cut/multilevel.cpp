@@ -17,7 +17,7 @@ constexpr Index fewest_first_vertices = 5000;
 constexpr Index most_first_entries = 800'000;
 /// The rivals have so many parts in all, and their splits pass so many entries, within limits.
 constexpr Index rival_parts = 128;
-constexpr double splitting_work = 6e6;
+constexpr double splitting_work = 1e7;
 constexpr Index most_rivals = 24;
 /// The rivals on a level are together as large as the graph times this over k, or half the graph.
 constexpr double rival_size = 4;

@@ -34,6 +34,7 @@ Coarsening match_pairs(const SmallGraph& graph, double heaviest, Random random) 
   // Random within short runs, which stay in cache.
   constexpr Local run = 256;
   const Buffer<Local> within = random.permutation(run);
+  Local lone = -1;
   for (Index i = 0; i < round_up(n, run); ++i) {
     const auto v = static_cast<Local>(i / run * run + within[i % run]);
     if (v >= n || mates[v] >= 0) continue;
@@ -45,6 +46,11 @@ Coarsening match_pairs(const SmallGraph& graph, double heaviest, Random random) 
                             (1 + rating_noise * random.uniform(u));
       if (rating > best) std::tie(best, mate) = std::pair(rating, u);
     });
+    // Whole components end as such vertices, and would stall the coarsening.
+    if (graph.offsets[v] == graph.offsets[v + 1]) {
+      if (lone >= 0 && mass[lone] + mass[v] <= heaviest) mate = lone;
+      lone = mate == v ? v : -1;
+    }
     mates[v] = mate;
     mates[mate] = v;
   }

@@ -21,6 +21,11 @@ struct SmallGraph {
 
   double total_weight() const { return std::reduce(vertex_weights.begin(), vertex_weights.end()); }
 
+  double weight_of(std::span<const Local> vertices) const {
+    return std::ranges::fold_left(vertices, 0.0,
+                                  [&](double sum, Local v) { return sum + vertex_weights[v]; });
+  }
+
   /// Makes a vertex of the entries that were added since the last one.
   void end_row(double vertex_weight) {
     offsets.push_back(std::ssize(targets));

@@ -24,11 +24,30 @@ std::optional<Coarsening> coarsen(const SmallGraph& graph, Random random) {
   return coarse;
 }
 
-/// A random mixture of the Laplacian's lowest eigenvectors, with the Fiedler vector foremost: what
-/// Gauss-Seidel sweeps leave of a random vector.
-Buffer<double> low_modes(const SmallGraph& graph, Random random) {
-  Buffer<double> x(graph.size());
-  for (Local v = 0; v < graph.size(); ++v) x[v] = random.uniform(v) - 0.5;
+/// Each component's vertices in breadth-first order from a far end, the heaviest component first.
+std::vector<std::vector<Local>> components_of(const SmallGraph& graph) {
+  std::vector<int> visits(graph.size(), 0);
+  const auto search_from = [&](Local source) {
+    std::vector<Local> reached{source};
+    const int visit = ++visits[source];
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+      graph.for_each_edge(reached[i], [&](Local u, double /*weight*/) {
+        if (std::exchange(visits[u], visit) != visit) reached.push_back(u);
+      });
+    }
+    return reached;
+  };
+  std::vector<std::vector<Local>> components;
+  for (Local v = 0; v < graph.size(); ++v) {
+    if (visits[v] == 0) components.push_back(search_from(search_from(v).back()));
+  }
+  std::ranges::stable_sort(components, std::greater(),
+                           [&](const auto& members) { return graph.weight_of(members); });
+  return components;
+}
+
+/// Gauss-Seidel sweeps leave little of a vector but the Laplacian's lowest eigenvectors.
+void smooth(const SmallGraph& graph, Buffer<double>& x) {
   for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
     for (Local v = 0; v < graph.size(); ++v) {
       double sum = 0;
@@ -40,19 +59,22 @@ Buffer<double> low_modes(const SmallGraph& graph, Random random) {
       if (degree > 0) x[v] = sum / degree;
     }
   }
-  return x;
 }
 
-/// Side 0 takes its share of the weight from the highest keys down.
-Sides split_along(const SmallGraph& graph, const Buffer<double>& keys, Limits limits) {
-  Sides sides(graph.size(), 1);
-  Buffer<Local> order = iota(graph.size());
-  std::ranges::sort(order, std::greater(), [&](Local v) { return keys[v]; });
-  double room = graph.total_weight() * limits[0] / (limits[0] + limits[1]);
-  for (const Local v : order) {
-    if (graph.vertex_weights[v] > 2 * room) continue;
-    sides[v] = 0;
-    room -= graph.vertex_weights[v];
+/// A component goes whole to the side with more room. If it does not fit, that side takes its share
+/// from the highest keys down.
+Sides split_along(const SmallGraph& graph, std::vector<std::vector<Local>> components,
+                  const Buffer<double>& keys, Limits rooms) {
+  Sides sides(graph.size());
+  const double slack = (rooms[0] + rooms[1] - graph.total_weight()) / 2;
+  for (std::vector<Local>& members : components) {
+    const Label side = rooms[0] >= rooms[1] ? 0 : 1;
+    const bool fits = graph.weight_of(members) <= rooms[side];
+    std::ranges::sort(members, std::greater(), [&](Local v) { return keys[v]; });
+    for (const Local v : members) {
+      sides[v] = fits || graph.vertex_weights[v] <= 2 * (rooms[side] - slack) ? side : 1 - side;
+      rooms[sides[v]] -= graph.vertex_weights[v];
+    }
   }
   return sides;
 }
@@ -66,9 +88,18 @@ Sides split(const SmallGraph& graph, Limits limits, Random random) {
     move_vertices(graph, sides, limits);
     return sides;
   }
+  const std::vector<std::vector<Local>> components = components_of(graph);
+  Buffer<double> keys(graph.size());
   std::optional<std::pair<Quality, Sides>> best;
   for (Index trial = 0; trial < directions; ++trial) {
-    Sides sides = split_along(graph, low_modes(graph, random.stream(trial)), limits);
+    // On a long graph, a random start would take many sweeps to become the Fiedler vector.
+    for (const std::vector<Local>& members : components) {
+      for (Index i = 0; i < std::ssize(members); ++i)
+        keys[members[i]] =
+            trial == 0 ? static_cast<double>(i) : random.stream(trial).uniform(members[i]);
+    }
+    smooth(graph, keys);
+    Sides sides = split_along(graph, components, keys, limits);
     const Quality quality = move_vertices(graph, sides, limits);
     if (!best || quality < best->first) best = {quality, std::move(sides)};
   }
