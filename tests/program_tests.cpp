@@ -135,6 +135,22 @@ BOOST_AUTO_TEST_CASE(a_metis_graph_gets_a_partition_file) {
   BOOST_CHECK(!fs::exists("cut/path.graph.part.2"));
 }
 
+BOOST_AUTO_TEST_CASE(partition_writes_what_gpmetis_would_and_score_reads_it) {
+  std::ofstream("heavy.graph") << "5 4 10\n2 2\n1 1 3\n1 2 4\n1 3 5\n1 4\n";
+  const auto summary = succeed(2, "partition heavy.graph -k 3 -o parts");
+  BOOST_CHECK_EQUAL(summary["cut_weight"], 2);
+  BOOST_CHECK_EQUAL("label\n" + read("parts/heavy.graph.part.3"), read("parts/labels.csv"));
+  BOOST_CHECK(read("parts/report.html").contains("Part weights, and their limit"));
+  const auto scores = succeed(3, "score parts/heavy.graph.part.3 --graph heavy.graph -o scored");
+  BOOST_CHECK_EQUAL(scores["balance"], 0);
+  BOOST_CHECK_EQUAL(scores["communication_volume"], 4);
+  BOOST_CHECK(scores["part_weights"] == summary["part_weights"]);
+  succeed(0, "partition six.csv -k 2 -o parts --overwrite");
+  BOOST_CHECK(!fs::exists("parts/heavy.graph.part.3"));
+  std::ofstream("several.graph") << "2 1 10 2\n1 1 2\n1 1 1\n";
+  check_fails(2, "partition several.graph -k 2", "several weights");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_gets_one_message_and_leaves_nothing) {
   std::ofstream("nan.csv") << "1,2\n3,4\n5,6\n7,nan\n";
   std::ofstream("negative.edges") << "1 2 1\n2 3 -1\n";

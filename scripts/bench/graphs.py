@@ -81,6 +81,15 @@ def delaunay(n: int) -> Any:
     return triangulated(np.random.default_rng(n).random((n, 2)) * [1.5, 1])
 
 
+def tetrahedra(n: int) -> Any:
+    """The edges of a mesh in a box that is finer towards its middle."""
+    from scipy.spatial import Delaunay
+
+    cells = Delaunay(np.random.default_rng(n).beta(2, 2, (n, 3)) * [3, 2, 1]).simplices
+    first, second = np.triu_indices(4, 1)
+    return from_pairs(cells[:, first].ravel(), cells[:, second].ravel())
+
+
 def graded_mesh(n: int) -> Any:
     return triangulated(np.random.default_rng(n).laplace(size=(n, 2)) * [3, 1])
 
@@ -115,9 +124,12 @@ MAKERS: dict[str, Callable[[], Any]] = {
     "power-law": power_law,
     "delaunay": lambda: delaunay(300_000),
     "grid-3d": lambda: lattice(80, 64, 50),
+    "grid-2d": lambda: lattice(500, 330),
+    "tetrahedra": lambda: tetrahedra(120_000),
     "roads": roads,
     "weighted": weighted,
     "small-power-law": lambda: power_law(60_000, 300_000),
+    "medium-power-law": lambda: power_law(100_000, 800_000),
     **{f"mesh-{n}": partial(graded_mesh, n) for n in (1000, 100_000, 1_000_000)},
 }
 

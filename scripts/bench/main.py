@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+import cut_suites
 import feature_suites as features
 import kmeans_suites as kmeans
 import large_k_suites as large_k
@@ -40,7 +41,10 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "spectral-scaling": spectral.scaling,
     "spectral": spectral.whole_job,
     "many-clusters": spectral.many_clusters,
-    "bisection": spectral.bisection,
+    "bisection": cut_suites.bisection,
+    "partition": partial(cut_suites.partition, cut_suites.STANDARD),
+    "partition-further": partial(cut_suites.partition, cut_suites.FURTHER),
+    "partition-ranks": cut_suites.on_ranks,
     "reading": partial(reading_suites.reading, reading_suites.files),
     "parquet": partial(reading_suites.reading, reading_suites.parquet_files),
     "narrow-rows": memory_suites.narrow_rows,

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+import cut_peers
 import feature_peers
 import kmeans_peers
 import spectral_peers
@@ -116,7 +117,7 @@ def workloads(n: int, run: str) -> Iterator[Workload]:
         "balance",
         mesh,
         ["bisect", mesh, "--balance", 0.03],
-        [("KaFFPa strong", spectral_peers.partitioner, w, mesh, "KaFFPa")],
+        [("KaFFPa strong", cut_peers.kaffpa_strong, w)],
     )
 
 

@@ -96,28 +96,3 @@ def preconditioned(path: str, count: int, solver: str, preconditioner: str, valu
         return sparse.linalg.lobpcg(laplacian, start, tol=tol, **options)[0].max()
 
     return job
-
-
-def partitioner(path: str, metis_path: str, name: str) -> Job:
-    """Two sides at 3% imbalance."""
-    if name == "KaMinPar":
-        import kaminpar
-
-        solver = kaminpar.KaMinPar(CORES, kaminpar.default_context())
-        graph = kaminpar.load_graph(metis_path, kaminpar.GraphFileFormat.METIS)
-        return lambda: solver.compute_partition(graph, k=2, eps=0.03)
-    import kahip
-
-    w = sparse.load_npz(path)
-    arrays = [[1] * w.shape[0], w.indptr.tolist(), w.data.astype(int).tolist(), w.indices.tolist()]
-    strong = 2
-    return lambda: kahip.kaffpa(*arrays, 2, 0.03, True, 0, strong)[1]
-
-
-def metis(path: Path, seed: int) -> Result:
-    command = ["gpmetis", "-ufactor=30", f"-seed={seed}", str(path), "2"]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    seconds, megabytes = (
-        float(printed.split(key)[1].split()[0]) for key in ("Partitioning:", "Max memory used:")
-    )
-    return Result("METIS", seconds, 1e6 * megabytes, np.loadtxt(f"{path}.part.2", np.int32))

@@ -1,4 +1,4 @@
-"""Speed, memory and quality of neighbour search, eigenvectors, spectral clustering and cuts."""
+"""Speed, memory and quality of neighbour search, eigenvectors and spectral clustering."""
 
 import warnings
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import metrics
 
 import spectral_peers as peers
-from graphs import communities, matrix_file, metis_file, petsc_file, write_petsc
+from graphs import communities, matrix_file, petsc_file, write_petsc
 from measure import Result, peer, race, rowflock, rowflock_once
 from points import Array, cached, points, public_points, public_sets
 from table import Comparison, Table
@@ -142,34 +142,3 @@ def many_clusters(wanted: Wanted) -> None:
             title = f"{n:,} vertices, k = {k}, mixing {mixing}"
             others = [peer("Leiden", peers.leiden, matrix)]
             table.compare(title, ours, others, partial(agreement, truth))
-
-
-def cut(w: Any, result: Result) -> float:
-    return float(w.data[result.output[w.row] != result.output[w.col]].sum() / 2)
-
-
-def bisection(wanted: Wanted) -> None:
-    others = ("METIS, best of 5", "KaFFPa strong", "KaMinPar")
-    table = Table("Graph", "rowflock", *others)
-    names = [
-        "4elt",
-        "copter2",
-        "mdual",
-        "delaunay",
-        "grid-3d",
-        "roads",
-        "weighted",
-        "small-power-law",
-    ]
-    for name in filter(wanted, names):
-        weight = partial(cut, sparse.load_npz(matrix_file(name)).tocoo())
-        results = [rowflock("bisect", metis_file(name), "--balance", 0.03)]
-        results.append(min((peers.metis(metis_file(name), seed) for seed in range(5)), key=weight))
-        for tool in others[1:]:
-            results.append(
-                peer(tool, peers.partitioner, matrix_file(name), metis_file(name), tool, limit=40)
-            )
-        cells = (
-            r.name if r.output is None else f"{weight(r):g}, {r.seconds:.2g} s" for r in results
-        )
-        table.row(name, *cells)

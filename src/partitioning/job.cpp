@@ -77,7 +77,7 @@ class Partitioner final : public Job<PartitionResult> {
     if (const double heaviest = std::ranges::max(result.part_weights);
         heaviest > limit_ * (1 + cut::load_rounding))
       refuse(
-          "no partition was found with each part at most {:.9g} in vertex weight; the nearest has "
+          "no partition was found with each part at most {:.9g} in vertex weight; the best found has "
           "{:.9g}, so raise `balance`",
           limit_, heaviest);
     result.sizes = count_by_label(comm_, labels, options_.n_parts);

@@ -180,6 +180,19 @@ BOOST_AUTO_TEST_CASE(a_bisection_resumes_in_each_eigensolver_and_in_the_cut) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_partition_resumes_after_each_round) {
+  std::vector<Edge> edges;
+  add_grid(edges, 0, 100, 10);
+  const int stops = run_in_legs(1000, [&](const Leg& leg) {
+    const PartitionResult result =
+        partition(leg.comm, graph_from_edges(leg.comm, 1000, {edges.begin(), edges.end()}),
+                  {.n_parts = 5, .checkpoints = leg.checkpoints});
+    BOOST_CHECK_EQUAL(result.cut_weight, 40);
+    BOOST_CHECK_LE(std::ranges::max(result.sizes), 206);
+  });
+  BOOST_CHECK_GT(stops, 0);
+}
+
 BOOST_AUTO_TEST_CASE(pairs_of_a_redirected_solver_are_not_saved) {
   const Scratch scratch;
   std::vector<Edge> edges;
