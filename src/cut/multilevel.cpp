@@ -11,16 +11,16 @@ namespace {
 // With few parts, the cut depends on where the first splits fall, and coarse levels are poor judges
 // of that. So rivals are more, start on a finer level, and stay longer.
 
-/// Every rank holds the first level. It has up to so many vertices over k, within limits.
-constexpr Index first_vertices = 140'000;
+/// Every rank holds the first level. It has up to so many vertices over k², within limits.
+constexpr Index first_vertices = 280'000;
 constexpr Index fewest_first_vertices = 5000;
 constexpr Index most_first_entries = 800'000;
 /// The rivals have so many parts in all, and their splits pass so many entries, within limits.
 constexpr Index rival_parts = 128;
 constexpr double splitting_work = 1e7;
 constexpr Index most_rivals = 24;
-/// The rivals on a level are together as large as the graph times this over k, or half the graph.
-constexpr double rival_size = 4;
+/// The rivals on a level are together as large as the graph times this over k², or half the graph.
+constexpr double rival_size = 8;
 constexpr double least_rival_size = 0.5;
 /// Rivals that agree on this share of the weight would come to the same end.
 constexpr double alike = 0.95;
@@ -98,7 +98,7 @@ void anneal_if_better(Parts& parts, double heat, Index work, Random random) {
 
 Buffer<Label> through_levels(Levels& levels, const Buffer<Label>* given, Random random) {
   const auto [k, limit] = levels.goal();
-  const Index top = levels.coarsen_to(std::max(first_vertices / k, fewest_first_vertices),
+  const Index top = levels.coarsen_to(std::max(first_vertices / k / k, fewest_first_vertices),
                                       most_first_entries, random.stream(-1));
   const Index size = std::max(size_of(levels[0].graph), small_graph);
   Division division(k, limit);
@@ -106,7 +106,7 @@ Buffer<Label> through_levels(Levels& levels, const Buffer<Label>* given, Random 
 
   for (Index level = top; level >= 0; --level) {
     const LocalGraph& graph = levels[level].graph;
-    const auto room = static_cast<Index>(std::max(rival_size / k, least_rival_size) *
+    const auto room = static_cast<Index>(std::max(rival_size / k / k, least_rival_size) *
                                          ratio(size, size_of(graph)));
     rivals = leading(levels, std::min(level + 1, top), std::move(rivals), std::max<Index>(room, 1));
     if (level < top) {

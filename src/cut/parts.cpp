@@ -6,7 +6,13 @@ namespace rowflock::cut {
 
 std::vector<double> Parts::loads() const {
   std::vector<double> sums(count(), 0.0);
-  for (Index v = 0; v < graph.rows(); ++v) sums[labels[v]] += weights[v];
+  // Summing a run of one part at a time keeps the sum in a register.
+  for (Index v = 0; v < graph.rows();) {
+    const Label part = labels[v];
+    double sum = 0;
+    for (; v < graph.rows() && labels[v] == part; ++v) sum += weights[v];
+    sums[part] += sum;
+  }
   comm().allreduce(sums);
   return sums;
 }
