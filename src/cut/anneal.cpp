@@ -9,7 +9,7 @@ namespace {
 constexpr Index sweeps_per_list = 32;
 /// A run has as many sweeps as its work allows, within these limits.
 constexpr Index fewest_sweeps = 50;
-constexpr Index most_sweeps = 500;
+constexpr Index most_sweeps = 350;
 /// The temperature falls evenly to this part of what it was.
 constexpr double last_heat = 0.25;
 /// Full parts would block all moves, so at first they may take this many vertices too many. That

@@ -9,7 +9,7 @@ namespace rowflock::cut {
 namespace {
 
 /// Rounds go on while each brings the cut below this part of what it was.
-constexpr double round_gain = 0.997;
+constexpr double round_gain = 0.995;
 constexpr int most_rounds = 8;
 
 class BalancedCut final : public Job<Buffer<Label>> {

@@ -15,13 +15,12 @@ namespace {
 constexpr Index first_vertices = 280'000;
 constexpr Index fewest_first_vertices = 5000;
 constexpr Index most_first_entries = 800'000;
-/// The rivals have so many parts in all, and their splits pass so many entries, within limits.
-constexpr Index rival_parts = 128;
-constexpr double splitting_work = 1e7;
-constexpr Index most_rivals = 24;
-/// The rivals on a level are together as large as the graph times this over k², or half the graph.
+/// The rivals are so many over √k, unless their splits would pass more than so many entries.
+constexpr double rival_count = 32;
+constexpr double splitting_work = 1.6e7;
+/// The rivals on a level are together as large as the graph times this over k², or a quarter of it.
 constexpr double rival_size = 8;
-constexpr double least_rival_size = 0.5;
+constexpr double least_rival_size = 0.25;
 /// Rivals that agree on this share of the weight would come to the same end.
 constexpr double alike = 0.95;
 
@@ -73,9 +72,8 @@ std::vector<Rival> first_rivals(const Levels& levels, Index level, Division& div
                                 Random random) {
   const LocalGraph& graph = levels[level].graph;
   const Label k = levels.goal().n_parts;
-  const auto affordable = static_cast<Index>(splitting_work / static_cast<double>(size_of(graph)) /
-                                             std::log2(std::max(k, 2)));
-  const Index count = std::clamp<Index>(std::min(rival_parts / k, affordable), 1, most_rivals);
+  const double affordable = splitting_work / static_cast<double>(size_of(graph)) / std::log2(k + 1);
+  const auto count = static_cast<Index>(std::max(1.0, std::min(rival_count / std::sqrt(k), affordable)));
   std::vector<Rival> rivals;
   for (Buffer<Label>& labels :
        division.start(graph, levels.weights(level), level == 0, count, random)) {

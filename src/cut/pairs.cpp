@@ -15,7 +15,7 @@ using Pair = std::array<Label, 2>;
 constexpr int most_turns = 16;
 /// A band takes layers of a part until it has this share of its weight, within limits of time and
 /// memory.
-constexpr double reach = 0.12;
+constexpr double reach = 0.1;
 constexpr int most_layers = 16;
 constexpr double most_entries = 1e6;
 /// Beyond this share of the entries, the boundary leaves no room for bands.
