@@ -6,6 +6,8 @@
 namespace rowflock::cut {
 namespace {
 
+/// Small aggregates keep a coarse cut close to the true one. On a lattice these are squares.
+constexpr Index founders = 4;
 /// The leaves of a hub would all join its aggregate, and make that too heavy to place.
 constexpr Index most_members = 12;
 /// A part keeps this share of the mean weight, unless the limit lets another take more from it.
@@ -13,10 +15,28 @@ constexpr Index most_members = 12;
 constexpr double least_of_mean = 0.6;
 constexpr double something = 1e-12;
 
+/// Aggregates are founded within a rank, so a cut along its border would look cheap on coarse
+/// levels. Each vertex therefore draws one of its edges by weight, and if that leads to a ghost,
+/// joins its group.
+void blur_borders(const LocalGraph& graph, Leaders& leaders, Random random) {
+  const Leaders before = graph.halo.extended(leaders);
+  const Buffer<double> degrees = graph.degrees();
+  for (Index v = 0; v < graph.rows(); ++v) {
+    double left = random.uniform(graph.halo.global(v)) * degrees[v];
+    // Rows ascend, so the ghosts come last.
+    for (Index e = graph.offsets[v + 1];
+         left >= 0 && e-- > graph.offsets[v] && graph.targets[e] >= graph.rows();) {
+      left -= graph.weights[e];
+      if (left < 0) leaders[v] = before[graph.targets[e]];
+    }
+  }
+}
+
 /// Aggregates of bounded size. Those too many for one, and those without edges, are grouped as they
 /// come.
 Leaders bounded_aggregates(const LocalGraph& graph, Random random) {
-  Leaders leaders = aggregate(graph, random);
+  Leaders leaders = aggregate(graph, founders);
+  blur_borders(graph, leaders, random);
   IndexMap groups;
   std::vector<std::pair<Index, Index>> leaders_and_sizes;
   for (Index v = 0; v < graph.rows(); ++v) {

@@ -6,8 +6,8 @@
 namespace rowflock {
 namespace {
 
-/// Larger aggregates make a cycle cheaper, and its corrections rougher.
-constexpr Index size = 6;
+/// A smaller group is founded only by vertices with no strong edge into another.
+constexpr Index fewest_founders = 3;
 /// An edge is strong if it has this part of the heaviest at both ends. One that is light for either
 /// end may be all that joins two clusters.
 constexpr double strong = 0.25;
@@ -15,65 +15,51 @@ constexpr double strong = 0.25;
 /// heaviest.
 constexpr double weak = 0.05;
 
-/// With chance, one vertex in so many gets an early turn to found a group, and weights vary by this
-/// part.
-constexpr Index scatter = 8;
-constexpr double tie_noise = 1e-6;
 /// A group within one rank saves messages, so an edge to a ghost counts for this part.
 constexpr double ghost_share = 0.5;
 
-double with_noise(double weight, const std::optional<Random>& chance, Index v, Index u) {
-  return chance ? weight * (1 + tie_noise * chance->uniform((v << 32U) + u)) : weight;
-}
-
-/// Vertices with enough free neighbours along strong edges found groups. Others get −1.
-Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest,
-                     const std::optional<Random>& chance) {
+/// Each free vertex in turn grows a group along strong edges, always by the vertex that is most
+/// tied to it, which keeps it compact. Vertices that are left get −1.
+Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest, Index size) {
   const Index rows = graph.rows();
   Leaders leaders(graph.halo.n_local(), -1);
-  std::vector<std::pair<double, Local>> free;
-  const auto try_founding = [&](Local v) {
-    if (leaders[v] >= 0) return;
-    free.clear();
-    Index strong_edges = 0;
-    graph.for_each_edge(v, [&](Local u, double weight) {
-      if (u >= rows || weight < strong * std::max(heaviest[v], heaviest[u])) return;
-      ++strong_edges;
-      if (leaders[u] < 0) free.emplace_back(-with_noise(weight, chance, v, u), u);
-    });
-    const Index taken = std::min(size - 1, std::ssize(free));
-    if (taken == 0 || taken < std::min<Index>(size / 2, (strong_edges + 1) / 2)) return;
-    std::ranges::partial_sort(free, free.begin() + taken);
-    leaders[v] = graph.halo.global(v);
-    for (Index i = 0; i < taken; ++i) leaders[free[i].second] = leaders[v];
-  };
-  for (Index first = 0; chance && first + scatter <= rows; first += scatter)
-    try_founding(static_cast<Local>(first + chance->below(-first, scatter)));
-  for (Local v = 0; v < rows; ++v) try_founding(v);
-  return leaders;
-}
-
-/// Each vertex draws one of its edges by weight, and if that leads to a ghost, joins its group.
-void blur_borders(const LocalGraph& graph, Leaders& leaders, Random random) {
-  graph.halo.update(leaders.data());
-  const Buffer<double> degrees = graph.degrees();
-  for (Index v = 0; v < graph.rows(); ++v) {
-    double left = random.uniform(graph.halo.global(v)) * degrees[v];
-    graph.for_each_edge(v, [&](Local u, double weight) {
-      if (u < graph.rows() || left < 0) return;
-      left -= weight;
-      if (left < 0) leaders[v] = leaders[u];
-    });
+  Buffer<double> ties(rows, 0.0);
+  std::vector<Local> members;
+  std::vector<Local> rim;
+  for (Local v = 0; v < rows; ++v) {
+    if (leaders[v] >= 0) continue;
+    const Index leader = leaders[v] = graph.halo.global(v);
+    bool touches_another = false;
+    for (members = {v}; std::ssize(members) < size;) {
+      const Local last = members.back();
+      graph.for_each_edge(last, [&](Local u, double weight) {
+        if (u >= rows || weight < strong * std::max(heaviest[last], heaviest[u])) return;
+        touches_another |= leaders[u] >= 0 && leaders[u] != leader;
+        if (leaders[u] >= 0) return;
+        if (ties[u] == 0) rim.push_back(u);
+        ties[u] += weight;
+      });
+      const auto next = std::ranges::max_element(rim, {}, [&](Local u) { return ties[u]; });
+      if (next == rim.end() || ties[*next] == 0) break;
+      members.push_back(*next);
+      leaders[*next] = leader;
+      ties[*next] = 0;
+    }
+    for (const Local u : rim) ties[u] = 0;
+    rim.clear();
+    if (std::ssize(members) >= (touches_another ? fewest_founders : 2)) continue;
+    for (const Local u : members) leaders[u] = -1;
   }
+  return leaders;
 }
 
 }  // namespace
 
-Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance) {
+Leaders aggregate(const LocalGraph& graph, Index size) {
   const Halo& halo = graph.halo;
   const Index rows = graph.rows();
   const Buffer<double> heaviest = graph.heaviest_edges();
-  Leaders leaders = found_groups(graph, heaviest, chance);
+  Leaders leaders = found_groups(graph, heaviest, size);
 
   // Each vertex that is left follows its heaviest edge into a group.
   std::vector<std::pair<Local, Local>> following_ghosts;
@@ -83,7 +69,7 @@ Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance) {
     Local followed = v;
     graph.for_each_edge(v, [&](Local u, double weight) {
       const double share = u >= rows ? ghost_share : leaders[u] >= 0 ? 1 : 0;
-      const double pull = share * with_noise(weight, chance, v, u);
+      const double pull = share * weight;
       if (pull > best) std::tie(best, followed) = std::pair(pull, u);
     });
     if (followed >= rows) following_ghosts.emplace_back(v, followed);
@@ -99,7 +85,6 @@ Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance) {
         leaders[v] = halo.global(v);
     }
   }
-  if (chance) blur_borders(graph, leaders, chance->stream(0));
   leaders.resize(rows);
   return leaders;
 }

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/counting_sort.hpp"
-#include "core/random.hpp"
 #include "core/row_sums.hpp"
 #include "graph/local_graph.hpp"
 
@@ -12,10 +11,11 @@ namespace rowflock {
 /// For each own vertex, the global number of a vertex that names its group. A group may span ranks.
 using Leaders = Buffer<Index>;
 
-/// Groups of a few vertices that are joined by heavy edges, as in aggregation multigrid (Vaněk,
-/// Mandel and Brezina). They line up along the order of the vertices and the borders between ranks,
-/// which makes cuts there look cheap, unless they are left to `chance`. Collective.
-Leaders aggregate(const LocalGraph& graph, std::optional<Random> chance = {});
+/// Groups of vertices that are joined by heavy edges, as in aggregation multigrid (Vaněk, Mandel
+/// and Brezina). Each starts with up to `size` vertices of one rank, and those left over join them.
+/// The default suits a multigrid cycle: larger groups make it cheaper, and its corrections rougher.
+/// Collective.
+Leaders aggregate(const LocalGraph& graph, Index size = 5);
 
 /// Groups as the vertices of a coarser graph. Everything is collective.
 struct Aggregates {
