@@ -17,12 +17,12 @@ constexpr Index fewest_first_vertices = 5000;
 constexpr Index most_first_entries = 800'000;
 /// The rivals are so many over √k, unless their splits would pass more than so many entries.
 constexpr double rival_count = 32;
-constexpr double splitting_work = 1.6e7;
-/// The rivals on a level are together as large as the graph times this over k², or a quarter of it.
-constexpr double rival_size = 8;
+constexpr double splitting_work = 2e7;
+/// The rivals on a level are together as large as the graph times this over k³, or a quarter of it.
+constexpr double rival_size = 32;
 constexpr double least_rival_size = 0.25;
 /// Rivals that agree on this share of the weight would come to the same end.
-constexpr double alike = 0.95;
+constexpr double alike = 0.985;
 
 /// A graph with fewer entries gets as much work as one with so many. A vertex counts for a few.
 constexpr Index small_graph = 1'000'000;
@@ -73,7 +73,8 @@ std::vector<Rival> first_rivals(const Levels& levels, Index level, Division& div
   const LocalGraph& graph = levels[level].graph;
   const Label k = levels.goal().n_parts;
   const double affordable = splitting_work / static_cast<double>(size_of(graph)) / std::log2(k + 1);
-  const auto count = static_cast<Index>(std::max(1.0, std::min(rival_count / std::sqrt(k), affordable)));
+  const auto count =
+      static_cast<Index>(std::max(1.0, std::min(rival_count / std::sqrt(k), affordable)));
   std::vector<Rival> rivals;
   for (Buffer<Label>& labels :
        division.start(graph, levels.weights(level), level == 0, count, random)) {
@@ -104,7 +105,7 @@ Buffer<Label> through_levels(Levels& levels, const Buffer<Label>* given, Random 
 
   for (Index level = top; level >= 0; --level) {
     const LocalGraph& graph = levels[level].graph;
-    const auto room = static_cast<Index>(std::max(rival_size / k / k, least_rival_size) *
+    const auto room = static_cast<Index>(std::max(rival_size / k / k / k, least_rival_size) *
                                          ratio(size, size_of(graph)));
     rivals = leading(levels, std::min(level + 1, top), std::move(rivals), std::max<Index>(room, 1));
     if (level < top) {

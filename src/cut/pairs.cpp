@@ -14,9 +14,10 @@ using Pair = std::array<Label, 2>;
 /// A part takes turns with so many of its neighbours, those with the heaviest boundaries first.
 constexpr int most_turns = 16;
 /// A band takes layers of a part until it has this share of its weight, within limits of time and
-/// memory.
+/// memory. A few large parts may share more layers.
 constexpr double reach = 0.1;
 constexpr int most_layers = 16;
+constexpr int layers_of_all_parts = 96;
 constexpr double most_entries = 1e6;
 /// Beyond this share of the entries, the boundary leaves no room for bands.
 constexpr double most_boundary = 0.5;
@@ -70,7 +71,7 @@ Pieces grow_bands(const Parts& parts, std::span<const Local> boundary,
   }
   // The weight and the entries that each part has given.
   Matrix<double> given(parts.count(), 2, 0.0);
-  for (int layer = 0; layer < most_layers; ++layer) {
+  for (int layer = 0; layer < std::max(most_layers, layers_of_all_parts / parts.count()); ++layer) {
     if (layer > 0)
       search.advance([&](Local u, Label part) {
         return parts.labels[u] == part && given(part, 0) < reach * loads[part];
