@@ -72,7 +72,9 @@ def partition(workloads: Workloads, wanted: Wanted) -> None:
             of_meshes.append(ratios)
     if of_meshes:
         means = map(statistics.geometric_mean, zip(*of_meshes, strict=True))
-        table.row("geometric mean of the large meshes", *[""] * 5, "**{:.3f}, {:.1f}×**".format(*means))
+        table.row(
+            "geometric mean of the large meshes", *[""] * 5, "**{:.3f}, {:.1f}×**".format(*means)
+        )
 
 
 def on_ranks(wanted: Wanted) -> None:
