@@ -12,7 +12,8 @@ namespace rowflock {
 struct PartitionOptions {
   /// K.
   Label n_parts = 2;
-  /// E: each part weighs at most (1 + E)·⌈N/K⌉, where N is the total vertex weight.
+  /// E: each part weighs at most (1 + E)·⌈N/K⌉, where N is the total vertex weight. The mean is
+  /// rounded up by no more than the heaviest vertex.
   double balance = 0.03;
   std::uint64_t seed = 0;
   Checkpoints* checkpoints = nullptr;

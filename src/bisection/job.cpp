@@ -16,7 +16,7 @@ constexpr Index spares = 1;
 constexpr double resolved = 0.1;
 /// Sides are as good as separate if less than this part of their edges is cut.
 constexpr double separate = 1e-9;
-/// Fractional weights may sum to less than 1, and one side must never be allowed them all.
+/// One side must never be allowed all the weight.
 constexpr double nearly_all = 1 - 1e-12;
 
 class Bisect final : public Job<BisectResult> {
@@ -31,13 +31,10 @@ class Bisect final : public Job<BisectResult> {
         halves_(options.balance || options.split == Split::median) {
     if (graph_.total_rows() < 2)
       refuse("a graph needs at least 2 vertices to be split, and this has {}", graph_.total_rows());
-    if (!(options.balance.value_or(0) >= 0))
-      refuse("`balance` must be 0 or more, not {}", *options.balance);
     if (!halves_) return;
     weights_ = cut::checked_vertex_weights(graph_, std::move(vertex_weights));
-    const double total = sum_all(comm_, weights_);
-    side_limit_ =
-        std::min((1 + options.balance.value_or(0)) * std::ceil(total / 2), total * nearly_all);
+    side_limit_ = std::min(cut::weight_limit(comm_, weights_, 2, options.balance.value_or(0)),
+                           nearly_all * sum_all(comm_, weights_));
   }
 
   std::optional<BisectResult> step() override {
@@ -155,10 +152,9 @@ class Bisect final : public Job<BisectResult> {
     for (Label& side : sides) side = heights[0] < heights[1] ? 1 - side : side;
     result_.side_weights = sum_by_label(comm_, weights_, sides, 2);
     result_.labels = std::move(sides);
-    if (const double heavier = std::ranges::max(result_.side_weights);
-        heavier > side_limit_ * (1 + cut::load_rounding))
+    if (const double heavier = std::ranges::max(result_.side_weights); heavier > side_limit_)
       refuse(
-          "no split was found with each side at most {:.9g} in vertex weight; the nearest has "
+          "no split was found with each side at most {:.9g} in vertex weight; the best found has "
           "{:.9g}, so raise `balance`",
           side_limit_, heavier);
   }

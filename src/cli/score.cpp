@@ -183,6 +183,11 @@ class Score final : public Command {
     tell(run, "cut_weight", "cut weight", scores.cut_weight);
     tell(run, "normalized_cut", "normalized cut", scores.normalized_cut);
     tell(run, "modularity", "modularity", scores.modularity);
+    const Index last = run.comm().max(std::ranges::fold_left(labels, Index{0}, std::ranges::max));
+    if (const Index used = std::ssize(scores.part_weights);
+        last >= used && run.comm().any(std::ranges::contains(labels, 0)))
+      run.note(fmt::format("the labels go up to {}, and the balance is among the {} in use", last,
+                           used));
     tell(run, "balance", "balance", scores.balance);
     run["communication_volume"] = scores.communication_volume;
     run.show("communication", std::to_string(scores.communication_volume));

@@ -5,9 +5,6 @@
 
 namespace rowflock::cut {
 
-/// A load may pass its limit by this part, in the rounding of fractional weights.
-constexpr double load_rounding = 1e-13;
-
 struct State {
   /// The best partition so far, in the graph's given order. At first it is empty, or one to beat.
   Buffer<Label> labels;
@@ -17,6 +14,10 @@ struct State {
 /// The weights of the own vertices, or 1 for each if no rank has any. Collective. Throws InputError
 /// if they are not usable.
 Buffer<double> checked_vertex_weights(const LocalGraph& graph, Buffer<double> weights);
+
+/// The most that one of k parts may weigh. Collective. Throws InputError if `balance` is negative.
+double weight_limit(const Comm& comm, const Buffer<double>& vertex_weights, Label k,
+                    double balance);
 
 /// Multilevel partitioning: the smallest cut found into parts that are not empty, and within the
 /// limit if that can be met. The first round works through the coarse levels, and each further one

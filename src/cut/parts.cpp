@@ -1,7 +1,5 @@
 #include "cut/parts.hpp"
 
-#include <ranges>
-
 namespace rowflock::cut {
 
 std::vector<double> Parts::loads() const {
@@ -17,6 +15,12 @@ std::vector<double> Parts::loads() const {
   return sums;
 }
 
+std::vector<double> Parts::rooms() const {
+  std::vector<double> left = loads();
+  std::ranges::transform(limits, left, left.begin(), std::minus());
+  return left;
+}
+
 Quality Parts::quality() const {
   double cut = 0;
   for (Index v = 0; v < graph.rows(); ++v) {
@@ -27,8 +31,7 @@ Quality Parts::quality() const {
     cut += leaving;
   }
   Quality found{.cut = comm().sum(cut)};
-  for (const auto [load, limit] : std::views::zip(loads(), limits))
-    found.overload += std::max(0.0, load - limit);
+  for (const double room : rooms()) found.overload += std::max(0.0, -room);
   return found;
 }
 

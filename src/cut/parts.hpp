@@ -23,6 +23,8 @@ struct Parts {
 
   /// What each part weighs. Collective.
   std::vector<double> loads() const;
+  /// How far each is below its limit. Collective.
+  std::vector<double> rooms() const;
   /// Collective.
   Quality quality() const;
 

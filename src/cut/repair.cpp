@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/row_sums.hpp"
+#include "cut/offer.hpp"
 
 namespace rowflock::cut {
 namespace {
@@ -12,31 +13,6 @@ namespace {
 constexpr Index most_offers = 1 << 16;
 /// A part sheds this share of its overload in a round, so that the next one sees the new boundary.
 constexpr double shed_share = 0.5;
-/// Packing is NP-hard, so the search for one has to end somewhere.
-constexpr int most_repackings = 200;
-
-struct Offer {
-  double merit;
-  double weight;
-  Index vertex;
-  Label from;
-  /// −1 if any part will do.
-  Label to = -1;
-};
-
-std::vector<double> rooms_of(const Parts& parts) {
-  std::vector<double> rooms = parts.loads();
-  for (Label part = 0; part < parts.count(); ++part) rooms[part] = parts.limits[part] - rooms[part];
-  return rooms;
-}
-
-void apply(Parts& parts, std::span<const Offer> moves) {
-  const Range mine = parts.graph.halo.mine();
-  for (const Offer& move : moves) {
-    if (mine.contains(move.vertex)) parts.labels[move.vertex - mine.begin] = move.to;
-  }
-  parts.graph.halo.update(parts.labels.data());
-}
 
 /// The moves that lose the least for their weight, as many as would relieve each part.
 std::vector<Offer> offers_to_shed(const Parts& parts, std::vector<double> rooms) {
@@ -86,56 +62,19 @@ std::vector<Offer> accepted(const std::vector<Offer>& offers, std::vector<double
   return moves;
 }
 
-/// Each overloaded part passes a random vertex on, to a part that can best make room for it.
-void force_moves(Parts& parts, Random random) {
-  const Comm& comm = parts.comm();
-  const std::vector<double> rooms = rooms_of(parts);
-  std::vector<double> draws(parts.count(), 0.0);
-  const auto draw = [&](Index v) {
-    return parts.weights[v] > 0 ? random.uniform(parts.graph.halo.global(v)) : -1;
-  };
-  for (Index v = 0; v < parts.graph.rows(); ++v)
-    draws[parts.labels[v]] = std::max(draws[parts.labels[v]], draw(v));
-  comm.allreduce(draws, MPI_MAX);
-  std::vector<Offer> moves;
-  for (Index v = 0; v < parts.graph.rows(); ++v) {
-    const Label part = parts.labels[v];
-    if (rooms[part] < 0 && draw(v) == draws[part])
-      moves.push_back({0, parts.weights[v], parts.graph.halo.global(v), part});
-  }
-  moves = comm.concatenate(moves);
-  const double lightest = std::ranges::min(moves, {}, &Offer::weight).weight;
-
-  // A part can make way only by shedding vertices lighter than the one that it gets.
-  std::vector<double> firm_loads(parts.count(), 0.0);
-  for (Index v = 0; v < parts.graph.rows(); ++v)
-    firm_loads[parts.labels[v]] += parts.weights[v] >= lightest ? parts.weights[v] : 0;
-  comm.allreduce(firm_loads);
-  Buffer<Label> hosts = random.stream(0).permutation(parts.count());
-  std::ranges::stable_partition(
-      hosts, [&](Label part) { return firm_loads[part] + lightest <= parts.limits[part]; });
-  for (std::size_t i = 0; i < moves.size(); ++i) moves[i].to = hosts[i % hosts.size()];
-  apply(parts, moves);
-}
-
 }  // namespace
 
 bool rebalance(Parts& parts) {
   // Rounding could pass a vertex to and fro for ever.
   for (double overload = std::numeric_limits<double>::infinity();;) {
-    const std::vector<double> rooms = rooms_of(parts);
+    const std::vector<double> rooms = parts.rooms();
     const double left = std::ranges::fold_left(
         rooms, 0.0, [](double sum, double room) { return sum + std::max(0.0, -room); });
     if (left == 0 || left >= std::exchange(overload, left)) return left == 0;
-    apply(parts,
-          accepted(parts.comm().highest(offers_to_shed(parts, rooms), most_offers, &Offer::merit),
-                   rooms));
+    make_moves(parts, accepted(parts.comm().highest(offers_to_shed(parts, rooms), most_offers,
+                                                    &Offer::merit),
+                               rooms));
   }
-}
-
-void repack(Parts& parts, Random random) {
-  for (int round = 0; round < most_repackings && !rebalance(parts); ++round)
-    force_moves(parts, random.stream(round));
 }
 
 void fill_empty_parts(Parts& parts) {
@@ -149,17 +88,14 @@ void fill_empty_parts(Parts& parts) {
 
   std::vector<Offer> moves;
   for (Index v = 0; v < graph.rows(); ++v) {
-    Offer offer{0, parts.weights[v], graph.halo.global(v), parts.labels[v]};
-    graph.for_each_edge(v, [&](Local u, double weight) {
-      offer.merit -= parts.labels[u] == offer.from ? weight : 0;
-    });
+    const Offer offer = offer_of(parts, v);
     if (offer.vertex != firsts[offer.from]) moves.push_back(offer);
   }
   moves = parts.comm().highest(std::move(moves), empty, &Offer::merit);
   for (Label part = 0, next = 0; part < parts.count(); ++part) {
     if (firsts[part] == none) moves[next++].to = part;
   }
-  apply(parts, moves);
+  make_moves(parts, moves);
 }
 
 }  // namespace rowflock::cut

@@ -17,6 +17,7 @@ class LaplacianRows {
   const LocalGraph& graph() const { return graph_; }
   const Buffer<double>& diagonal() const { return diagonal_; }
 
+  /// Exact until damp_borders().
   const Buffer<double>& inverse_diagonal() const { return inverse_diagonal_; }
 
   /// Between ranks, Gauss-Seidel is Jacobi's method, which does not smooth along heavy edges unless

@@ -77,6 +77,8 @@ void sweep_rows(SweepMatrix a, const double* b, const double* x, double* out) {
         result = hn::Mul(hn::Add(hn::LoadU(dd, b + at), result), hn::Set(dd, step_size));
       }
       if constexpr (Kind == Sweep::residual_of_forward || Kind == Sweep::backward) {
+        // A damped step keeps a part of x, and so a forward one has left a residual on the
+        // diagonal.
         if (kept > undamped) {
           const double factor = Kind == Sweep::backward ? kept
                                 : step_size > 0         ? kept / step_size

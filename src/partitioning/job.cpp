@@ -1,7 +1,5 @@
 #include "partitioning/job.hpp"
 
-#include <cmath>
-
 #include "comm/sums.hpp"
 #include "graph/cut_measures.hpp"
 #include "partitioning/picture.hpp"
@@ -16,7 +14,7 @@ constexpr Index most_counted = 8;
 void check_heavy_vertices(const Comm& comm, const Buffer<double>& weights, Label k, double limit) {
   std::array<Index, most_counted + 1> by_fit{};
   for (const double weight : weights) {
-    if (const double fit = limit * (1 + cut::load_rounding) / weight; fit < most_counted + 1)
+    if (const double fit = limit / weight; fit < most_counted + 1)
       ++by_fit[static_cast<std::size_t>(fit)];
   }
   comm.allreduce(by_fit);
@@ -42,14 +40,8 @@ class Partitioner final : public Job<PartitionResult> {
     const Index n = hierarchy.graph().total_rows();
     if (k < 1) refuse("k must be at least 1, not {}", k);
     if (k > n) refuse("k = {} exceeds the {} vertices", k, n);
-    if (!(options.balance >= 0 && std::isfinite(options.balance)))
-      refuse("`balance` must be 0 or more, not {}", options.balance);
     weights_ = cut::checked_vertex_weights(hierarchy.graph(), std::move(vertex_weights));
-    const double total = sum_all(comm_, weights_);
-    // Rounding up is meant for whole weights, and would allow anything if they were tiny.
-    const double heaviest = comm_.max(std::ranges::fold_left(weights_, 0.0, std::ranges::max));
-    limit_ = std::min((1 + options.balance) * std::min(std::ceil(total / k), total / k + heaviest),
-                      total);
+    limit_ = cut::weight_limit(comm_, weights_, k, options.balance);
     check_heavy_vertices(comm_, weights_, k, limit_);
   }
 
@@ -74,10 +66,10 @@ class Partitioner final : public Job<PartitionResult> {
     PartitionResult result;
     result.weight_limit = limit_;
     result.part_weights = sum_by_label(comm_, weights_, labels, options_.n_parts);
-    if (const double heaviest = std::ranges::max(result.part_weights);
-        heaviest > limit_ * (1 + cut::load_rounding))
+    if (const double heaviest = std::ranges::max(result.part_weights); heaviest > limit_)
       refuse(
-          "no partition was found with each part at most {:.9g} in vertex weight; the best found has "
+          "no partition was found with each part at most {:.9g} in vertex weight; the best found "
+          "has "
           "{:.9g}, so raise `balance`",
           limit_, heaviest);
     result.sizes = count_by_label(comm_, labels, options_.n_parts);

@@ -182,8 +182,12 @@ GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Ind
       comm.max(std::ranges::contains(labels, unlabelled)
                    ? clusters[std::ranges::find(labels, unlabelled) - labels.begin()]
                    : -1);
-  scores.part_weights =
-      sum_by_label(comm, cut::checked_vertex_weights(graph, given.vertex_weights), clusters, k);
+  const bool has_weights =
+      comm.any(std::ranges::any_of(given.vertex_weights, [](double w) { return w != 0; }));
+  scores.part_weights = sum_by_label(
+      comm,
+      cut::checked_vertex_weights(graph, has_weights ? given.vertex_weights : Buffer<double>()),
+      clusters, k);
   if (left_out >= 0) scores.part_weights.erase(scores.part_weights.begin() + left_out);
   const double weight = std::reduce(scores.part_weights.begin(), scores.part_weights.end());
   if (weight > 0)

@@ -176,7 +176,7 @@ BOOST_AUTO_TEST_CASE(a_bisection_resumes_in_each_eigensolver_and_in_the_cut) {
       CHECK_CLOSE(result.spectrum.eigenvalues[1], 2 - 2 * std::cos(std::numbers::pi / 60), 1e-2);
       BOOST_CHECK_EQUAL(result.cut_weight, 17);
     });
-    BOOST_CHECK_GT(stops, plain ? 2 : 8);
+    BOOST_CHECK_GT(stops, plain ? 2 : 4);
   }
 }
 

@@ -129,6 +129,20 @@ BOOST_AUTO_TEST_CASE(tight_packings_are_found) {
   corner.weights.assign(900, 1);
   std::fill_n(corner.weights.begin(), 12, 200);
   verified(corner, {.n_parts = 12, .balance = 0});
+  // Each part needs two of each weight.
+  Instance mixed = grid(10, 10);
+  for (Index v = 0; v < 100; ++v) mixed.weights.push_back(v < 50 ? 7 : 5);
+  verified(mixed, {.n_parts = 25});
+}
+
+BOOST_AUTO_TEST_CASE(rounding_in_fractional_weights_is_no_overload) {
+  Instance tenths = grid(60, 60);
+  tenths.weights.assign(3600, 0.1);
+  const PartitionResult result =
+      partition(MPI_COMM_WORLD, tenths.graph(), {.n_parts = 9, .balance = 0});
+  BOOST_CHECK_EQUAL(std::ranges::max(result.sizes), 400);
+  // Squares would cut 240.
+  BOOST_CHECK_LT(result.cut_weight, 330);
 }
 
 BOOST_AUTO_TEST_CASE(tiny_weights_and_a_loose_balance_leave_no_part_empty) {
@@ -147,7 +161,8 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_done_is_refused_with_its_cause) {
   };
   refused({1, 10, 1, 1}, {.n_parts = 3}, {"a vertex weighs 10"});
   refused({5, 5, 5, 5, 1}, {.n_parts = 3}, {"4 vertices are so heavy"});
-  refused({4, 4, 4, 4, 4, 6}, {.n_parts = 2, .balance = 0}, {"no partition was found", "at most 13"});
+  refused({4, 4, 4, 4, 4, 6}, {.n_parts = 2, .balance = 0},
+          {"no partition was found", "at most 13"});
   refused({1, 1, 1}, {.n_parts = 4}, {"k = 4"});
   refused({1, 1, 1}, {.n_parts = 0}, {"at least 1"});
   refused({1, 1, 1}, {.balance = -1}, {"`balance`"});
