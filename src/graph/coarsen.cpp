@@ -8,6 +8,9 @@ namespace {
 
 /// A smaller group is founded only by vertices with no strong edge into another.
 constexpr Index fewest_founders = 3;
+/// Beyond the founder's neighbours, a member needs so many edges into the group. Along a path,
+/// longer groups would correct poorly.
+constexpr int enough_ties = 2;
 /// An edge is strong if it has this part of the heaviest at both ends. One that is light for either
 /// end may be all that joins two clusters.
 constexpr double strong = 0.25;
@@ -23,7 +26,11 @@ constexpr double ghost_share = 0.5;
 Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest, Index size) {
   const Index rows = graph.rows();
   Leaders leaders(graph.halo.n_local(), -1);
-  Buffer<double> ties(rows, 0.0);
+  struct Ties {
+    double weight = 0;
+    int count = 0;
+  };
+  Buffer<Ties> ties(rows, Ties{});
   std::vector<Local> members;
   std::vector<Local> rim;
   for (Local v = 0; v < rows; ++v) {
@@ -36,16 +43,17 @@ Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest, In
         if (u >= rows || weight < strong * std::max(heaviest[last], heaviest[u])) return;
         touches_another |= leaders[u] >= 0 && leaders[u] != leader;
         if (leaders[u] >= 0) return;
-        if (ties[u] == 0) rim.push_back(u);
-        ties[u] += weight;
+        if (ties[u].count == 0) rim.push_back(u);
+        ties[u] = {ties[u].weight + weight, ties[u].count + (last == v ? enough_ties : 1)};
       });
-      const auto next = std::ranges::max_element(rim, {}, [&](Local u) { return ties[u]; });
-      if (next == rim.end() || ties[*next] == 0) break;
+      const auto pull = [&](Local u) { return ties[u].count >= enough_ties ? ties[u].weight : 0; };
+      const auto next = std::ranges::max_element(rim, {}, pull);
+      if (next == rim.end() || pull(*next) == 0) break;
       members.push_back(*next);
       leaders[*next] = leader;
-      ties[*next] = 0;
+      ties[*next] = {};
     }
-    for (const Local u : rim) ties[u] = 0;
+    for (const Local u : rim) ties[u] = {};
     rim.clear();
     if (std::ssize(members) >= (touches_another ? fewest_founders : 2)) continue;
     for (const Local u : members) leaders[u] = -1;
