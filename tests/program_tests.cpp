@@ -147,6 +147,9 @@ BOOST_AUTO_TEST_CASE(partition_writes_what_gpmetis_would_and_score_reads_it) {
   BOOST_CHECK(scores["part_weights"] == summary["part_weights"]);
   succeed(0, "partition six.csv -k 2 -o parts --overwrite");
   BOOST_CHECK(!fs::exists("parts/heavy.graph.part.3"));
+  check_fails(2, "partition heavy.graph -k 5 --balance -1", "--balance must");
+  std::ofstream("lopsided.graph") << "3 2 10\n9 2\n1 1 3\n1 2\n";
+  check_fails(2, "partition lopsided.graph -k 3", "raise --balance, or lower -k");
   std::ofstream("several.graph") << "2 1 10 2\n1 1 2\n1 1 1\n";
   check_fails(2, "partition several.graph -k 2", "several weights");
 }

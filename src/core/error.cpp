@@ -30,7 +30,7 @@ std::string spell_options(
   constexpr std::string_view names =
       " affinity as balance columns comments decimal delimiter eigen.plain eigen.tol every header "
       "id_column init initial_centers laplacian match max_clusters max_iter max_size memory metric "
-      "min_size missing n_clusters n_init n_nearest n_neighbors overwrite path refine "
+      "min_size missing n_clusters n_init n_nearest n_neighbors n_parts overwrite path refine "
       "regularization resume "
       "search seed solver split symmetrize time_limit tol transpose vertex_names weights ";
   std::string spelled;
