@@ -24,9 +24,9 @@ constexpr double cancellation = 0.05;
 /// The wanted vector and its guard. Further spares get one run each.
 constexpr Index deciding = 2;
 /// The start takes as many LOBPCG steps for those as fit in this many products. It ends sooner once
-/// the residual is within this factor of its tolerance, which one run gains.
+/// the residual is within this factor of its tolerance, which one run can gain.
 constexpr Index start_products = 8;
-constexpr double one_run = 100;
+constexpr double one_run = 1000;
 /// A run ends once its residual is this part of its eigenvalue, since a new shift then gains more.
 constexpr double worth_a_shift = 0.3;
 /// It also ends once it has left this part of the tolerance, or of a spare's residual.

@@ -6,7 +6,7 @@
 namespace rowflock {
 namespace {
 
-/// A smaller group is founded only by vertices with no strong edge into another.
+/// A smaller group is founded only on a path.
 constexpr Index fewest_founders = 3;
 /// Beyond the founder's neighbours, a member needs so many edges into the group. Along a path,
 /// longer groups would correct poorly.
@@ -36,12 +36,12 @@ Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest, In
   for (Local v = 0; v < rows; ++v) {
     if (leaders[v] >= 0) continue;
     const Index leader = leaders[v] = graph.halo.global(v);
-    bool touches_another = false;
+    Index strong_edges = 0;
     for (members = {v}; std::ssize(members) < size;) {
       const Local last = members.back();
       graph.for_each_edge(last, [&](Local u, double weight) {
         if (u >= rows || weight < strong * std::max(heaviest[last], heaviest[u])) return;
-        touches_another |= leaders[u] >= 0 && leaders[u] != leader;
+        strong_edges += last == v ? 1 : 0;
         if (leaders[u] >= 0) return;
         if (ties[u].count == 0) rim.push_back(u);
         ties[u] = {ties[u].weight + weight, ties[u].count + (last == v ? enough_ties : 1)};
@@ -55,7 +55,7 @@ Leaders found_groups(const LocalGraph& graph, const Buffer<double>& heaviest, In
     }
     for (const Local u : rim) ties[u] = {};
     rim.clear();
-    if (std::ssize(members) >= (touches_another ? fewest_founders : 2)) continue;
+    if (std::ssize(members) >= (strong_edges > 2 ? fewest_founders : 2)) continue;
     for (const Local u : members) leaders[u] = -1;
   }
   return leaders;
