@@ -1,6 +1,8 @@
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(REMOVE_ITEM library_sources ${program_sources})
+# pip builds those; see python/CMakeLists.txt.
+list(FILTER library_sources EXCLUDE REGEX "/python/[^/]*$")
 
 add_library(rowflock ${library_sources})
 add_library(rowflock::rowflock ALIAS rowflock)
@@ -38,8 +40,8 @@ find_program(OMPI_INFO ompi_info HINTS ${mpi_programs})
 execute_process(COMMAND ${OMPI_INFO} --path sysconfdir --parsable
   OUTPUT_VARIABLE sysconfdir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 string(REPLACE "path:sysconfdir:" "" sysconfdir "${sysconfdir}")
-set_source_files_properties(cli/mpi_defaults.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_DEFINITIONS ROWFLOCK_MPI_SYSCONFDIR="${sysconfdir}")
+set_source_files_properties(launch/mpi_start.cpp launch/local_ranks.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS "ROWFLOCK_MPI_SYSCONFDIR=\"${sysconfdir}\";ROWFLOCK_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   # Coverage guides the fuzzers, and would only slow the rest.

@@ -4,12 +4,12 @@
 cmake_minimum_required(VERSION 4.4)
 
 # From the bottom up. Folders on one level do not include each other.
-set(levels core "comm,kernels" "storage,points" "k_means,graph" "neighbors,cut,eigen" embedding
-    "bisection,partitioning,spectral_clustering,score" jobs "io,generate" report cli)
+set(levels core "comm,kernels,launch" "storage,points" "k_means,graph" "neighbors,cut,eigen" embedding
+    "bisection,partitioning,spectral_clustering,score" jobs "io,generate" report calls "cli,python")
 # These know nothing of files, clocks or progress.
 set(algorithms "kernels|points|k_means|graph|neighbors|cut|eigen|embedding|bisection|partitioning|spectral_clustering|score")
 # Libraries, each with the only folders that may include it.
-set(confined "petsc|slepc=eigen" "hwy/=kernels|eigen" "hdf5|netcdf|arrow/|parquet/=io" "CLI/=cli")
+set(confined "petsc|slepc=eigen" "hwy/=kernels|eigen" "hdf5|netcdf|arrow/|parquet/=io" "CLI/=cli" "nanobind/=python")
 
 set(height 0)
 foreach(level ${levels})
@@ -31,7 +31,7 @@ foreach(file ${files})
     message(SEND_ERROR "${file} is an algorithm, and must leave this to the driver: ${plumbing}")
   endif()
   file(STRINGS ${SOURCE}/${file} flags REGEX "\"([^\"]* )?--[a-z]")
-  if(flags AND NOT file MATCHES "^(cli/|jobs/format_1)")
+  if(flags AND NOT file MATCHES "^(cli/|launch/|jobs/format_1)")
     message(SEND_ERROR "${file} names a flag, which only the command line has: ${flags}")
   endif()
   file(STRINGS ${SOURCE}/${file} includes REGEX "^#include")

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <set>
 
-#include "cli/launch.hpp"
+#include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "io/readers.hpp"
 #include "jobs/identity.hpp"
@@ -98,8 +98,8 @@ std::string LongRun::difference(const Json& finished) {
     if (finished.value(entry, (*this)[entry]) != (*this)[entry])
       return entry == std::string(key::command) ? "another command" : "other data";
   }
-  std::set<std::string> harmless{"output",           "overwrite",  "quiet",  "json",  "config",
-                                 "checkpoint_every", "time_limit", "resume", "memory"};
+  std::set<std::string> harmless{"output",           "overwrite",  "quiet",  "json",   "config",
+                                 "checkpoint_every", "time_limit", "resume", "memory", "jobs"};
   if (finished.contains(key::fingerprint)) {
     harmless.insert({"input", "weights"});
   } else if (files_changed()) {

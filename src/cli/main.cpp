@@ -6,11 +6,13 @@
 #include "cli/abort.hpp"
 #include "cli/blas_threads.hpp"
 #include "cli/commands.hpp"
-#include "cli/launch.hpp"
+#include "cli/jobs.hpp"
 #include "cli/long_run.hpp"
-#include "cli/mpi_defaults.hpp"
+#include "cli/signals.hpp"
 #include "cli/spelling.hpp"
 #include "cli/terminal.hpp"
+#include "launch/launcher.hpp"
+#include "launch/mpi_start.hpp"
 
 namespace {
 
@@ -51,7 +53,7 @@ ExitCode run(std::vector<std::string> words) {
 
 /// Every task would do the whole job, and write over the others.
 ExitCode refuse_separate_worlds() {
-  if (cli::environment("SLURM_PROCID").value_or("0") == "0") {
+  if (launch::environment("SLURM_PROCID").value_or("0") == "0") {
     std::fputs(
         "rowflock: error: srun has started tasks that cannot reach each other; pass it this site's "
         "MPI plugin, as in --mpi=pmix (srun --mpi=list shows them), or start with mpirun\n",
@@ -72,15 +74,19 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli
   cli::keep_blas_to_one_thread();
   cli::abort_job_on_lone_failure();
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (cli::lacks_pmi() && !only_asks(words)) return refuse_separate_worlds();
-  cli::leave_slurm_step();
+  if (launch::lacks_pmi() && !only_asks(words)) return refuse_separate_worlds();
   cli::stop_gently_on(SIGUSR1);
   std::signal(SIGXFSZ, SIG_IGN);  // a file past its ulimit then fails as on a full disk
-  cli::shorten_startup();
-  int threading = 0;  // the progress display and leases have threads, which make no MPI call
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-  const ExitCode code =
-      cli::is_stranded() && !only_asks(words) ? refuse_separate_worlds() : run(words);
-  MPI_Finalize();
-  return code;
+  // The progress display and leases have threads, which make no MPI call.
+  launch::start_mpi(MPI_THREAD_FUNNELED);
+  try {
+    const ExitCode code =
+        launch::is_stranded() && !only_asks(words) ? refuse_separate_worlds() : run(words);
+    MPI_Finalize();
+    return code;
+  } catch (const cli::NeedsRanks& ranks) {
+    MPI_Finalize();
+    cli::start_again(ranks.count, words);
+    return machine_failed;
+  }
 }

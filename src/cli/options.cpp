@@ -149,14 +149,16 @@ Json Options::values() const {
 }
 
 template <class Number>
-std::optional<Number> parse_or_auto(const std::string& name, const std::string& text) {
+std::optional<Number> parse_or_auto(const std::string& name, const std::string& text,
+                                    std::string_view word) {
   std::optional<Number> number;
-  if (text != "auto") parse(name, text, number);
+  if (text != word) parse(name, text, number);
   return number;
 }
 
-template std::optional<int> parse_or_auto(const std::string&, const std::string&);
-template std::optional<double> parse_or_auto(const std::string&, const std::string&);
+template std::optional<int> parse_or_auto(const std::string&, const std::string&, std::string_view);
+template std::optional<double> parse_or_auto(const std::string&, const std::string&,
+                                             std::string_view);
 
 std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text) {
   std::pair<int, std::optional<int>> range;
@@ -191,7 +193,8 @@ void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
   std::vector<std::string> for_petsc(dashes == words.end() ? dashes : dashes + 1, words.end());
   words.erase(dashes, words.end());
 
-  CLI::App app("rowflock: k-means and spectral clustering on one core or many nodes", "rowflock");
+  CLI::App app("rowflock: k-means, spectral clustering and partitioning on one core or many nodes",
+               "rowflock");
   app.set_version_flag("--version", version_text, "Print versions and the instruction set");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(34);

@@ -80,9 +80,10 @@ class Options {
   std::vector<std::pair<CLI::Option*, std::function<Json()>>> recorded_;
 };
 
-/// Reads a number, or "auto" for none. Throws InputError, naming the option.
+/// Reads a number, or the word for none. Throws InputError, naming the option.
 template <class Number>
-std::optional<Number> parse_or_auto(const std::string& name, const std::string& text);
+std::optional<Number> parse_or_auto(const std::string& name, const std::string& text,
+                                    std::string_view word = "auto");
 
 /// Reads "K" or "A:B". Throws InputError, naming the option.
 std::pair<int, std::optional<int>> parse_range(const std::string& name, const std::string& text);

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "cli/jobs.hpp"
 #include "cli/spelling.hpp"
 #include "cli/terminal.hpp"
 #include "report/summary_keys.hpp"
@@ -42,6 +43,7 @@ template std::string first_few(const std::vector<double>&);
 
 void CommonOptions::declare(Options& options) {
   options.value("--seed", seed, "Seed of all random choices");
+  options.value("-j,--jobs", jobs, "Without a launcher: ranks to start on this machine, or all");
   options.flag("--quiet", quiet, "Print nothing but errors");
   options.value("--config", config, "File of options as 'name = value'; the command line wins");
   options.flag("--json", json, "Print the summary as JSON");
@@ -64,6 +66,7 @@ Summary::Summary(const Invocation& invocation, const CommonOptions& options)
     : options_(options),
       display_(is_first_rank() && !options.quiet ? std::make_unique<ProgressDisplay>(MPI_COMM_WORLD)
                                                  : nullptr) {
+  ask_for_ranks(options.jobs, invocation.options);
   const int ranks = comm_.size();
   facts_ = {{key::format_version, run_format_version},
             {"version", version()},

@@ -13,6 +13,7 @@ struct CommonOptions {
   bool quiet = false;
   bool json = false;
   std::string config;
+  std::string jobs;
 
   void declare(Options& options);
 };

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <string>
 
+#include "core/control_groups.hpp"
+
 namespace rowflock {
 namespace {
 
@@ -25,16 +27,9 @@ double proc_bytes(const char* path, std::string_view key) {
 double node_bytes() {
   double least =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    std::filesystem::path folder = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (const auto& step : std::filesystem::path(line.substr(line.find(":/") + 1))) {
-      folder /= step.relative_path();
-      std::ifstream file(folder / (unified ? "memory.max" : "memory.limit_in_bytes"));
-      if (double limit = 0; file >> limit) least = std::min(least, limit);
-    }
+  for (const auto& [folder, is_unified] : control_groups("memory")) {
+    std::ifstream file(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"));
+    if (double limit = 0; file >> limit) least = std::min(least, limit);
   }
   return least;
 }

@@ -11,15 +11,17 @@ void check_options(const Dataset& data, const KMeansOptions& options, std::optio
     refuse("a range of k must ascend from 2 or more, unlike {}:{}", options.n_clusters, k);
   if (most_k && options.initial_centers)
     refuse("a range of k cannot start from the centres of `initial_centers`");
-  if (k < 1) refuse("k must be at least 1, not {}", k);
-  if (k > data.total_rows()) refuse("k = {} exceeds the {} rows", k, data.total_rows());
+  if (k < 1) refuse("`n_clusters` must be at least 1, not {}", k);
+  if (k > data.total_rows())
+    refuse("k = {} exceeds the {} rows; lower `n_clusters`", k, data.total_rows());
   check_nearest(options.n_nearest, options.n_clusters);
   if (options.n_init < 1) refuse("`n_init` must be at least 1, not {}", options.n_init);
   if (options.max_iter < 0) refuse("`max_iter` must not be negative");
   if (!(options.tol >= 0)) refuse("`tol` must be 0 or more, not {}", options.tol);
   if (!options.initial_centers) return;
   if (options.initial_centers->rows != k) {
-    refuse("there are {} starting centres, but k = {}", options.initial_centers->rows, k);
+    refuse("`initial_centers` has {} starting centres, but k = {}", options.initial_centers->rows,
+           k);
   }
   check_centers(*options.initial_centers, data.rows().dim());
   if (options.n_init > 1)

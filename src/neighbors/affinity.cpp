@@ -119,7 +119,7 @@ Graph join(const Matrix<Index>& lists, const Buffer<double>& weights, const Buff
 Index count_neighbors(const NeighborOptions& options, Index n) {
   if (n < 2) refuse("a graph needs at least 2 points, and there is 1");
   if (options.n_neighbors < 1)
-    refuse("the number of neighbours must be at least 1, not {}", options.n_neighbors);
+    refuse("`n_neighbors` must be at least 1, not {}", options.n_neighbors);
   return std::min<Index>(options.n_neighbors, n - 1);
 }
 

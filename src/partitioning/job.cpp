@@ -38,8 +38,8 @@ class Partitioner final : public Job<PartitionResult> {
       : hierarchy_(hierarchy), comm_(hierarchy.graph().comm()), options_(options), state_(state) {
     const Label k = options.n_parts;
     const Index n = hierarchy.graph().total_rows();
-    if (k < 1) refuse("k must be at least 1, not {}", k);
-    if (k > n) refuse("k = {} exceeds the {} vertices", k, n);
+    if (k < 1) refuse("`n_parts` must be at least 1, not {}", k);
+    if (k > n) refuse("k = {} exceeds the {} vertices; lower `n_parts`", k, n);
     weights_ = cut::checked_vertex_weights(hierarchy.graph(), std::move(vertex_weights));
     limit_ = cut::weight_limit(comm_, weights_, k, options.balance);
     check_heavy_vertices(comm_, weights_, k, limit_);

@@ -13,8 +13,8 @@ namespace {
 
 void check_options(const SpectralOptions& options, Index n) {
   const Label k = options.n_clusters.value_or(2);
-  if (k < 1) refuse("k must be at least 1, not {}", k);
-  if (k > n) refuse("k = {} exceeds the {} vertices", k, n);
+  if (k < 1) refuse("`n_clusters` must be at least 1, not {}", k);
+  if (k > n) refuse("k = {} exceeds the {} vertices; lower `n_clusters`", k, n);
   if (options.max_clusters < 2)
     refuse("`max_clusters` must be at least 2, not {}", options.max_clusters);
   const double tau = options.regularization.value_or(0);
@@ -99,7 +99,8 @@ class Cluster final : public Job<SpectralResult> {
     check_options(options, whole_.graph().total_rows());
     n_different_ = count_different(whole_.graph().halo, first_copies);
     if (options.n_clusters > n_different_)
-      refuse("k = {}, but there are only {} distinct points", *options.n_clusters, n_different_);
+      refuse("k = {}, but there are only {} distinct points; lower `n_clusters`",
+             *options.n_clusters, n_different_);
     most_ = options.n_clusters.value_or(
         static_cast<Label>(std::min<Index>(options.max_clusters, n_different_)));
     move_rows(comm_, state.labels, whole_.given_layout());

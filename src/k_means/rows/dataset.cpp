@@ -16,15 +16,17 @@ void check_weights(const Comm& comm, std::span<const double> weights, Index n_ro
   const Index first = comm.sum_before(n_rows);
   comm.agree([&] {
     if (std::ssize(weights) != n_rows)
-      refuse("a rank has {} weights for {} rows", weights.size(), n_rows);
+      refuse("`weights` has {} weights for {} rows on one rank", weights.size(), n_rows);
     for (Index i = 0; i < n_rows; ++i) {
       // The limits keep weighted sums within a double, and every weight within the exact sums.
       if (weights[i] == 0 || (weights[i] >= 1e-18 && weights[i] <= 1e18)) continue;
-      refuse("row {} (counting from 0) has the {}weight {}; a weight is 0, or from 1e-18 to 1e18",
-             first + i, weights[i] < 0 ? "negative " : "", weights[i]);
+      refuse(
+          "row {} (counting from 0) has the {}weight {}; each of `weights` is 0, or from 1e-18 to "
+          "1e18",
+          first + i, weights[i] < 0 ? "negative " : "", weights[i]);
     }
   });
-  if (sum_all(comm, weights) == 0) refuse("all weights are 0");
+  if (sum_all(comm, weights) == 0) refuse("all weights are 0; `weights` needs one above zero");
 }
 
 }  // namespace

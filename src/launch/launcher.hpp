@@ -2,10 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-// What the program learns from whoever started it.
+// What a process learns from whoever started it.
 
-namespace rowflock::cli {
+namespace rowflock::launch {
 
 std::optional<std::string> environment(const std::string& variable);
 
@@ -18,11 +19,12 @@ bool lacks_pmi();
 /// Whether this process is one of srun's several tasks, yet alone in MPI_COMM_WORLD.
 bool is_stranded();
 
-/// Tells Open MPI that this process is alone, although it was started inside a step of srun.
-void leave_slurm_step();
+/// Whether mpirun or srun has started this process as a rank.
+bool is_launched();
 
-/// From now on, the signal only asks the job to stop. A second one, SIGUSR1 aside, ends it.
-void stop_gently_on(int signal);
-bool stop_requested();
+/// As NAME=VALUE.
+std::vector<std::string> whole_environment();
+/// The same without what a launcher has put there for its own job.
+std::vector<std::string> environment_without_job();
 
-}  // namespace rowflock::cli
+}  // namespace rowflock::launch

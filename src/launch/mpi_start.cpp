@@ -1,12 +1,15 @@
-#include "cli/mpi_defaults.hpp"
+#include "launch/mpi_start.hpp"
 
+#include <mpi.h>
+
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <sstream>
 
-#include "cli/launch.hpp"
+#include "launch/launcher.hpp"
 
-namespace rowflock::cli {
+namespace rowflock::launch {
 namespace {
 
 /// Open MPI's parameter files, the strongest first, separated by commas.
@@ -58,8 +61,6 @@ class Parameters {
   std::map<std::string, std::string> in_files_;
 };
 
-}  // namespace
-
 void shorten_startup() {
   const auto ranks = environment("OMPI_COMM_WORLD_SIZE");
   const bool alone = !ranks && !has_pmi();
@@ -78,4 +79,28 @@ void shorten_startup() {
   if (given["ess_singleton_isolated"] == "1") given.set_default("orte_create_session_dirs", "0");
 }
 
-}  // namespace rowflock::cli
+/// Changes only what differs, since other threads may be reading the rest.
+void set_environment(const std::vector<std::string>& wanted) {
+  for (const std::string& entry : whole_environment()) {
+    if (!std::ranges::contains(wanted, entry)) unsetenv(entry.substr(0, entry.find('=')).c_str());
+  }
+  for (const std::string& entry : wanted) {
+    if (const std::size_t equals = entry.find('='); equals != std::string::npos)
+      setenv(entry.substr(0, equals).c_str(), entry.c_str() + equals + 1, 0);
+  }
+}
+
+}  // namespace
+
+void start_mpi(int threading) {
+  const bool is_alone = !is_launched();
+  const std::vector<std::string> before = whole_environment();
+  // Open MPI would look for the step's other tasks, which are not running this program.
+  if (is_alone) set_environment(environment_without_job());
+  shorten_startup();
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, threading, &provided);
+  if (is_alone) set_environment(before);
+}
+
+}  // namespace rowflock::launch

@@ -1,17 +1,13 @@
-#include "cli/launch.hpp"
+#include "launch/launcher.hpp"
 
 #include <mpi.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <vector>
 
-namespace rowflock::cli {
+namespace rowflock::launch {
 namespace {
-
-std::atomic<bool> signalled = false;
 
 /// The shell of `srun --pty bash` hands on the step's variables, but what is typed there runs once.
 bool is_typed_into_sruns_shell() {
@@ -46,29 +42,24 @@ bool is_stranded() {
   return ranks == 1 && is_one_of_sruns_tasks();
 }
 
-void leave_slurm_step() {
-  if (environment("OMPI_COMM_WORLD_SIZE") || (has_pmi() && !is_typed_into_sruns_shell())) return;
-  // Open MPI would look for the step's other tasks, which are not running this program.
-  std::vector<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (text.starts_with("SLURM_") || text.starts_with("PMI_") || text.starts_with("PMIX_"))
-      names.push_back(text.substr(0, text.find('=')));
-  }
-  for (const std::string& name : names) {
-    if (!name.starts_with("PMIX_MCA_")) unsetenv(name.c_str());
-  }
+bool is_launched() {
+  return environment("OMPI_COMM_WORLD_SIZE") || (has_pmi() && !is_typed_into_sruns_shell());
 }
 
-void stop_gently_on(int signal) {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { signalled = true; };
-  action.sa_flags = static_cast<int>(SA_RESTART | (signal != SIGUSR1 ? SA_RESETHAND : 0));
-  sigaction(signal, &action, nullptr);
+std::vector<std::string> whole_environment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
 }
 
-bool stop_requested() {
-  return signalled;
+std::vector<std::string> environment_without_job() {
+  std::vector<std::string> entries = whole_environment();
+  std::erase_if(entries, [launched = is_launched()](const std::string& entry) {
+    // Without a launcher, these are the user's own settings.
+    if (entry.starts_with("PMIX_MCA_") || entry.starts_with("OMPI_")) return launched;
+    return entry.starts_with("SLURM_") || entry.starts_with("PMI_") || entry.starts_with("PMIX_");
+  });
+  return entries;
 }
 
-}  // namespace rowflock::cli
+}  // namespace rowflock::launch
