@@ -25,10 +25,6 @@ endif()
 
 include(GNUInstallDirs)
 include(scripts/cmake/dependencies.cmake)
-if(ROWFLOCK_MISSING)
-  list(JOIN ROWFLOCK_MISSING " " missing)
-  message(FATAL_ERROR "Libraries are missing. On Debian, scripts/setup installs them: ${missing}")
-endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 # Fusing a·b + c where the processor can would make results depend on the instruction set.

@@ -38,6 +38,15 @@ python_environment() {
   fi
 }
 
+# Builds the Python package on this build's library, and installs it: install_package ENVIRONMENT
+install_package() {
+  local pip=$build/$1/bin/pip
+  need_programs /usr/share/doc/python3-dev:python3-dev
+  rm -rf "$build/wheel"
+  "$pip" wheel --quiet --no-deps --wheel-dir "$build/wheel" -Ccmake.define.ROWFLOCK_BUILD="$build" "$root/src/python"
+  "$pip" install --quiet --no-deps --force-reinstall "$build"/wheel/*.whl
+}
+
 # One compiler a core, as far as each can have a gigabyte.
 build_jobs() {
   local gigabytes

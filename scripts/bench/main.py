@@ -10,6 +10,7 @@ import feature_suites as features
 import kmeans_suites as kmeans
 import large_k_suites as large_k
 import memory_suites
+import python_suites
 import rank_suites
 import reading_suites
 import size_suites
@@ -51,6 +52,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "streaming": memory_suites.streaming,
     "traffic": rank_suites.traffic,
     "growth": rank_suites.growth,
+    "python": python_suites.python,
     "sizes": size_suites.sizes,
 }
 

@@ -9,6 +9,9 @@ set_target_properties(rowflock_shared PROPERTIES OUTPUT_NAME rowflock EXPORT_NAM
 target_compile_features(rowflock_shared PUBLIC cxx_std_20)
 target_link_libraries(rowflock_shared PUBLIC MPI::MPI_CXX PRIVATE ${ROWFLOCK_PRIVATE_LIBRARIES})
 
+# For src/python, which can take the static library from this folder.
+export(TARGETS rowflock NAMESPACE rowflock:: FILE library.cmake)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rowflock)
 write_basic_package_version_file(rowflockConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 if(ROWFLOCK_BUNDLED)

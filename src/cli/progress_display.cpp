@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/terminal.hpp"
+#include "core/progress_text.hpp"
 
 namespace rowflock::cli {
 
@@ -48,14 +49,7 @@ void ProgressDisplay::keep_time() {
 }
 
 void ProgressDisplay::draw(double seconds) {
-  const double fraction = std::min(latest_.fraction, 1.0);
-  std::string text(latest_.phase);
-  if (fraction >= 0 && on_terminal_) {
-    constexpr int cells = 20;
-    text += fmt::format(" [{:<{}}]", std::string(static_cast<int>(fraction * cells), '#'), cells);
-  }
-  if (fraction >= 0) text += fmt::format(" {:.0f}%", 100 * fraction);
-  if (!latest_.measure.empty()) text += fmt::format(", {} {:.6g}", latest_.measure, latest_.value);
+  const std::string text = progress_text(latest_, on_terminal_);
   bar_is_shown_ = on_terminal_;
   std::fprintf(stderr, on_terminal_ ? "\r\033[K%.0f s %s" : "rowflock: %.0f s: %s\n", seconds,
                text.c_str());

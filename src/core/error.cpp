@@ -32,7 +32,8 @@ std::string spell_options(
       "id_column init initial_centers laplacian match max_clusters max_iter max_size memory metric "
       "min_size missing n_clusters n_init n_nearest n_neighbors n_parts overwrite path refine "
       "regularization resume "
-      "search seed solver split symmetrize time_limit tol transpose vertex_names weights ";
+      "search seed solver split symmetrize time_limit tol transpose vertex_names vertex_weights "
+      "weights ";
   std::string spelled;
   while (!message.empty()) {
     const std::size_t end = message.front() == '`' ? message.find('`', 1) : std::string_view::npos;

@@ -40,6 +40,13 @@ struct Filling {
 
 }  // namespace
 
+DataView Input::rows() const {
+  if (const auto* source = std::get_if<DensePointer>(&data)) return **source;
+  if (const auto* source = std::get_if<SparsePointer>(&data)) return **source;
+  const auto* sparse = std::get_if<SparsePoints>(&data);
+  return sparse != nullptr ? DataView(*sparse) : DataView(points());
+}
+
 void io::keep_columns(Input& input, std::span<const Index> columns) {
   if (auto* source = std::get_if<DensePointer>(&input.data)) {
     *source = only_columns(*source, columns);

@@ -203,13 +203,6 @@ Input read_file(const Source& source) {
 
 }  // namespace io
 
-DataView Input::rows() const {
-  if (const auto* source = std::get_if<DensePointer>(&data)) return **source;
-  if (const auto* source = std::get_if<SparsePointer>(&data)) return **source;
-  const auto* sparse = std::get_if<SparsePoints>(&data);
-  return sparse != nullptr ? DataView(*sparse) : DataView(points());
-}
-
 Input read_input(MPI_Comm caller, std::span<const std::string> paths, const ReadOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);

@@ -101,9 +101,11 @@ class OneStart final : public Job<Fit> {
   void check_distinct(const Fit& fit) const {
     const auto distinct = std::ranges::count_if(fit.masses, [](double mass) { return mass > 0; });
     if (distinct == k_) return;
-    refuse("k = {}, but there {} only {} distinct point{}{}; lower `n_clusters`", k_,
-           distinct == 1 ? "is" : "are", distinct, distinct == 1 ? "" : "s",
-           data_.comm().any(data_.is_weighted()) ? " with weight" : "");
+    throw TooFewPoints(
+        fmt::format("k = {}, but there {} only {} distinct point{}{}; lower `n_clusters`", k_,
+                    distinct == 1 ? "is" : "are", distinct, distinct == 1 ? "" : "s",
+                    data_.comm().any(data_.is_weighted()) ? " with weight" : ""),
+        distinct);
   }
 
   const Dataset& data_;

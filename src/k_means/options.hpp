@@ -8,6 +8,15 @@
 
 namespace rowflock::k_means {
 
+/// There are fewer distinct points than clusters.
+class TooFewPoints : public InputError {
+ public:
+  TooFewPoints(const std::string& message, Index count)
+      : InputError(message), distinct(static_cast<Label>(count)) {}
+
+  Label distinct;
+};
+
 void check_options(const Dataset& data, const KMeansOptions& options, std::optional<Label> most_k);
 
 /// Unset if the options ask for none.

@@ -178,7 +178,7 @@ std::string report_page(const std::string& summary_text, const Scatter& scatter)
   const Json& options = summary.at(key::options);
   const std::string title =
       fmt::format("rowflock {}: {}", text_of(summary.at(key::command)),
-                  text_of(options.value("input", options.value("labels", Json("")))));
+                  text_of(options.value("input", options.value("labels", Json("a saved model")))));
   std::string plots;
   if (!scatter.dots.empty()) plots += clusters(scatter);
   if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at(key::sizes));
@@ -197,7 +197,7 @@ std::string report_page(const std::string& summary_text, const Scatter& scatter)
   if (summary.contains(key::eigenvalues))
     plots += eigenvalues(summary[key::eigenvalues],
                          summary.value(key::next_eigenvalues, Json::array()), summary.at(key::k));
-  plots += times(summary.at(key::seconds));
+  if (summary.contains(key::seconds)) plots += times(summary.at(key::seconds));
   return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}<main>\n{}</main>\n", head, title, title,
                      facts(summary), plots);
 }
