@@ -38,20 +38,38 @@ inline void loosen(Index rows, const Label* labels, std::span<const float> cente
   }
 }
 
+/// For each byte, the places of its set bits.
+inline constexpr auto places_of_bits = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned bits = byte, count = 0; bits != 0; bits &= bits - 1)
+      table[byte][count++] = static_cast<std::uint8_t>(std::countr_zero(bits));
+  }
+  return table;
+}();
+
 inline Index list_open(Index rows, Index groups, const float* upper, const float* lower,
                        Local first, Local* list) {
   const hn::ScalableTag<float> df;
   const hn::RebindToSigned<decltype(df)> di;
   const Index lanes = hn::Lanes(df);
-  auto numbers = hn::Iota(di, first);
   Index count = 0;
   for (Index i = 0; i < rows; i += lanes) {
     auto least = hn::Load(df, lower + i);
     for (Index g = 1; g < groups; ++g) least = hn::Min(least, hn::Load(df, lower + g * rows + i));
     const auto open = hn::RebindMask(di, hn::Le(least, hn::Load(df, upper + i)));
-    hn::StoreU(hn::Compress(numbers, open), di, list + count);
+    if constexpr (hn::MaxLanes(df) == 8) {
+      // Highway's own Compress would copy its table to the stack on every call.
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(di, open, bits.data());
+      const auto places =
+          hn::LoadU(hn::Rebind<std::uint8_t, decltype(di)>(), places_of_bits[bits[0]].data());
+      hn::StoreU(hn::Add(hn::PromoteTo(di, places), hn::Set(di, static_cast<Local>(first + i))), di,
+                 list + count);
+    } else {
+      hn::StoreU(hn::Compress(hn::Iota(di, static_cast<Local>(first + i)), open), di, list + count);
+    }
     count += static_cast<Index>(hn::CountTrue(di, open));
-    numbers = hn::Add(numbers, hn::Set(di, static_cast<Local>(lanes)));
   }
   return count;
 }

@@ -34,6 +34,7 @@ constexpr int thorough_iterations = 15;
 constexpr double near_the_best = 0.03;
 constexpr Index further_trials = 12;
 constexpr Index most_thorough_trials = 60;
+constexpr Index thorough_trials_per_center = 4;
 constexpr Index thorough_depths = 5;
 constexpr double thorough_shallower = 0.6;
 /// Clusters are clear if the usual merge costs this many times what a cluster does. In evenly
@@ -185,13 +186,17 @@ class SplitAndMerge final : public Job<Fit> {
 
   Status status() const override {
     if (trials_.count == 0) return {};
-    return {.fraction = trials_.is_thorough ? ratio(std::min(trials_.count, most_thorough_trials),
-                                                    most_thorough_trials)
-                                            : 1 - ratio(trials_.centers_to_move, deepest_),
+    return {.fraction = trials_.is_thorough
+                            ? ratio(std::min(trials_.count, most_trials()), most_trials())
+                            : 1 - ratio(trials_.centers_to_move, deepest_),
             .measure = trials_.best.inertia};
   }
 
  private:
+  Index most_trials() const {
+    return std::min(most_thorough_trials, thorough_trials_per_center * k_);
+  }
+
   bool is_worth_a_trial() const {
     const Index center_bytes = Index{sizeof(double)} * k_ * data_.rows().dim();
     const Index affordable =
@@ -206,7 +211,7 @@ class SplitAndMerge final : public Job<Fit> {
     Index& depth = trials_.centers_to_move;
     if (trials_.is_thorough && change > effort_.worthwhile_gain && change < near_the_best &&
         trials_.count > 1)
-      trials_.patience = std::min(trials_.count + further_trials, most_thorough_trials);
+      trials_.patience = std::min(trials_.count + further_trials, most_trials());
     if (trials_.count < trials_.patience) {
       depth = ceil_div(k_, 2 + trials_.count % thorough_depths);
     } else if (trial.inertia > to_beat * (1 - effort_.worthwhile_gain)) {
