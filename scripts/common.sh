@@ -43,7 +43,7 @@ install_package() {
   local pip=$build/$1/bin/pip
   need_programs /usr/share/doc/python3-dev:python3-dev
   rm -rf "$build/wheel"
-  "$pip" wheel --quiet --no-deps --wheel-dir "$build/wheel" -Ccmake.define.ROWFLOCK_BUILD="$build" "$root/src/python"
+  "$pip" wheel --quiet --no-deps --wheel-dir "$build/wheel" --config-settings=cmake.define.ROWFLOCK_BUILD="$build" "$root/src/python"
   "$pip" install --quiet --no-deps --force-reinstall "$build"/wheel/*.whl
 }
 

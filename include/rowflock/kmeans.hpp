@@ -87,6 +87,8 @@ struct KMeansResult {
   /// Of an approximate search: on a sample of the rows, the share of their nearest centres that it
   /// found.
   std::optional<double> recall;
+  /// For each of this rank's rows, its share of the inertia.
+  Buffer<double> costs;
 };
 
 /// As in KMeansOptions.

@@ -22,7 +22,7 @@ const Array* Message::find(const std::string& name) const {
 
 template <class T>
 void Message::read(const std::string& name, T& variable) const {
-  const Json value = fields.value(name, Json());
+  Json value = fields.value(name, Json());
   if (value.is_null()) return;
   const auto require = [&](bool holds, std::string_view kind) {
     if (!holds) refuse("`{}` takes {}, not {}", name, kind, value.dump());
@@ -30,6 +30,9 @@ void Message::read(const std::string& name, T& variable) const {
   if constexpr (std::is_same_v<T, bool>) {
     require(value.is_boolean(), "true or false");
   } else if constexpr (std::is_integral_v<T>) {
+    if (const double real = value.is_number_float() ? value.get<double>() : NAN;
+        real == std::floor(real) && std::abs(real) < 0x1p53)
+      value = static_cast<Index>(real);
     require(value.is_number_integer(), "a whole number");
     require(value.is_number_unsigned() ? std::in_range<T>(value.get<std::uint64_t>())
                                        : std::in_range<T>(value.get<Index>()),

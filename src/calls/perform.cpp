@@ -6,6 +6,7 @@
 #include "calls/center_distances.hpp"
 #include "comm/exchange.hpp"
 #include "comm/sums.hpp"
+#include "graph/assemble.hpp"
 #include "k_means/options.hpp"
 #include "rowflock/partition.hpp"
 
@@ -88,8 +89,9 @@ Message score_rows(MPI_Comm caller, const Message& request) {
     KMeansResult found = predict(caller, rows, model, {.n_nearest = is_weighted ? 1 : 0});
     if (is_weighted) {
       const std::span weights = request.values<double>("weights");
-      if (comm.any(std::ssize(weights) != rows.rows()))
-        refuse("`weights` needs one value for each row");
+      const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+      if (comm.any(std::ssize(weights) != rows.rows() || !std::ranges::all_of(weights, is_usable)))
+        refuse("`weights` needs a finite value from 0 up for each row");
       // Between unit vectors, the squared distance is twice 1 − cos.
       for (auto&& [cost, weight] : std::views::zip(found.distances.values, weights))
         cost *= weight * (model.metric == Metric::cosine ? 2 : cost);
@@ -125,6 +127,17 @@ SavedRun landmark_model(const Comm& comm, DataView points, const Buffer<Label>& 
   return model;
 }
 
+/// As in scikit-learn, a W that is not symmetric is replaced by (W + Wᵀ)/2.
+Graph symmetric_graph(const Comm& comm, Graph graph, Message& result) {
+  if (is_tidy(comm, graph)) return graph;
+  try {
+    return tidied(comm, graph, {});
+  } catch (const InputError&) {
+    result.fields["was_asymmetric"] = true;
+    return tidied(comm, graph, {.symmetrize = true});
+  }
+}
+
 /// The field "as" says what the rows are: points, similarity or distances.
 Message cluster_spectrally(MPI_Comm caller, const Message& request) {
   const Comm comm(caller);
@@ -136,7 +149,7 @@ Message cluster_spectrally(MPI_Comm caller, const Message& request) {
   std::optional<DataView> plain;
   Graph graph;
   if (as == "similarity") {
-    graph = graph_of(request);
+    graph = symmetric_graph(comm, graph_of(request), result);
   } else {
     comm.agree([&] { plain = rows.emplace(request).plain(); });
     graph = as == "points" ? neighbor_graph(caller, *plain, for_neighbors).graph

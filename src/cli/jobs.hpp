@@ -17,7 +17,11 @@ struct NeedsRanks : std::exception {
 /// Throws InputError if a launcher has started another number.
 void ask_for_ranks(const std::string& jobs, const Options& options);
 
-/// Replaces this process by a launcher of the same command. Returns only if that fails.
-void start_again(int ranks, std::vector<std::string> words);
+/// Runs the same command on so many ranks, passes a request to stop on to them, and returns their
+/// exit code.
+int run_on_ranks(int ranks, std::vector<std::string> words);
+
+/// In one of those ranks: shows progress on the terminal that the command was typed at, if any.
+void attach_to_terminal();
 
 }  // namespace rowflock::cli

@@ -75,6 +75,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli
   cli::abort_job_on_lone_failure();
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (launch::lacks_pmi() && !only_asks(words)) return refuse_separate_worlds();
+  cli::attach_to_terminal();
   cli::stop_gently_on(SIGUSR1);
   std::signal(SIGXFSZ, SIG_IGN);  // a file past its ulimit then fails as on a full disk
   // The progress display and leases have threads, which make no MPI call.
@@ -86,7 +87,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli
     return code;
   } catch (const cli::NeedsRanks& ranks) {
     MPI_Finalize();
-    cli::start_again(ranks.count, words);
-    return machine_failed;
+    return cli::run_on_ranks(ranks.count, words);
   }
 }

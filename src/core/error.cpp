@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "core/cancel.hpp"
 #include "core/check.hpp"
 
 namespace rowflock {
@@ -46,6 +47,10 @@ std::string spell_options(
     message.remove_prefix(is_option ? end + 1 : 1);
   }
   return spelled;
+}
+
+void throw_cancelled() {
+  throw Interrupted("the call was cancelled");
 }
 
 bool is_failing_alone() {

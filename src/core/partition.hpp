@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/cancel.hpp"
 #include "rowflock/buffer.hpp"
 
 namespace rowflock {
@@ -56,8 +57,10 @@ constexpr Range even_share(Index total, Index part, Index parts) {
 /// Calls `visit(piece)` for consecutive pieces of at most `size`.
 template <class Visit>
 void for_each_piece(Range all, Index size, Visit visit) {
-  for (Index first = all.begin; first < all.end; first += size)
+  for (Index first = all.begin; first < all.end; first += size) {
+    check_cancelled();
     visit(Range{first, std::min(first + size, all.end)});
+  }
 }
 
 /// Consecutive rows dealt to ranks in rank order. A rank may hold none.

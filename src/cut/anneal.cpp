@@ -227,6 +227,7 @@ void anneal(Parts& parts, double heat, Index work, Random random) {
   const Index sweeps =
       std::clamp(work / (1 + parts.count_entries(annealer.boundary())), fewest_sweeps, most_sweeps);
   for (Index number = 0; number < sweeps; ++number) {
+    check_cancelled();
     const double done = ratio(number, sweeps);
     annealer.sweep(number, heat * std::lerp(1, last_heat, done),
                    first_allowance * std::max(0.0, 1 - done / allowance_span));

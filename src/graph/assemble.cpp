@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "comm/exchange.hpp"
@@ -161,7 +162,8 @@ Graph tidied(const Comm& comm, const Graph& graph, SymmetryRule rule) {
   comm.agree([&] {
     for (const Edge& e : entries_of(given, first)) {
       const double twin = 2 * entry(mean, e.from - first, e.to) - e.weight;
-      if (e.weight - twin <= rounding_tolerance * e.weight) continue;
+      if (e.weight - twin <= rounding_tolerance * e.weight + std::numeric_limits<double>::min())
+        continue;
       refuse(
           "W is not symmetric: the edge ({0}, {1}) has weight {2:.9g}, but ({1}, {0}) {3}; "
           "`symmetrize` takes the mean of the two",

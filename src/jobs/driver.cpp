@@ -62,6 +62,7 @@ Driver::Driver(MPI_Comm comm, Checkpoints* checkpoints)
 }
 
 void Driver::begin_step(const Status& status) {
+  check_cancelled();
   if (std::exchange(task_, status.task) != status.task) release_free_memory();
   const Description task = describe(status.task);
   comm_.report({task.phase, status.fraction, status.measure ? task.measure : "",

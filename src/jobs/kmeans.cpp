@@ -41,6 +41,7 @@ KMeansResult result_of(const Comm& comm, Fit fit) {
   KMeansResult result;
   result.sizes = count_by_label(comm, fit.labels, static_cast<Label>(fit.centers.rows));
   result.labels = std::move(fit.labels);
+  result.costs = std::move(fit.costs);
   result.centers = std::move(fit.centers);
   result.inertia = fit.inertia;
   result.iterations = fit.iterations;

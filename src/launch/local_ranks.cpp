@@ -42,6 +42,8 @@ LocalRanks::LocalRanks(int ranks, const std::vector<std::string>& command)
     words_ = {ROWFLOCK_MPIEXEC,
               "--allow-run-as-root",
               "--quiet",
+              "--stdin",
+              "none",
               "--bind-to",
               "none",
               "--host",
@@ -53,6 +55,8 @@ LocalRanks::LocalRanks(int ranks, const std::vector<std::string>& command)
     return entry.starts_with("OPENBLAS_NUM_THREADS=");
   });
   environment_.emplace_back("OPENBLAS_NUM_THREADS=1");
+  // mpirun insists on a remote shell, although it needs none here.
+  environment_.emplace_back("OMPI_MCA_plm_rsh_agent=/bin/false");
   if (ranks > available_cores()) environment_.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
   arguments_ = pointers_to(words_);
   variables_ = pointers_to(environment_);

@@ -16,6 +16,7 @@
 #include "calls/perform.hpp"
 #include "calls/workers.hpp"
 #include "core/progress_text.hpp"
+#include "launch/launcher.hpp"
 #include "launch/local_ranks.hpp"
 #include "launch/mpi_start.hpp"
 #include "rowflock/version.hpp"
@@ -53,6 +54,8 @@ Returned handed_over(const Array& array) {
 }
 
 std::string with_python_names(std::string_view message) {
+  // These two hints are of options for files.
+  message = message.substr(0, std::min(message.find("; `missing"), message.find("; `symmetrize")));
   return spell_options(message, [](std::string_view name, std::string_view value) {
     static const std::map<std::string_view, std::string> renamed{{"eigen.tol", "eigen_tol"},
                                                                  {"initial_centers", "init"},
@@ -87,22 +90,29 @@ class OneBlasThread {
 bool has_started_mpi = false;
 std::optional<calls::Workers> workers;
 
-void start_mpi() {
+bool mpi_is_started() {
   int is_started = 0;
-  int has_ended = 0;
   MPI_Initialized(&is_started);
+  return is_started != 0;
+}
+
+bool mpi_has_ended() {
+  int has_ended = 0;
   MPI_Finalized(&has_ended);
-  if (has_ended != 0) throw SystemError("MPI has been finalized in this process");
+  return has_ended != 0;
+}
+
+void start_mpi() {
+  if (mpi_has_ended()) throw SystemError("MPI has been finalized in this process");
+  if (mpi_is_started()) return;
   // That is what mpi4py would ask for, if it is imported later.
-  if (is_started == 0) launch::start_mpi(MPI_THREAD_MULTIPLE);
-  has_started_mpi |= is_started == 0;
+  launch::start_mpi(MPI_THREAD_MULTIPLE);
+  has_started_mpi = true;
 }
 
 void shut_down() {
   workers.reset();
-  int has_ended = 0;
-  MPI_Finalized(&has_ended);
-  if (has_started_mpi && has_ended == 0) MPI_Finalize();
+  if (has_started_mpi && !mpi_has_ended()) MPI_Finalize();
 }
 
 /// One call, which another thread may cancel. Only one may run at a time.
@@ -122,7 +132,10 @@ class Call {
   Message on_communicator(int handle) { return here(MPI_Comm_f2c(handle)); }
 
   Message on_this_machine(const std::string& worker, int ranks) {
-    if (ranks == 1 || !calls::is_worth_ranks(request_)) return here(MPI_COMM_SELF);
+    // To start MPI under a launcher would be to wait for its other processes.
+    const bool may_work_here = mpi_is_started() || !launch::is_launched();
+    if (may_work_here && (ranks == 1 || !calls::is_worth_ranks(request_)))
+      return here(MPI_COMM_SELF);
     if (!workers || !workers->are_ready(ranks)) workers.emplace(worker, ranks, listener(true));
     try {
       return workers->perform(request_, listener(true));
@@ -140,13 +153,16 @@ class Call {
   Message here(MPI_Comm comm) {
     start_mpi();
     const OneBlasThread one_thread;
-    const ProgressListener listening(comm, listener(comm == MPI_COMM_SELF));
+    const ProgressListener listening(comm, listener(false));
+    cancel_flag = comm == MPI_COMM_SELF ? &is_cancelled_ : nullptr;
+    const std::shared_ptr<void> at_the_end(nullptr,
+                                           [](void* /*nothing*/) { cancel_flag = nullptr; });
     return calls::perform(comm, request_);
   }
 
   ProgressListener::Listen listener(bool may_give_up) {
     return [this, may_give_up](const Progress& progress) {
-      if (may_give_up && is_cancelled_) throw Interrupted("the call was cancelled");
+      if (may_give_up && is_cancelled_) throw_cancelled();
       const auto now = std::chrono::steady_clock::now();
       if (!show_ || now < next_shown_) return;
       next_shown_ = now + std::chrono::milliseconds(500);
@@ -206,11 +222,7 @@ void define(nb::module_& module) {
   define_error<SystemError>(module, "MachineError", PyExc_OSError);
   module.attr("version") = std::string(version());
   module.def("available_cores", launch::available_cores);
-  module.def("mpi_is_started", [] {
-    int is_started = 0;
-    MPI_Initialized(&is_started);
-    return is_started != 0;
-  });
+  module.def("mpi_is_started", mpi_is_started);
   module.def("mpi_version", mpi_version);
   module.def("shut_down", shut_down);
   nb::class_<Call>(module, "Call")

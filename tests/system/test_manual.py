@@ -17,6 +17,13 @@ def test_commands(page: Path) -> None:
     shell("".join(samples(page, "sh")))
 
 
+@pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "python")], ids=lambda p: p.name)
+def test_python(page: Path) -> None:
+    for sample in samples(page, "python"):
+        Path("sample.py").write_text(sample)
+        shell(f"{'mpirun -np 2' if 'mpi4py' in sample else ''} python sample.py")
+
+
 def test_code() -> None:
     (program,) = samples(ROOT / "docs/library.md", "cpp")
     assert all(line in program for page in PAGES for line in samples(page, "cpp"))

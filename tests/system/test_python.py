@@ -16,6 +16,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -209,6 +210,17 @@ def test_clusters_beyond_the_distinct_points_stay_empty() -> None:
         model = rowflock.KMeans(5).fit(np.tile(X[:3], (4, 1)))
     assert model.inertia_ == 0 and len(model.cluster_centers_) == 5
     assert np.array_equal(model.predict(X[:3]), model.labels_[:3])
+
+
+def test_kernels_that_underflow_and_lopsided_graphs_are_clustered() -> None:
+    x, truth = make_blobs(300, 10, random_state=0)
+    assert (
+        adjusted_rand_score(truth, rowflock.SpectralClustering(3, affinity="rbf").fit_predict(x))
+        == 1
+    )
+    with pytest.warns(UserWarning, match="not symmetric"):
+        model = rowflock.SpectralClustering(3, affinity="precomputed").fit(kneighbors_graph(x, 10))
+    assert adjusted_rand_score(truth, model.labels_) == 1
 
 
 def test_progress_is_shown(capsys: pytest.CaptureFixture[str]) -> None:

@@ -140,8 +140,19 @@ def test_each_rank_of_a_communicator_passes_its_own_rows() -> None:
         assert spectral.affinity_matrix_.shape == (len(spectral.labels_), 2000)
         with pytest.raises(ValueError, match="2D array"):
             model.fit(x[0] if comm.rank == 2 else x[mine])
+        with pytest.raises(ValueError, match="n_clusters differs"):
+            rowflock.KMeans(3 + comm.rank, comm=comm).fit(x[mine])
     """
     python(script, "mpirun", "--mca", "mpi_yield_when_idle", "1", "-np", "3")
+
+
+def test_one_process_under_a_launcher_can_fit_alone() -> None:
+    script = """
+        import rowflock
+        if os.environ["OMPI_COMM_WORLD_RANK"] == "1":
+            assert len(rowflock.KMeans(3).fit(x[:100]).labels_) == 100
+    """
+    python(script, "mpirun", "-np", "2")
 
 
 def pip(*words: str) -> subprocess.CompletedProcess[str]:
@@ -151,13 +162,18 @@ def pip(*words: str) -> subprocess.CompletedProcess[str]:
 def test_pip_installs_from_git_and_from_a_wheel() -> None:
     """With ROWFLOCK_TEST_WHOLE_BUILD, pip also compiles the library, which takes ten minutes."""
     subprocess.run([sys.executable, "-m", "venv", "new"], check=True)
-    url = f"rowflock @ git+file://{ROOT}#subdirectory=src/python"
-    lacking = pip("install", "-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_fmt=ON", url, "--no-deps")
+    url = f"rowflock @ git+file://localhost{ROOT}#subdirectory=src/python"
+    lacking = pip(
+        "install",
+        "--config-settings=cmake.define.CMAKE_DISABLE_FIND_PACKAGE_fmt=ON",
+        url,
+        "--no-deps",
+    )
     assert lacking.returncode != 0 and "libfmt-dev" in lacking.stdout + lacking.stderr
     reuse = (
         []
         if "ROWFLOCK_TEST_WHOLE_BUILD" in os.environ
-        else [f"-Ccmake.define.ROWFLOCK_BUILD={BUILD}"]
+        else [f"--config-settings=cmake.define.ROWFLOCK_BUILD={BUILD}"]
     )
     for source in ([*reuse, url], [str(wheel) for wheel in BUILD.glob("wheel/*.whl")]):
         done = pip("install", "--no-compile", *source)

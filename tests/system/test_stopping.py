@@ -70,6 +70,13 @@ def test_sigusr1_saves_and_stops_and_the_folder_is_held_until_then() -> None:
     fail(2, f"{ENDLESS} --resume", "cut short")
 
 
+def test_ranks_of_j_save_and_stop_on_sigterm() -> None:
+    job = start(f"{ENDLESS} -j 2 --resume", 0, has_started)
+    job.terminate()
+    assert job.wait(60) == 75
+    assert CHECKPOINT.exists()
+
+
 @pytest.mark.parametrize("victim", ["launcher", "rank"])
 def test_the_last_checkpoint_survives_the_end_of_a_job(victim: str) -> None:
     job = start(f"{ENDLESS} --checkpoint-every 0", 3, CHECKPOINT.exists)

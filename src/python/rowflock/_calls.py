@@ -1,6 +1,7 @@
 """Carries a call to the library: in this process, in ranks of its own, or on a communicator."""
 
 import atexit
+import hashlib
 import json
 import math
 import numbers
@@ -9,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,9 @@ from . import _core
 
 Values = dict[str, Any]
 """Options and arrays by name. An option that is None has the library's default."""
+
+OWN_ROWS = ("points", "offsets", "columns", "values", "weights", "vertex_weights")
+FURTHER_ARRAYS = ("initial_centers", "model_", "means", "shifts", "scales", "clusters", "labels")
 
 T = TypeVar("T")
 WORKER = str(Path(_core.__file__).with_name("rowflock-worker"))
@@ -47,12 +51,14 @@ class Runner:
             return work()
 
     def run(self, work: Callable[[], T], cancel: Callable[[], None]) -> T:
+        if threading.current_thread() is not threading.main_thread():
+            return self.run_here(work)
         try:
             future = self.thread.submit(self.run_here, work)
             # A signal that another thread has taken is seen only between waits.
-            while True:
-                with suppress(TimeoutError):
-                    return future.result(0.1)
+            while not future.done():
+                wait([future], 0.1)
+            return future.result()
         finally:
             cancel()
 
@@ -69,19 +75,28 @@ def call(
     if comm is None:
         work = partial(request.on_this_machine, WORKER, count_ranks(n_jobs))
         return decode(*runner.run(work, request.cancel))
+    check_alike(
+        comm,
+        {key: value for key, value in values.items() if key not in OWN_ROWS} | {"n_jobs": n_jobs},
+    )
     if n_jobs not in (None, 1):
         raise ValueError("n_jobs does not apply with comm, whose ranks do the work")
     return decode(*runner.run_here(partial(request.on_communicator, handle_of(comm))))
 
 
-def call_on_files(name: str, values: Values) -> Values:
+def call_on_files(name: str, path: Any, values: Values) -> Values:
     """Another process does these, since this one may hold its own HDF5 and Arrow."""
-    request = _core.Call(*encode(name, values), None)
+    folder = os.path.abspath(os.fsdecode(path)).encode().decode()  # it must be valid text
+    request = _core.Call(*encode(name, values | {"path": folder}), None)
     return decode(*runner.run(partial(request.in_helper, WORKER), request.cancel))
 
 
 def encode(name: str, values: Values) -> tuple[str, Values]:
-    arrays = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
+    arrays = {
+        key: value
+        for key, value in values.items()
+        if isinstance(value, np.ndarray) and key.startswith(OWN_ROWS + FURTHER_ARRAYS)
+    }
     fields = {key: plain(value) for key, value in values.items() if key not in arrays}
     return json.dumps({"call": name, **fields}), arrays
 
@@ -134,8 +149,30 @@ def together(comm: Any) -> Iterator[None]:
         raise failure
 
 
+def check_alike(comm: Any, values: Values) -> None:
+    """Ranks that disagree would wait for each other, or mix unlike sums."""
+    handle_of(comm)
+    digests = {
+        key: hashlib.sha1(value.tobytes()).hexdigest()
+        if isinstance(value, np.ndarray)
+        else plain(value)
+        for key, value in values.items()
+    }
+    first = comm.bcast(digests)
+    with together(comm):
+        for key in sorted(first.keys() | digests.keys()):
+            if first.get(key) != digests.get(key):
+                name = {"dim": "the number of columns", "initial_centers": "init"}.get(key, key)
+                raise ValueError(f"{name} differs between rank 0 and rank {comm.rank}")
+
+
+def required(value: Any) -> Any:
+    """For an option that has no default."""
+    return "None" if value is None else value
+
+
 def seed_of(random_state: Any, comm: Any) -> Any:
-    if isinstance(random_state, np.random.RandomState):
+    if random_state is np.random or isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     elif isinstance(random_state, np.random.Generator):
         random_state = random_state.integers(2**31)

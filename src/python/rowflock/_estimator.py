@@ -32,9 +32,13 @@ class Estimator(BaseEstimator):
         overwrite : bool, default=False
             Whether to replace an earlier run's files.
         """
-        values = self._model() | {"path": os.path.abspath(path), "overwrite": bool(overwrite)}
+        values = self._model() | {"overwrite": bool(overwrite)}
         options = {key: plain(value) for key, value in self.get_params().items() if key != "comm"}
-        summary: Values = {"options": options | {"metric": values["metric"]}, **self._facts()}
+        seed = self.random_state if isinstance(self.random_state, int) else None
+        summary: Values = {
+            "options": options | {"metric": values["metric"], "seed": seed},
+            **self._facts(),
+        }
         values["summary"] = summary
         if hasattr(self, "feature_names_in_"):
             summary["columns"] = list(self.feature_names_in_)
@@ -42,7 +46,7 @@ class Estimator(BaseEstimator):
             values["labels"] = np.ascontiguousarray(self.labels_, np.int32)
         with together(self.comm):
             if self.comm is None or self.comm.rank == 0:
-                call_on_files("save_run", values)
+                call_on_files("save_run", path, values)
 
     def _facts(self) -> Values:
         """For a run's summary."""
@@ -50,19 +54,36 @@ class Estimator(BaseEstimator):
 
     def _model(self) -> Values:
         check_is_fitted(self)
-        return dict(self._stored)
+        return dict(getattr(self, "_stored", {}))
 
     def _store(self, result: Values) -> None:
+        self.__dict__.pop("summary_", None)
         self._stored = {k: v for k, v in result.items() if k in MODEL or k.startswith("model_")}
 
-    def _rows(self, x: Any, *, reset: bool, comm: Any = None, least: int = 1) -> tuple[Values, int]:
-        x = validate_data(self, x, reset=reset, **conversion(comm, least))
-        return rows_of(x), x.shape[0]
+    def _checked(self, x: Any, *, reset: bool, least: int = 1) -> Any:
+        return validate_data(self, x, reset=reset, **conversion(self.comm, least))
 
-    def _apply(self, name: str, x: Any, **options: Any) -> Values:
+    def _columns(self) -> Values:
+        """Under a communicator, a call checks that these are alike on all ranks."""
+        names = getattr(self, "feature_names_in_", ())
+        return {} if self.comm is None else {"the order of the columns": repr(list(names))}
+
+    def _apply(self, name: str, result: str, x: Any, **options: Any) -> NDArray[Any]:
         """Each rank can do this for its rows without the others."""
         model = self._model()
-        return call(name, self._rows(x, reset=False)[0] | model | options, self.n_jobs)
+        x = self._checked(x, reset=False)
+        if x.shape[0] == 0:
+            return (
+                np.empty(0, np.int32)
+                if result == "labels"
+                else np.empty((0, len(model["model_points"])))
+            )
+        found: NDArray[Any] = call(name, rows_of(x) | model | options, self.n_jobs)[result]
+        return (
+            found.astype(x.dtype, copy=False)
+            if x.dtype == np.float32 and result != "labels"
+            else found
+        )
 
     def __sklearn_clone__(self) -> Self:
         """A communicator cannot be copied, so clones share it."""

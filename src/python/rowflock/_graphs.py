@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from ._arrays import check_square, conversion, graph_of, matrix_of, rows_of, vector_of
-from ._calls import Values, call, seed_of, together
+from ._calls import Values, call, required, seed_of, together
 
 
 @dataclass(frozen=True)
@@ -162,5 +162,5 @@ def partition(
         As for ``KMeans``. With ``comm``, each rank passes its own rows.
     """
     values = weighted_graph(w, vertex_weights, comm) | {"seed": seed_of(random_state, comm)}
-    values |= {"n_parts": n_parts, "balance": balance}
+    values |= {"n_parts": required(n_parts), "balance": balance}
     return filled(Partition, call("partition", values, n_jobs, comm, verbose))

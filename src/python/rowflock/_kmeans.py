@@ -9,8 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
-from ._arrays import vector_of
-from ._calls import Values, call, seed_of, together
+from ._arrays import rows_of, vector_of
+from ._calls import Values, call, required, seed_of, together
 from ._estimator import Estimator
 
 
@@ -120,13 +120,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
         with together(self.comm):
             if self.algorithm not in ("lloyd", "elkan"):
                 raise ValueError(f"algorithm takes lloyd | elkan, not {self.algorithm!r}")
-            rows, count = self._rows(X, reset=True, comm=self.comm)
-            values = (
-                rows
-                | self._start(X)
-                | {"weights": vector_of(sample_weight, "sample_weight", count)}
-            )
-        options = ("n_clusters", "max_iter", "tol", "metric", "solver", "refine", "min_size")
+            x = self._checked(X, reset=True)
+            weights = vector_of(sample_weight, "sample_weight", x.shape[0])
+            values = rows_of(x) | self._start(x) | self._columns() | {"weights": weights}
+        values["n_clusters"] = required(self.n_clusters)
+        options = ("max_iter", "tol", "metric", "solver", "refine", "min_size")
         values |= {name: getattr(self, name) for name in (*options, "max_size", "search", "memory")}
         values["seed"] = seed_of(self.random_state, self.comm)
         result = call("kmeans", values, self.n_jobs, self.comm, self.verbose)
@@ -146,19 +144,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The nearest centre of each row."""
-        labels: NDArray[np.int32] = self._apply("predict", X, search=self.search)["labels"]
-        return labels
+        return self._apply("predict", "labels", X, search=self.search)
 
     def transform(self, X: Any) -> Any:
         """The distance from each row to every centre: Euclidean, or 1 − cos."""
-        return self._apply("transform", X)["distances"]
+        return self._apply("transform", "distances", X)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows. With ``comm``, every rank calls this with its own."""
         with together(self.comm):
             model = self._model()
-            rows, count = self._rows(X, reset=False, comm=self.comm)
-            values = rows | model | {"weights": vector_of(sample_weight, "sample_weight", count)}
+            x = self._checked(X, reset=False)
+            weights = vector_of(sample_weight, "sample_weight", x.shape[0])
+            values = rows_of(x) | model | {"weights": weights}
         return -float(call("score", values, self.n_jobs, self.comm)["inertia"])
 
     def _start(self, x: Any) -> Values:
@@ -169,7 +167,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
             if self.comm is not None:
                 raise ValueError("with comm, init must be the same on all ranks, and no callable")
             centers = centers(
-                x, self.n_clusters, random_state=check_random_state(self.random_state)
+                x,
+                self.n_clusters,
+                random_state=check_random_state(seed_of(self.random_state, None) or 0),
             )
         # Further starts from the same centres would end as the first does.
         return {
@@ -178,8 +178,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
 
     def _model(self) -> Values:
         # A standardized run has stored centres in its own units.
-        model = super()._model()
-        return {"model_points": np.ascontiguousarray(self.cluster_centers_, np.float64)} | model
+        stored = super()._model()
+        centers = np.ascontiguousarray(self.cluster_centers_, np.float64)
+        return {"metric": self.metric, "model_points": centers} | stored
 
     def _facts(self) -> Values:
         return {"inertia": self.inertia_, "iterations": self.n_iter_}

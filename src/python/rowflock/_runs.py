@@ -16,7 +16,7 @@ def load_run(path: str | os.PathLike[str]) -> KMeans | SpectralClustering:
     input, and fills gaps and standardizes them if the run did. Its ``summary_`` is the run's
     summary.json, and its ``labels_`` are the run's, with -1 for rows that were dropped.
     """
-    run = call_on_files("load_run", {"path": os.path.abspath(path)})
+    run = call_on_files("load_run", path, {})
     summary = run["summary"]
     model: KMeans | SpectralClustering
     if "centers" in run:
@@ -26,6 +26,21 @@ def load_run(path: str | os.PathLike[str]) -> KMeans | SpectralClustering:
     else:
         model = SpectralClustering(summary["k"], metric=run["metric"])
         model.n_clusters_ = summary["k"]
+    options = summary["options"]
+    alike = (
+        "max_iter",
+        "tol",
+        "solver",
+        "search",
+        "min_size",
+        "max_size",
+        "max_clusters",
+        "n_neighbors",
+    )
+    model.set_params(
+        **{name: options[name] for name in alike if name in options.keys() & model.get_params()}
+    )
+    model.random_state = options.get("seed")
     model.n_features_in_ = run.get("model_dim") or run["model_points"].shape[1]
     if "centers" in run and "scales" not in run:
         del run["model_points"]

@@ -10,12 +10,14 @@ from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
-from ._arrays import check_square, conversion, graph_of, matrix_of
-from ._calls import Values, call, seed_of, together
+from ._arrays import check_square, conversion, graph_of, matrix_of, rows_of
+from ._calls import Values, call, required, seed_of, together
 from ._estimator import Estimator
 
 OF_NEIGHBORS = ("nearest_neighbors", "gaussian", "binary")
 PRECOMPUTED = ("precomputed", "precomputed_nearest_neighbors")
+FINEST_TOL = 1e-10
+OF_KERNELS = {"gamma": 1.0, "degree": 3, "coef0": 1, "kernel_params": None}
 WITHOUT_EFFECT = {
     "eigen_solver": None,
     "n_components": None,
@@ -49,7 +51,7 @@ class SpectralClustering(ClusterMixin, Estimator):
         What is added to the degrees. "auto" adds nothing, and sets strays aside.
     max_clusters : int, default=30
     eigen_tol : float or "auto", default="auto"
-        The largest residual, as a part of its eigenvalue. "auto" is 1e-3.
+        The largest residual, as a part of its eigenvalue. "auto" is 1e-3, and 0 is 1e-10.
     random_state : int, RandomState, Generator or None, default=None
         The seed, as the program's ``--seed``. None is 0, so a fit can always be repeated.
     verbose : int, default=0
@@ -131,9 +133,15 @@ class SpectralClustering(ClusterMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows, or the vertices of a precomputed matrix. ``y`` is not used."""
-        for name, default in WITHOUT_EFFECT.items():
+        takes_kernel = self.affinity not in OF_NEIGHBORS + PRECOMPUTED
+        for name, default in (WITHOUT_EFFECT | ({} if takes_kernel else OF_KERNELS)).items():
             if getattr(self, name) != default:
-                warnings.warn(f"{name} has no effect in rowflock", stacklevel=2)
+                warnings.warn(
+                    f"{name} has no effect with affinity={self.affinity!r}"
+                    if name in OF_KERNELS
+                    else f"{name} has no effect in rowflock",
+                    stacklevel=2,
+                )
         with together(self.comm):
             values, w = self._input(X)
         if w is not None:
@@ -141,13 +149,17 @@ class SpectralClustering(ClusterMixin, Estimator):
         options = ("n_neighbors", "metric", "search", "laplacian", "max_clusters")
         values |= {name: getattr(self, name) for name in options}
         automatic = {
-            "n_clusters": self.n_clusters,
+            "n_clusters": required(self.n_clusters),
             "regularization": self.regularization,
-            "eigen.tol": self.eigen_tol,
+            "eigen.tol": FINEST_TOL if self.eigen_tol == 0 else self.eigen_tol,
         }
         values |= {name: value for name, value in automatic.items() if value != "auto"}
         values["seed"] = seed_of(self.random_state, self.comm)
         result = call("spectral", values, self.n_jobs, self.comm, self.verbose)
+        if "was_asymmetric" in result:
+            warnings.warn(
+                "X is not symmetric, so its mean with its transpose is used", stacklevel=2
+            )
         self._store(result)
         self.labels_, self.embedding_ = result["labels"], result["embedding"]
         self.eigenvalues_, self.n_clusters_ = result["eigenvalues"], self.embedding_.shape[1]
@@ -161,16 +173,15 @@ class SpectralClustering(ClusterMixin, Estimator):
     @available_if(lambda self: self.affinity in OF_NEIGHBORS)
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The cluster of each row's nearest among up to 50,000 of the fitted points."""
-        labels: NDArray[np.int32] = self._apply("predict", X)["labels"]
-        return labels
+        return self._apply("predict", "labels", X)
 
     def _input(self, x: Any) -> tuple[Values, Any]:
         """The call's rows, and W unless the library is to build it."""
         if self.affinity in OF_NEIGHBORS:
-            rows = self._rows(x, reset=True, comm=self.comm, least=2)[0]
+            rows = rows_of(self._checked(x, reset=True, least=2)) | self._columns()
             return rows | {"as": "points", "affinity": self.affinity}, None
         if self.affinity == "precomputed_nearest_neighbors":
-            return self._rows(x, reset=True, comm=self.comm)[0] | {"as": "distances"}, None
+            return rows_of(self._checked(x, reset=True)) | {"as": "distances"}, None
         w = validate_data(self, x, **conversion(self.comm) | {"dtype": np.float64})
         if self.affinity != "precomputed":
             w = self._kernel(w)
