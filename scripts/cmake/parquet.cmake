@@ -1,13 +1,14 @@
 # Makes rowflock::parquet: an installed Apache Arrow, or else the one in Apache's pyarrow wheel, which
 # scripts/setup unpacks. For the wheel, ROWFLOCK_BUNDLED lists the files that are installed with rowflock.
 
+if(TARGET rowflock::parquet)
+  return()
+endif()
 set(ROWFLOCK_PYARROW "${PROJECT_BINARY_DIR}/arrow/pyarrow" CACHE PATH "The folder of the pyarrow package")
 find_package(Parquet QUIET CONFIG)
 file(GLOB wheel_libraries "${ROWFLOCK_PYARROW}/libparquet.so.*" "${ROWFLOCK_PYARROW}/libarrow.so.*")
 set(ROWFLOCK_BUNDLED "")
-if(NOT TARGET rowflock::parquet)
-  add_library(rowflock::parquet INTERFACE IMPORTED)
-endif()
+add_library(rowflock::parquet INTERFACE IMPORTED)
 if(Parquet_FOUND)
   target_link_libraries(rowflock::parquet INTERFACE Parquet::parquet_shared)
 elseif(wheel_libraries)
