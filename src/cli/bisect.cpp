@@ -46,6 +46,7 @@ class Bisect final : public Command {
     if (result.graph.components > 1 && result.cut_weight == 0)
       run.note("the graph is not connected, and is split between its components");
     describe(result.graph, result.spectrum, run);
+    input_.explain(input, result.labels, result.sizes, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("fiedler", result.fiedler, "fiedler");
     metis.write(result.labels);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cli/advice.hpp"
 #include "core/rows.hpp"
 #include "jobs/driver.hpp"
 #include "jobs/footprint.hpp"
@@ -25,36 +26,6 @@ void declare_neighbors(Options& options, NeighborOptions& neighbors) {
       "--affinity", neighbors.affinity,
       {{"local", Affinity::local}, {"gaussian", Affinity::gaussian}, {"binary", Affinity::binary}},
       "Edge weights: a Gaussian with each point's own scale, with one scale, or 1");
-}
-
-/// Points out what most often spoils the clustering of a table, judging by its first rows.
-void advise(const Input& input, bool unscaled, Run& run) {
-  const DataView points = input.rows();
-  if (points.is_sparse() || input.columns.size() < 2 || !run.comm().is_root()) return;
-  RowBuffer buffer;
-  const Matrix<double> sample = to_doubles(dense(read_rows(
-      points, Range{0, std::min(points.rows(), ceil_div(20'000, points.dim()))}, buffer)));
-  if (sample.rows < 10) return;
-  std::vector<double> spreads(sample.cols, 0.0);
-  for (Index j = 0; j < sample.cols; ++j) {
-    double mean = 0;
-    bool counts = true;
-    for (Index i = 0; i < sample.rows; ++i) mean += sample(i, j) / static_cast<double>(sample.rows);
-    for (Index i = 0; i < sample.rows; ++i) {
-      spreads[j] += (sample(i, j) - mean) * (sample(i, j) - mean);
-      counts =
-          counts &&
-          (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
-    }
-    if (counts)
-      run.note(fmt::format("'{}' counts up, and is used as a feature; see --id-column",
-                           input.columns[j]));
-  }
-  const auto widest = std::ranges::max_element(spreads);
-  if (unscaled && *widest > 0.999 * std::accumulate(spreads.begin(), spreads.end(), 0.0))
-    run.note(fmt::format(
-        "'{}' has nearly all the variance, and will decide the clusters; see --standardize",
-        input.columns[widest - spreads.begin()]));
 }
 
 std::string as_graph(const InputOptions& file) {
@@ -238,6 +209,13 @@ Graph GraphInput::take_graph(Input& input, LongRun& run) const {
   found.neighbors = {};
   found.distances = {};
   return std::move(found.graph);
+}
+
+bool GraphInput::explain(const Input& input, const Buffer<Label>& labels,
+                         const std::vector<Index>& sizes, Run& run) const {
+  if (std::holds_alternative<Graph>(input.data)) return false;
+  run.explain(input, {input.rows(), labels, sizes, neighbors.metric}, file.scaling);
+  return true;
 }
 
 void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen) {

@@ -62,6 +62,9 @@ struct GraphInput {
   /// Reads the files, for a job that goes on to find this many eigenvectors.
   Input load(const Options& options, LongRun& run, Index eigenvectors);
   NeighborGraph& connect(const Input& input, LongRun& run) const;
+  /// If the input is points, puts their clusters into the report. Returns whether it is.
+  bool explain(const Input& input, const Buffer<Label>& labels, const std::vector<Index>& sizes,
+               Run& run) const;
   /// The input's own graph, or that of its points.
   Graph take_graph(Input& input, LongRun& run) const;
 };

@@ -92,8 +92,13 @@ class KMeans final : public Command {
     });
     run.watch().lap(result.seconds);
 
+    // With weights, the costs are no distances.
+    run.explain(input,
+                {input.rows(), result.labels, result.sizes, fit_.metric, &result.centers,
+                 weights_.empty() ? result.costs : std::span<const double>()},
+                input_.scaling);
+    result.costs = Buffer<double>();
     run.write_labels(result.labels, result.sizes);
-    run.plot(input.rows(), result.labels, result.sizes, input.columns);
     run.count_passes(input);
     write_centers(input, result.centers, run);
     if (memberships_) run.write_rows("memberships", result.memberships, "cluster");

@@ -33,6 +33,12 @@ class PartitionCommand final : public Command {
     run.watch().lap(result.seconds);
 
     run["edges"] = result.edges;
+    if (!input_.explain(input, result.labels, result.sizes, run)) {
+      Scatter& scatter = run.plot(result.sample, result.sample_labels,
+                                  std::vector<Index>(partition_.n_parts, 0), {});
+      scatter.subject = "Vertices, laid out by their distances";
+      scatter.axes = {"steps along the graph's longest extent", "steps along its next longest"};
+    }
     run.write_labels(result.labels, result.sizes);
     metis.write(result.labels);
     run[key::part_weights] = result.part_weights;
@@ -44,12 +50,6 @@ class PartitionCommand final : public Command {
                                          result.weight_limit));
     run.show("cut weight", fmt::format("{:.9g}", result.cut_weight));
     run.show("communication", std::to_string(result.communication_volume));
-    if (std::holds_alternative<Graph>(input.data)) {
-      run.plot(result.sample, result.sample_labels, std::vector<Index>(partition_.n_parts, 0), {})
-          .subject = "Vertices, laid out by their distances";
-    } else {
-      run.plot(input.rows(), result.labels, result.sizes, input.columns);
-    }
     run.finish();
   }
 

@@ -42,8 +42,14 @@ class Predict final : public Command {
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
     result.seconds.empty() ? run.watch().lap("assign") : run.watch().lap(result.seconds);
+    saved.has_landmarks
+        ? run.explain(input, {input.rows(), result.labels, result.sizes, saved.metric},
+                      saved.scaling)
+        : run.explain(input,
+                      {input.rows(), result.labels, result.sizes, saved.metric, &saved.centers,
+                       result.costs},
+                      saved.scaling);
     run.write_labels(result.labels, result.sizes);
-    run.plot(input.rows(), result.labels, result.sizes, input.columns);
     run.count_passes(input);
     write_nearest(result, run);
     if (saved.centers.rows == saved.n_clusters) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "report/page.hpp"
 #include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
 #include "storage/shared_write.hpp"
@@ -141,9 +142,23 @@ Scatter& Run::plot(DataView rows, std::span<const Label> labels, std::span<const
                    std::span<const std::string> names) {
   watch().lap("write");
   scatter_ = sample_scatter(MPI_COMM_WORLD, rows, labels, sizes, names);
-  if (has(key::standardization)) scatter_.subject = "Standardized points";
+  if (has(key::standardization)) scatter_.subject.replace(0, 1, "Standardized p");
   watch().lap("report");
   return scatter_;
+}
+
+void Run::explain(const Input& input, const report::Clustering& clustering,
+                  const std::optional<Scaling>& scaling) {
+  plot(clustering.rows, clustering.labels, clustering.sizes, input.columns);
+  const auto name_of = [&](Index row) {
+    for (const Index dropped : dropped_) row += dropped <= row ? 1 : 0;
+    if (const auto* texts = std::get_if<std::vector<std::string>>(&ids_)) return (*texts)[row];
+    const auto* numbers = std::get_if<Buffer<Index>>(&ids_);
+    return std::to_string(numbers != nullptr ? (*numbers)[row] : first_row_ + row);
+  };
+  explanation_ =
+      report::explain(comm(), clustering, {input.columns, name_of, scaling ? &*scaling : nullptr});
+  watch().lap("report");
 }
 
 void Run::count_passes(const Input& input) {
@@ -175,7 +190,7 @@ void Run::finish() {
                           : write_npy(MPI_COMM_WORLD, folder_.add("ids.npy"), ids_);
   }
   const std::string so_far = conclude();
-  const std::string page = comm().is_root() ? report_page(so_far, scatter_) : "";
+  const std::string page = comm().is_root() ? report::page(so_far, scatter_, explanation_) : "";
   watch().lap("report");
   write_in_rank_order(comm(), folder_.add("report.html"), page, {});
   (*this)[key::files] = folder_.names();

@@ -4,6 +4,7 @@
 
 #include "cli/gaps.hpp"
 #include "cli/summary.hpp"
+#include "report/explanation.hpp"
 
 namespace rowflock::cli {
 
@@ -32,6 +33,11 @@ class Run : public Summary {
   Scatter& plot(DataView rows, std::span<const Label> labels, std::span<const Index> sizes,
                 std::span<const std::string> names);
 
+  /// Puts these clusters of the input's points into the report, and draws them. It must come before
+  /// write_labels(), which may let go of the IDs.
+  void explain(const Input& input, const report::Clustering& clustering,
+               const std::optional<Scaling>& scaling);
+
   /// Says how often the input has been read. Collective.
   void count_passes(const Input& input);
 
@@ -59,6 +65,7 @@ class Run : public Summary {
   Buffer<Index> dropped_;
   Index first_row_ = 0;
   Scatter scatter_;
+  report::Explanation explanation_;
 };
 
 /// `prefix`0, `prefix`1, …

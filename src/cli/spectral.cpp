@@ -39,6 +39,7 @@ class Spectral final : public Command {
     run.watch().lap(result.seconds);
 
     describe(result.graph, result.spectrum, run);
+    const bool has_points = input_.explain(input, result.labels, result.sizes, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("embedding", result.embedding, "v");
     if (!spectral_.n_clusters && std::ssize(result.sizes) == spectral_.max_clusters) {
@@ -48,9 +49,10 @@ class Spectral final : public Command {
     if (result.strays > 0)
       run.show("strays", fmt::format("{}, labelled as what they hang from", result.strays));
     run["regularize"] = result.spectrum.regularization;
-    if (std::holds_alternative<Graph>(input.data)) {
-      run.plot(result.embedding, result.labels, result.sizes, numbered("v", 2)).subject =
-          "Vertices in spectral coordinates";
+    if (!has_points) {
+      run.plot(result.embedding, result.labels, result.sizes,
+               numbered("eigenvector ", result.embedding.cols))
+          .subject = "Vertices in spectral coordinates";
     } else {
       const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.rows(), result.labels);
       if (input.rows().is_sparse()) {
@@ -61,7 +63,6 @@ class Spectral final : public Command {
                    landmarks.points);
       }
       run.write_internal("landmark_labels", landmarks.labels);
-      run.plot(input.rows(), result.labels, result.sizes, input.columns);
     }
     run.finish();
   }

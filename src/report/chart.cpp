@@ -47,6 +47,13 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
+std::string readable(double value) {
+  if (!(std::abs(value) >= 999.5 && std::abs(value) < 1e12)) return fmt::format("{:.3g}", value);
+  std::string digits = fmt::format("{:.0f}", std::abs(value));
+  for (Index place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  return value < 0 ? '-' + digits : digits;
+}
+
 std::string colour(Label label) {
   // Steps of the golden angle keep any few clusters apart.
   return fmt::format("hsl({},65%,{}%)", (210 + Index{label} * 1375 / 10) % 360,
@@ -116,9 +123,9 @@ void Chart::bars(std::span<const Dot> tops, double bar_width) {
   for (const Dot& top : tops) {
     const int left = x_(top.x - bar_width / 2);
     svg_ += fmt::format(
-        R"(<rect fill="{}" x="{}" y="{}" width="{}" height="{}"><title>{}: {}</title></rect>)",
+        R"(<rect fill="{}" x="{}" y="{}" width="{}" height="{}"><title>{:g}: {}</title></rect>)",
         colour(top.label), left, y_(top.y), std::max(1, x_(top.x + bar_width / 2) - left),
-        std::max(1, y_(0) - y_(top.y)), top.label, top.y);
+        std::max(1, y_(0) - y_(top.y)), top.x, top.y);
   }
 }
 

@@ -13,6 +13,9 @@ using Dot = Scatter::Dot;
 /// Makes text safe to stand in HTML.
 std::string escaped(std::string_view text);
 
+/// A number with three digits, or in whole units with its thousands grouped.
+std::string readable(double value);
+
 /// The colour of a cluster, in every chart.
 std::string colour(Label label);
 

@@ -1,3 +1,5 @@
+#include "report/page.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,12 +7,12 @@
 
 #include "core/partition.hpp"
 #include "report/chart.hpp"
+#include "report/cluster_tables.hpp"
 #include "report/summary_keys.hpp"
 
-namespace rowflock {
+namespace rowflock::report {
 namespace {
 
-using namespace report;
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view head = R"(<!doctype html>
@@ -27,15 +29,23 @@ svg{width:100%}text{font-size:12px;fill:currentColor;text-anchor:middle}
 .end{text-anchor:end}.start{text-anchor:start}.grid{stroke:#8883}
 .dots{stroke-linecap:round;opacity:.8}.line{fill:none;stroke:#2873bd;stroke-width:2}
 .mark{stroke:currentColor;stroke-dasharray:4 3}
-table{width:100%;font-size:13px}td{white-space:nowrap;padding-right:10px}td:last-child{width:100%}
-td div{height:11px;background:#2873bd}
+body>section{overflow-x:auto}small{opacity:.7;font-weight:400}
+table{width:100%;font-size:13px;border-collapse:collapse}td,th{padding:3px 8px;text-align:left}
+tr{border-bottom:1px solid #8883}th,td span{white-space:nowrap}td span{margin-right:10px;display:inline-block}
+th i{display:inline-block;width:10px;height:10px;border-radius:5px;margin-right:6px}
+.heat{width:auto}.heat td,.heat th+th{text-align:right;min-width:44px}.heat th+th{white-space:normal}
+.times td{white-space:nowrap}.times td:last-child{width:100%}td div{height:11px;background:#2873bd}
 </style>
 )";
 
 /// The most marks that one chart draws from the summary.
 constexpr Index most_marks = 480;
+constexpr Index most_bins = 40;
+/// A loss that falls by less than this part of itself is not worth a plot.
+constexpr double flat = 0.005;
 
 std::string section(const std::string& title, const std::string& content) {
+  if (content.empty()) return "";
   return fmt::format("<section><h2>{}</h2>{}</section>\n", escaped(title), content);
 }
 
@@ -97,25 +107,62 @@ std::string clusters(const Scatter& scatter) {
   return section(fmt::format("{} ({} shown)", scatter.subject, scatter.dots.size()), chart.svg());
 }
 
-/// One bar for each cluster or part, and a line at any limit.
-std::string bars(const Json& list, const std::string& title, const Chart::Axis& each,
-                 const Chart::Axis& height, const Json& limit = {}) {
-  std::vector<Dot> tops = numbered(list, 0);
+/// What the bars of a chart are of.
+struct Subject {
+  std::string title;
+  std::string group;
+  std::string measure;
+  bool counts;
+};
+
+/// How many groups have each value.
+std::string histogram(const std::vector<double>& values, const Subject& subject, double limit) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const double exact_step = (most - least) / most_bins;
+  const double step = subject.counts ? std::floor(exact_step) + 1 : exact_step * (1 + 1e-9);
+  std::vector<Dot> tops(static_cast<std::size_t>((most - least) / step) + 1);
+  for (std::size_t bin = 0; bin < tops.size(); ++bin)
+    tops[bin] = {least + static_cast<double>(bin) * step + (step - (subject.counts ? 1 : 0)) / 2, 0,
+                 0};
+  for (const double value : values) ++tops[static_cast<std::size_t>((value - least) / step)].y;
+  std::erase_if(tops, [](const Dot& top) { return top.y == 0; });
+  std::vector<Dot> extent = tops;
+  extent.insert(extent.end(), {{tops.front().x - step / 2, 0, 0},
+                               {std::max(tops.back().x + step / 2, limit), 0, 0}});
+  Chart chart(extent, {.name = subject.measure, .counts = subject.counts},
+              {subject.group + 's', true, true});
+  chart.bars(tops, 0.9 * step);
+  if (limit > 0) chart.mark(limit, "limit");
+  return chart.svg();
+}
+
+/// One bar for each group, and a line at any limit.
+std::string bars(const std::vector<double>& values, const Subject& subject, double limit) {
+  std::vector<Dot> tops = numbered(values, 0);
   for (Dot& top : tops) top.label = static_cast<Label>(top.x);
-  const double level = limit.is_number() ? limit.get<double>() : 0;
-  const std::array ends{Dot{-0.4, level, 0}, Dot{static_cast<double>(list.size()) - 0.6, level, 0}};
+  const std::array ends{Dot{-0.4, limit, 0},
+                        Dot{static_cast<double>(values.size()) - 0.6, limit, 0}};
   std::vector<Dot> extent = tops;
   extent.append_range(ends);
-  Chart chart(extent, each, height);
+  Chart chart(extent, {.name = subject.group, .counts = true},
+              {subject.measure, true, subject.counts});
   chart.bars(tops, 0.8);
-  if (level > 0) chart.line(ends);
-  return section(
-      tops.size() < list.size() ? fmt::format("{} ({} shown)", title, tops.size()) : title,
-      chart.svg());
+  if (limit > 0) chart.line(ends);
+  return chart.svg();
+}
+
+std::string by_group(const std::vector<double>& values, const Subject& subject, double limit = 0) {
+  const auto [least, most] = std::ranges::minmax(values);
+  if (std::ssize(values) <= few_clusters)
+    return section(subject.title, bars(values, subject, limit));
+  return section(subject.title, least < most ? histogram(values, subject, limit)
+                                             : fmt::format("<p>Each {} has {}.</p>", subject.group,
+                                                           readable(least)));
 }
 
 std::string loss(const Json& curve) {
   const std::vector<Dot> dots = numbered(curve, 1);
+  if (dots.size() < 3 || dots.back().y > (1 - flat) * dots.front().y) return "";
   Chart chart(dots, {.name = "step", .counts = true}, {"loss"});
   chart.line(dots);
   if (dots.size() < 60) chart.dots(dots, 6);
@@ -135,6 +182,7 @@ std::string trials(const Json& list, double chosen) {
 std::string eigenvalues(const Json& values, const Json& next, Index k) {
   std::vector<Dot> dots = numbered(values, 1);
   for (const Dot& dot : numbered(next, std::ssize(values) + 1)) dots.push_back({dot.x, dot.y, 1});
+  if (dots.back().y == 0) return "";
   Chart chart(dots, {.name = "number", .counts = true}, {"eigenvalue", true});
   chart.dots(dots, 7);
   if (static_cast<double>(k) < dots.back().x)
@@ -168,38 +216,54 @@ std::string times(const Json& seconds) {
     rows += fmt::format(R"(<tr><td>{}<td>{:.4f} s<td><div style="width:{:.1f}%"></div>)",
                         escaped(phase.key()), spent, 100 * spent / total);
   }
-  return section(fmt::format("Time by phase ({:.3g} s)", total), "<table>" + rows + "</table>");
+  return section(fmt::format("Time by phase ({:.3g} s)", total),
+                 R"(<table class="times">)" + rows + "</table>");
+}
+
+std::string plots(const Json& summary, const Scatter& scatter, const Explanation& explanation) {
+  std::string html;
+  if (!scatter.dots.empty()) html += clusters(scatter);
+  if (scatter.along_fiedler) html += sorted_fiedler(scatter.dots, summary.at(key::sizes));
+  if (summary.contains(key::part_weights)) {
+    const double limit = summary.value(key::weight_limit, 0.0);
+    html += by_group(
+        summary[key::part_weights],
+        {limit > 0 ? "Part weights, and their limit" : "Part weights", "part", "weight", false},
+        limit);
+  } else if (summary.contains(key::sizes)) {
+    html += by_group(summary[key::sizes], {"Cluster sizes", "cluster", "rows", true});
+  }
+  if (std::ssize(explanation.spreads) > few_clusters)
+    html += by_group(explanation.spreads, {"Cluster spreads", "cluster", "spread", false});
+  if (summary.contains(key::trials)) html += trials(summary[key::trials], summary.at(key::k));
+  if (summary.contains(key::eigenvalues))
+    html += eigenvalues(summary[key::eigenvalues],
+                        summary.value(key::next_eigenvalues, Json::array()), summary.at(key::k));
+  if (summary.contains(key::loss_curve)) html += loss(summary[key::loss_curve]);
+  if (summary.contains(key::seconds)) html += times(summary[key::seconds]);
+  return html;
 }
 
 }  // namespace
 
-std::string report_page(const std::string& summary_text, const Scatter& scatter) {
+std::string page(const std::string& summary_text, const Scatter& scatter,
+                 const Explanation& explanation) {
   const Json summary = Json::parse(summary_text);
   const Json& options = summary.at(key::options);
   const std::string title =
       fmt::format("rowflock {}: {}", text_of(summary.at(key::command)),
                   text_of(options.value("input", options.value("labels", Json("a saved model")))));
-  std::string plots;
-  if (!scatter.dots.empty()) plots += clusters(scatter);
-  if (scatter.along_fiedler) plots += sorted_fiedler(scatter.dots, summary.at(key::sizes));
-  if (summary.contains(key::part_weights)) {
-    plots +=
-        bars(summary[key::part_weights],
-             summary.contains(key::weight_limit) ? "Part weights, and their limit" : "Part weights",
-             {.name = "part", .counts = true}, {"weight", true},
-             summary.value(key::weight_limit, Json()));
-  } else if (summary.contains(key::sizes)) {
-    plots += bars(summary[key::sizes], "Cluster sizes", {.name = "cluster", .counts = true},
-                  {"rows", true, true});
-  }
-  if (summary.contains(key::loss_curve)) plots += loss(summary[key::loss_curve]);
-  if (summary.contains(key::trials)) plots += trials(summary[key::trials], summary.at(key::k));
-  if (summary.contains(key::eigenvalues))
-    plots += eigenvalues(summary[key::eigenvalues],
-                         summary.value(key::next_eigenvalues, Json::array()), summary.at(key::k));
-  if (summary.contains(key::seconds)) plots += times(summary.at(key::seconds));
-  return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}<main>\n{}</main>\n", head, title, title,
-                     facts(summary), plots);
+  const bool lists_all = std::ssize(explanation.spreads) <= few_clusters;
+  const std::string tables =
+      section(lists_all ? "The clusters" : "The extremes among the clusters",
+              cluster_table(explanation, summary.value(key::sizes, std::vector<Index>()))) +
+      section("Their centres", heat_map(explanation));
+  return fmt::format("{}<title>{}</title>\n<h1>{}</h1>\n{}{}<main>\n{}</main>\n", head, title,
+                     title, facts(summary), tables, plots(summary, scatter, explanation));
 }
 
-}  // namespace rowflock
+}  // namespace rowflock::report
+
+std::string rowflock::report_page(const std::string& summary, const Scatter& scatter) {
+  return report::page(summary, scatter, {});
+}

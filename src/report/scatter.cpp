@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "points/blocks.hpp"
+#include "report/cluster_moments.hpp"
 #include "rowflock/report.hpp"
 
 namespace rowflock {
@@ -16,6 +17,9 @@ constexpr double sample_size = 2000;
 constexpr double dense_chance = 0.1;
 /// Wider rows are folded into this many columns, which keeps their leading components.
 constexpr Index folded_width = 48;
+/// An axis is named by up to so many columns, each with this part of the largest loading.
+constexpr Index most_loadings = 3;
+constexpr double least_loading = 0.3;
 
 /// Rows are drawn at random, so that no period in the input can show, and those of small clusters
 /// more often.
@@ -118,6 +122,42 @@ Matrix<double> principal_directions(const Comm& comm, Matrix<double>& sample) {
   return directions;
 }
 
+std::string name_of(std::span<const std::string> names, Index column) {
+  return column < std::ssize(names) ? names[column] : fmt::format("x{}", column);
+}
+
+/// Such as "41% of the variance: +income, −age", from the sample's coordinates along an axis.
+std::string make_up(const Comm& comm, DataView points, std::span<const Local> rows,
+                    std::span<const double> along, double total_square,
+                    std::span<const std::string> names) {
+  const double square = comm.sum(dot(along, along));
+  std::string text =
+      fmt::format("{:.0f}% of the variance", total_square > 0 ? 100 * square / total_square : 0);
+  if (names.empty() && points.dim() > folded_width && !points.is_sparse()) return text;
+  std::vector<double> loadings(points.dim(), 0.0);
+  comm.agree([&] {
+    RowBuffer buffer;
+    for_each_piece({0, std::ssize(rows)}, cached_rows(points.dim()), [&](Range some) {
+      const DataView block = read_rows(points, rows.subspan(some.begin, some.size()), buffer);
+      for (Index i = 0; i < some.size(); ++i)
+        report::for_each_entry(block, i, Metric::euclidean, [&](Index j, double value) {
+          loadings[j] += along[some.begin + i] * value;
+        });
+    });
+  });
+  comm.allreduce(loadings);
+  const auto size = [](double loading) { return std::abs(loading); };
+  const double largest = size(std::ranges::max(loadings, {}, size));
+  for (Index named = 0; named < most_loadings; ++named) {
+    const auto top = std::ranges::max_element(loadings, {}, size);
+    if (size(*top) <= least_loading * largest) break;
+    text +=
+        fmt::format("{} {}{:.18}", named == 0 ? ":" : ",", std::exchange(*top, 0) > 0 ? "+" : "−",
+                    name_of(names, top - loadings.begin()));
+  }
+  return text;
+}
+
 }  // namespace
 
 Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> labels,
@@ -127,15 +167,18 @@ Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> la
   const Index first = comm.sum_before(rows.rows());
   Matrix<double> sample;
   comm.agree([&] { sample = fold(rows, drawn); });
-  const auto name = [&](Index j) {
-    return j < std::ssize(names) ? names[j] : fmt::format("x{}", j);
-  };
 
-  Scatter scatter{{}, {name(0), sample.cols == 1 ? "row" : name(1)}, "Points"};
+  Scatter scatter{{}, {name_of(names, 0), sample.cols == 1 ? "row" : name_of(names, 1)}, "Points"};
   Matrix<double> directions(2, sample.cols, 0.0);
   if (sample.cols > 2) {
     directions = principal_directions(comm, sample);
-    scatter.axes = {"first principal component", "second principal component"};
+    scatter.subject = "Points along their two principal components";
+    const double total_square = comm.sum(dot(sample.values, sample.values));
+    std::vector<double> along(sample.rows);
+    for (const Index axis : {0, 1}) {
+      for (Index i = 0; i < sample.rows; ++i) along[i] = dot(sample.row(i), directions.row(axis));
+      scatter.axes[axis] = make_up(comm, rows, drawn, along, total_square, names);
+    }
   } else {
     for (Index j = 0; j < sample.cols; ++j) directions(j, j) = 1;
   }

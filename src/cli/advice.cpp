@@ -1,0 +1,63 @@
+#include "cli/advice.hpp"
+
+#include "points/blocks.hpp"
+
+namespace rowflock::cli {
+namespace {
+
+/// Up to so many columns swamp the rest if they have this share of the variance, and each has so
+/// many times that of any other.
+constexpr Index most_wide_columns = 5;
+constexpr double nearly_all = 0.99;
+constexpr double far_wider = 25;
+
+std::vector<std::string> swamping_columns(std::span<const double> variances,
+                                          std::span<const std::string> names) {
+  Buffer<Index> order = iota<Index>(std::ssize(variances));
+  std::erase_if(order, [&](Index j) { return variances[j] == 0; });
+  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return variances[j]; });
+  const double total = std::reduce(variances.begin(), variances.end());
+  std::vector<std::string> wide;
+  double sum = 0;
+  for (Index place = 0; place < std::min(most_wide_columns, std::ssize(order) - 1); ++place) {
+    wide.push_back('\'' + names[order[place]] + '\'');
+    sum += variances[order[place]];
+    if (sum >= nearly_all * total &&
+        variances[order[place]] >= far_wider * variances[order[place + 1]])
+      return wide;
+  }
+  return {};
+}
+
+}  // namespace
+
+void advise(const Input& input, bool unscaled, Run& run) {
+  const DataView points = input.rows();
+  if (points.is_sparse() || input.columns.size() < 2 || !run.comm().is_root()) return;
+  RowBuffer buffer;
+  const Matrix<double> sample = to_doubles(dense(read_rows(
+      points, Range{0, std::min(points.rows(), ceil_div(20'000, points.dim()))}, buffer)));
+  if (sample.rows < 10) return;
+  std::vector<double> spreads(sample.cols, 0.0);
+  for (Index j = 0; j < sample.cols; ++j) {
+    double mean = 0;
+    bool counts = true;
+    for (Index i = 0; i < sample.rows; ++i) mean += sample(i, j) / static_cast<double>(sample.rows);
+    for (Index i = 0; i < sample.rows; ++i) {
+      spreads[j] += (sample(i, j) - mean) * (sample(i, j) - mean);
+      counts =
+          counts &&
+          (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
+    }
+    if (counts)
+      run.note(fmt::format("'{}' counts up, and is used as a feature; see --id-column",
+                           input.columns[j]));
+  }
+  const std::vector<std::string> wide = swamping_columns(spreads, input.columns);
+  if (unscaled && !wide.empty())
+    run.note(fmt::format(
+        "{} {} nearly all the variance, and will decide the clusters; see --standardize",
+        fmt::join(wide, " and "), wide.size() > 1 ? "have" : "has"));
+}
+
+}  // namespace rowflock::cli

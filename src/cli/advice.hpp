@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/run.hpp"
+
+namespace rowflock::cli {
+
+/// Points out what most often spoils the clustering of a table, judging by its first rows.
+void advise(const Input& input, bool unscaled, Run& run);
+
+}  // namespace rowflock::cli
