@@ -4,7 +4,22 @@ list(REMOVE_ITEM library_sources ${program_sources})
 # pip builds those; see python/CMakeLists.txt.
 list(FILTER library_sources EXCLUDE REGEX "/python/[^/]*$")
 
+# The sources of a folder share most of their templates, so compiling them as one halves the time.
+function(rowflock_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 add_library(rowflock ${library_sources})
+rowflock_compile_by_folder(rowflock)
 add_library(rowflock::rowflock ALIAS rowflock)
 target_compile_features(rowflock PUBLIC cxx_std_20)
 target_include_directories(rowflock
@@ -26,6 +41,7 @@ set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADE
   "HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 add_executable(rowflock_program ${program_sources})
+rowflock_compile_by_folder(rowflock_program)
 set_target_properties(rowflock_program PROPERTIES
   OUTPUT_NAME rowflock RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(rowflock_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -15,9 +15,10 @@ endfunction()
 
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cpp)
 rowflock_test_program(library_tests ${library_tests})
+rowflock_compile_by_folder(library_tests)
 target_compile_definitions(library_tests PRIVATE ROWFLOCK_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 target_precompile_headers(library_tests PRIVATE ${ROWFLOCK_COMMON_HEADERS} <boost/test/unit_test.hpp>)
-set_source_files_properties(library/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(library/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(library_tests PRIVATE LAPACK::LAPACK ZLIB::ZLIB)
 
 # rowflock_suite(SUITE RANKS...)

@@ -149,7 +149,14 @@ Scatter& Run::plot(DataView rows, std::span<const Label> labels, std::span<const
 
 void Run::explain(const Input& input, const report::Clustering& clustering,
                   const std::optional<Scaling>& scaling) {
-  plot(clustering.rows, clustering.labels, clustering.sizes, input.columns);
+  // Columns without names go by their places in the file, masked ones included.
+  std::vector<std::string> columns = input.columns;
+  const Index dim = clustering.rows.dim();
+  if (columns.empty() && !input.masked.empty() && dim <= report::most_unnamed_columns) {
+    for (Index j = 0; std::ssize(columns) < dim; ++j)
+      if (!std::ranges::binary_search(input.masked, j)) columns.push_back(fmt::format("x{}", j));
+  }
+  plot(clustering.rows, clustering.labels, clustering.sizes, columns);
   const auto name_of = [&](Index row) {
     for (const Index dropped : dropped_) row += dropped <= row ? 1 : 0;
     if (const auto* texts = std::get_if<std::vector<std::string>>(&ids_)) return (*texts)[row];
@@ -157,7 +164,7 @@ void Run::explain(const Input& input, const report::Clustering& clustering,
     return std::to_string(numbers != nullptr ? (*numbers)[row] : first_row_ + row);
   };
   explanation_ =
-      report::explain(comm(), clustering, {input.columns, name_of, scaling ? &*scaling : nullptr});
+      report::explain(comm(), clustering, {columns, name_of, scaling ? &*scaling : nullptr});
   watch().lap("report");
 }
 

@@ -17,7 +17,7 @@ constexpr int most_swaps = 8;
 constexpr Index offered_weights = 16;
 constexpr Index most_partners = 32;
 /// Every rank holds up to so many offers.
-constexpr Index most_offers = Index{1} << 20;
+constexpr Index most_swap_offers = Index{1} << 20;
 
 /// For each part, the best of the offers that have different weights.
 std::vector<std::vector<Offer>> varied(std::vector<Offer> offers, Label n_parts) {
@@ -39,7 +39,7 @@ bool swap_vertices(Parts& parts) {
   for (Index v = 0; v < parts.graph.rows(); ++v) own.push_back(offer_of(parts, v));
   own = varied(std::move(own), parts.count()) | std::views::join | std::ranges::to<std::vector>();
   const auto offers =
-      varied(parts.comm().highest(std::move(own), most_offers, &Offer::merit), parts.count());
+      varied(parts.comm().highest(std::move(own), most_swap_offers, &Offer::merit), parts.count());
   const std::vector<double> rooms = parts.rooms();
   std::vector<Label> partners;
   for (Label part = 0; part < parts.count(); ++part) {
@@ -116,8 +116,8 @@ bool pack_greedily(Parts& parts, std::span<const Label> chosen) {
     if (is_chosen[parts.labels[v]] != 0 && parts.weights[v] > 0)
       moves.push_back(offer_of(parts, v));
   }
-  if (parts.comm().sum(std::ssize(moves)) > most_offers) return false;
-  moves = parts.comm().highest(std::move(moves), most_offers, &Offer::weight);
+  if (parts.comm().sum(std::ssize(moves)) > most_swap_offers) return false;
+  moves = parts.comm().highest(std::move(moves), most_swap_offers, &Offer::weight);
   for (Offer& move : moves) {
     const auto [room, part] = by_room.extract(std::prev(by_room.end())).value();
     if (room < move.weight) return false;

@@ -18,7 +18,7 @@ constexpr PetscInt few_restarts = 6;
 /// these.
 constexpr Index usual_runs = 10;
 constexpr Index largest_basis = 32;
-constexpr Index most_restarts = 100;
+constexpr Index most_restarts_of_a_run = 100;
 /// A vector is orthogonalized twice if the first time leaves less than this part of it.
 constexpr double cancellation = 0.05;
 /// The wanted vector and its guard. Further spares get one run each.
@@ -132,7 +132,7 @@ class Fiedler final : public Job<Eigenpairs> {
     const auto size = static_cast<PetscInt>(
         std::min((multigrid_.depth() > 1 ? short_basis : long_basis) + 2 * more, largest_basis));
     if (std::exchange(size_, size) != size) check(EPSSetDimensions(eps_, 1, size, size));
-    restarts_ = static_cast<PetscInt>(std::min(few_restarts + 6 * more, most_restarts));
+    restarts_ = static_cast<PetscInt>(std::min(few_restarts + 6 * more, most_restarts_of_a_run));
     check(EPSSetTolerances(eps_, 1, restarts_));
   }
 

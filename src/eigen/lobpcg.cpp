@@ -25,7 +25,7 @@ constexpr double most_cutoff = 0.9;
 constexpr double most_contrast = 12;
 constexpr double most_gain = 14;
 /// A step aims at this part of the tolerance, so that another is seldom needed.
-constexpr double aim = 0.02;
+constexpr double step_aim = 0.02;
 
 class Lobpcg final : public Job<Eigenpairs> {
  public:
@@ -105,7 +105,7 @@ class Lobpcg final : public Job<Eigenpairs> {
     if (state_.steps == 0) return std::lround(degrees(most_contrast, polynomial.growth(0)));
     double needed = 1;
     for (Index j = 0; j < wanted_; ++j) {
-      const double gain = std::min(std::log(block_.excess(j) / aim), most_gain);
+      const double gain = std::min(std::log(block_.excess(j) / step_aim), most_gain);
       if (block_.excess(j) > 1)
         needed = std::max(needed, degrees(gain, polynomial.growth(state_.values[j])));
     }

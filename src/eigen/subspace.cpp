@@ -11,7 +11,7 @@ namespace rowflock::eigen {
 namespace {
 
 /// The margin is for the drift between the residuals that are kept and the true ones.
-constexpr double tolerance_margin = 0.9;
+constexpr double drift_margin = 0.9;
 /// Images are rotated along with the vectors, and drift from the true products within so many
 /// steps.
 constexpr Index refresh_steps = 32;
@@ -85,7 +85,7 @@ Subspace::Subspace(const Problem& problem, Index width, Index strip_columns, Ite
 }
 
 double Subspace::excess(Index column) const {
-  return state_.residuals[column] / (tolerance_margin * problem_.tolerance(state_.values[column]));
+  return state_.residuals[column] / (drift_margin * problem_.tolerance(state_.values[column]));
 }
 
 void Subspace::start(Random random, const Precondition& precondition) {

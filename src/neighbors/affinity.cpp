@@ -16,7 +16,7 @@ constexpr Index scale_neighbor = 7;
 constexpr double sharpness = 4;
 /// Own scales alone would make thin bridges as strong as dense cores, so an edge is also weighed by
 /// the density at its ends: in full from this many times the usual one, and never below a floor.
-constexpr double dense = 4;
+constexpr double sparseness_allowed = 4;
 constexpr double least_density = 1e-3;
 
 /// Keeps a far neighbour's edge from underflowing, which would disconnect the graph.
@@ -45,7 +45,7 @@ double weigh(Affinity affinity, double square, double scale_a, double scale_b, d
   if (affinity == Affinity::binary) return 1;
   if (affinity == Affinity::gaussian) return gaussian(-square / (usual * usual));
   const double density =
-      std::clamp(usual / (dense * std::max(scale_a, scale_b)), least_density, 1.0);
+      std::clamp(usual / (sparseness_allowed * std::max(scale_a, scale_b)), least_density, 1.0);
   return density * gaussian(-sharpness * square / (scale_a * scale_b));
 }
 

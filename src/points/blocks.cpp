@@ -42,7 +42,7 @@ SparsePoints& cleared(SparsePoints& points, Index dim) {
   return points;
 }
 
-void append_rows(DataView points, Range rows, SparsePoints& to) {
+void append_sparse(DataView points, Range rows, SparsePoints& to) {
   if (points.source() == nullptr) return append_rows(sparse(points), rows, to);
   std::get<const SparseSource*>(points.view)->read(rows.begin, rows.size(), to);
 }
@@ -70,7 +70,7 @@ DataView read_rows(DataView points, Range rows, RowBuffer& buffer) {
   if (const std::optional<PointsView> all = in_place(points)) return slice(*all, rows);
   if (points.is_sparse()) {
     if (points.source() == nullptr && rows.size() == points.rows()) return points;
-    append_rows(points, rows, cleared(buffer.sparse, points.dim()));
+    append_sparse(points, rows, cleared(buffer.sparse, points.dim()));
     if (points.source() != nullptr) points.source()->verify();
     return buffer.sparse;
   }
@@ -86,7 +86,7 @@ DataView read_rows(DataView points, std::span<const Local> list, RowBuffer& buff
   if (points.is_sparse()) {
     cleared(buffer.sparse, points.dim());
     for_each_run(list, 0, points.rows(),
-                 [&](Range /*places*/, Range rows) { append_rows(points, rows, buffer.sparse); });
+                 [&](Range /*places*/, Range rows) { append_sparse(points, rows, buffer.sparse); });
     if (points.source() != nullptr) points.source()->verify();
     return buffer.sparse;
   }

@@ -81,7 +81,7 @@ void Chart::draw_axis(const Axis& axis, bool upright) {
   const double step = std::max(tick_step(scale.high - scale.low), axis.counts ? 1.0 : 0.0);
   const double largest = std::max({-scale.low, scale.high, step});
   const int digits =
-      std::max(axis.counts ? 7 : 4, 2 + static_cast<int>(std::log10(largest / step)));
+      std::max(axis.counts ? 7 : 6, 2 + static_cast<int>(std::log10(largest / step)));
   const auto out = std::back_inserter(svg_);
   for (auto tick = static_cast<Index>(std::ceil(scale.low / step)); tick * step <= scale.high;
        ++tick) {

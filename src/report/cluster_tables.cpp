@@ -15,7 +15,7 @@ std::string cluster_name(const Explanation::Cluster& cluster) {
 
 std::string list_of(const std::vector<std::string>& names) {
   std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + escaped(name);
+  for (const std::string& name : names) text += "<span>" + escaped(name) + "</span> ";
   return text;
 }
 

@@ -14,9 +14,7 @@ constexpr Index n_examples = 3;
 constexpr Index n_traits = 3;
 /// A smaller difference from the mean, in standard deviations, sets no cluster apart.
 constexpr double least_trait = 0.25;
-constexpr Index most_columns = 14;
-/// More dense columns than this without names are an embedding, or a map, and mean nothing singly.
-constexpr Index most_unnamed_columns = 48;
+constexpr Index most_columns = 12;
 /// The variance within clusters is taken from a sample of about so many values.
 constexpr Index sample_values = 20'000;
 constexpr Index fewest_sample_rows = 200;

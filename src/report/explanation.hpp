@@ -58,6 +58,8 @@ struct Explanation {
 
 /// Up to so many clusters are all listed and drawn.
 constexpr Index few_clusters = 40;
+/// More dense columns than this without names are an embedding, or a map, and mean nothing singly.
+constexpr Index most_unnamed_columns = 48;
 
 /// Collective. The result is whole on the first rank only.
 Explanation explain(const Comm& comm, const Clustering& clustering, const Names& names);

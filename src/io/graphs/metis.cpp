@@ -4,7 +4,7 @@
 namespace rowflock::io {
 namespace {
 
-struct Header {
+struct MetisHeader {
   Index vertices = -1;
   Index edges = 0;
   bool has_sizes = false;
@@ -12,8 +12,8 @@ struct Header {
   bool has_edge_weights = false;
 };
 
-Header read_header(Words words) {
-  Header header{words.integer("the number of vertices"), words.integer("the number of edges")};
+MetisHeader read_header(Words words) {
+  MetisHeader header{words.integer("the number of vertices"), words.integer("the number of edges")};
   const Index code = words.done() ? 0 : words.integer("a format code");
   if (code > 111 || code % 10 > 1 || code / 10 % 10 > 1) {
     reject("{} is not a METIS format code, which is up to three digits 0 or 1", code);
@@ -28,7 +28,7 @@ Header read_header(Words words) {
   return header;
 }
 
-void read_vertex(Words words, const Header& header, Graph& graph) {
+void read_vertex(Words words, const MetisHeader& header, Graph& graph) {
   const bool blank = words.done();
   if (header.has_sizes && !blank) words.number("a vertex size");
   if (header.has_vertex_weights) {
@@ -43,7 +43,7 @@ void read_vertex(Words words, const Header& header, Graph& graph) {
 }
 
 /// An isolated vertex is a blank line, and editors both add and strip those at the end of a file.
-void fit_to_vertex_count(const Source& source, const Header& header, Graph& graph) {
+void fit_to_vertex_count(const Source& source, const MetisHeader& header, Graph& graph) {
   const Comm& comm = source.comm;
   const Index first = comm.sum_before(graph.rows());
   const Index lines = comm.sum(graph.rows());
@@ -63,7 +63,7 @@ void fit_to_vertex_count(const Source& source, const Header& header, Graph& grap
 
 Input read_metis(const Source& source) {
   TextFile file(source.comm, source.path);
-  Header header;
+  MetisHeader header;
   const Position body = file.read_head([&](std::string_view line, Position /*start*/) {
     const Words words(line);
     if (!words.done() && !words.starts_with('%')) header = read_header(words);

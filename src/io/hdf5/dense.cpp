@@ -65,13 +65,6 @@ Element exact_element(Element guess, hid_t type) {
   return exponent == 5 ? guess : exponent == 8 ? Element::bfloat16 : Element::float32;
 }
 
-/// An external link may lead to another file.
-std::string file_of(hid_t dataset) {
-  std::string name(std::max<ssize_t>(0, H5Fget_name(dataset, nullptr, 0)), '\0');
-  H5Fget_name(dataset, name.data(), name.size() + 1);
-  return name;
-}
-
 Array describe(hid_t dataset, const std::string& path) {
   const Handle type(H5Dget_type(dataset));
   const H5T_class_t kind = H5Tget_class(type);

@@ -75,6 +75,9 @@ inline void read_slab(hid_t dataset, const std::string& path, Range range, hid_t
 
 Handle open_object(hid_t parent, const std::string& name);
 
+/// The file that holds it, to which an external link may have led.
+std::string file_of(hid_t object);
+
 /// Throws InputError unless all of the dataset can be read. HDF5 itself would put the fill value
 /// in place of a virtual dataset's missing source.
 void check_readable(hid_t dataset, const std::string& path);

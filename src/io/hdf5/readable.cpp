@@ -25,10 +25,6 @@ std::string name_from(Get get) {
   return name;
 }
 
-fs::path file_of(hid_t object) {
-  return name_from([&](char* out, std::size_t size) { return H5Fget_name(object, out, size); });
-}
-
 /// Looks where HDF5 does, in its order.
 fs::path find_source(fs::path name, const fs::path& virtual_file) {
   if (name == ".") return virtual_file;
@@ -123,6 +119,10 @@ void check(hid_t dataset, const std::string& path, int depth) {
 }
 
 }  // namespace
+
+std::string file_of(hid_t object) {
+  return name_from([&](char* out, std::size_t size) { return H5Fget_name(object, out, size); });
+}
 
 void check_readable(hid_t dataset, const std::string& path) {
   check(dataset, path, 0);

@@ -20,7 +20,7 @@ bool is_matlabs(hid_t group) {
   return H5Aexists(group, "MATLAB_sparse") > 0;
 }
 
-Index length_of(hid_t dataset, const std::string& path) {
+Index length_of_part(hid_t dataset, const std::string& path) {
   if (dataset < 0) return 0;
   check_readable(dataset, path);
   const std::vector<Index> shape = shape_of(dataset, path);
@@ -32,7 +32,7 @@ Parts open_parts(hid_t group, const std::string& path) {
   const bool matlab = is_matlabs(group);
   Parts parts{open_dataset(group, "data"), open_dataset(group, matlab ? "ir" : "indices"),
               open_dataset(group, matlab ? "jc" : "indptr")};
-  const Index lines = length_of(parts.offsets, path) - 1;
+  const Index lines = length_of_part(parts.offsets, path) - 1;
   std::vector<double> shape = numbers_in(group, matlab ? "MATLAB_sparse" : "shape");
   if (matlab) {
     shape.push_back(static_cast<double>(lines));
@@ -52,7 +52,7 @@ Parts open_parts(hid_t group, const std::string& path) {
     refuse("{} is a sparse matrix without a shape", path);
   parts.rows = static_cast<Index>(shape[0]);
   parts.cols = static_cast<Index>(shape[1]);
-  parts.entries = std::min(length_of(parts.values, path), length_of(parts.indices, path));
+  parts.entries = std::min(length_of_part(parts.values, path), length_of_part(parts.indices, path));
   if (lines != (parts.by_rows ? parts.rows : parts.cols))
     refuse("{} is damaged: its offsets do not fit its shape", path);
   return parts;

@@ -10,8 +10,8 @@ namespace rowflock::k_means {
 namespace {
 
 /// A sample of this size, after this many iterations, tells a good bounded start from a bad one.
-constexpr Index rows_per_center = 64;
-constexpr Index fewest_rows = 4096;
+constexpr Index trial_rows_per_center = 64;
+constexpr Index fewest_trial_rows = 4096;
 constexpr int trial_iterations = 40;
 /// Tight bounds want centres where the rows are dense, which is where random rows fall. The more
 /// clusters there are, the less one start differs from another, so the starts share these centres.
@@ -23,7 +23,8 @@ class BoundedStarts final : public Job<Fit> {
   BoundedStarts(const Dataset& data, Index k, Iterate& iterate, Trials& trials, SizeBounds bounds,
                 Stop stop, Random random)
       : sample_(data.subset(stratified_rows(data.comm(), data.rows().size(),
-                                            std::max(fewest_rows, rows_per_center * k), random))),
+                                            std::max(fewest_trial_rows, trial_rows_per_center * k),
+                                            random))),
         k_(k),
         count_(1 + std::clamp<Index>(random_centers / k, 1, most_random_starts)),
         iterate_(iterate),

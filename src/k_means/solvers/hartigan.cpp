@@ -11,7 +11,7 @@
 namespace rowflock::k_means {
 namespace {
 
-constexpr Index list_length = 6;
+constexpr Index n_listed_centers = 6;
 constexpr double list_recall = 0.94;
 /// Rows of one batch do not see each other's moves.
 constexpr Index batches = GridCache::interleaving;
@@ -31,7 +31,7 @@ Hartigan::Hartigan(const Dataset& data, Centers centers,
                    std::optional<std::span<const Label>> labels)
     : data_(data),
       rows_(*data.rows().dense()),
-      lists_(rows_.size(), std::min(list_length, centers.rows)),
+      lists_(rows_.size(), std::min(n_listed_centers, centers.rows)),
       is_dissolved_(centers.rows, false),
       masses_(centers.rows, 0.0),
       sharers_(data.comm(), centers),

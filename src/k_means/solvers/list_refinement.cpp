@@ -15,9 +15,9 @@ constexpr double least_gain = 5;
 constexpr double most_gain = 100;
 /// The first rounds move this part of the centres. Once they gain little, each moves fewer than the
 /// last, and after a loss far fewer.
-constexpr Index depth_divisor = 4;
+constexpr Index first_round_divisor = 4;
 constexpr double large_gain = 0.02;
-constexpr double shallower = 0.7;
+constexpr double after_small_gain = 0.7;
 constexpr double after_loss = 0.25;
 /// A gain that falls from more than this many times what pays to nothing may be that of too many
 /// moves.
@@ -59,7 +59,7 @@ class ListRefinement final : public Job<Fit> {
     }
     if (iterate_.iterations++ == 0) {
       best = round(std::move(iterate_.centers), {});
-      trials_.centers_to_move = splits_ ? k_ / depth_divisor : 0;
+      trials_.centers_to_move = splits_ ? k_ / first_round_divisor : 0;
       iterate_.centers = {};
     } else {
       judge(round(split_costliest(data_, best, trials_.centers_to_move, Next::other,
@@ -95,7 +95,7 @@ class ListRefinement final : public Job<Fit> {
                       curve[curve.size() - 2] - before <= steepest_fall * worthwhile * before);
     iterate_.converged =
         gain <= worthwhile * before && (has_tailed_off || trials_.centers_to_move == 0);
-    const double kept = gain < 0 ? after_loss : gain < large_gain * before ? shallower : 1;
+    const double kept = gain < 0 ? after_loss : gain < large_gain * before ? after_small_gain : 1;
     trials_.centers_to_move =
         static_cast<Index>(kept * static_cast<double>(trials_.centers_to_move));
     if (gain > 0) trials_.best = std::move(trial);

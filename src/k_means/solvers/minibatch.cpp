@@ -13,8 +13,8 @@ namespace rowflock::k_means {
 namespace {
 
 /// A batch has enough rows to keep the ranks busy, and to move most centres.
-constexpr Index fewest_rows = 2048;
-constexpr Index rows_per_center = 16;
+constexpr Index fewest_batch_rows = 2048;
+constexpr Index batch_rows_per_center = 16;
 /// Old batches were assigned to worse centres, so each step keeps only this much of their weight.
 constexpr double memory = 0.85;
 /// The loss is noisy, so it has levelled only if its mean over some steps has hardly fallen.
@@ -44,8 +44,9 @@ class Minibatch final : public Job<Fit> {
   Minibatch(const Dataset& data, Iterate& iterate, int max_passes, Random random)
       : data_(data),
         state_(iterate),
-        batch_size_(std::min(std::max(fewest_rows, rows_per_center * iterate.centers.rows),
-                             data.total_rows())),
+        batch_size_(
+            std::min(std::max(fewest_batch_rows, batch_rows_per_center * iterate.centers.rows),
+                     data.total_rows())),
         max_steps_(max_passes * ceil_div(data.total_rows(), batch_size_)),
         random_(random) {
     state_.recent_masses.resize(state_.centers.rows, 0.0);
@@ -93,8 +94,8 @@ JobPointer<Fit> minibatch(const Dataset& data, Iterate& iterate, int max_passes,
 }
 
 Centers best_of_starts(const Dataset& data, Index k, Random random) {
-  const std::optional<Dataset> sample =
-      smaller_sample(data, {}, std::max(fewest_rows, rows_per_center * k), random.stream(-1));
+  const std::optional<Dataset> sample = smaller_sample(
+      data, {}, std::max(fewest_batch_rows, batch_rows_per_center * k), random.stream(-1));
   const Dataset& batch = sample ? *sample : data;
   Fit best;
   for (Index start = 0; start < starts; ++start) {
