@@ -134,7 +134,8 @@ std::string make_up(const Comm& comm, DataView points, std::span<const Local> ro
   const double square = comm.sum(dot(along, along));
   std::string text =
       fmt::format("{:.0f}% of the variance", total_square > 0 ? 100 * square / total_square : 0);
-  if (names.empty() && points.dim() > most_unnamed_columns && !points.is_sparse()) return text;
+  if (names.empty() && points.dim() > report::most_unnamed_columns && !points.is_sparse())
+    return text;
   std::vector<double> loadings(points.dim(), 0.0);
   comm.agree([&] {
     RowBuffer buffer;

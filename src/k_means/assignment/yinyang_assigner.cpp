@@ -22,12 +22,12 @@ constexpr Index longest_chunk = 2048;
 /// row's own. Each block of centres takes one for each pair of columns, and a few more.
 constexpr Index cheap_search = 48;
 constexpr Index block_overhead = 4;
-constexpr float unbounded = std::numeric_limits<float>::infinity();
+constexpr float no_bound = std::numeric_limits<float>::infinity();
 constexpr Label no_label = -1;
 
 float above(double square, double scale) {
   const double distance = std::sqrt(square) * scale;
-  return distance < largest_bound ? static_cast<float>(distance * (1 + widening)) : unbounded;
+  return distance < largest_bound ? static_cast<float>(distance * (1 + widening)) : no_bound;
 }
 
 float below(double square, double scale) {
@@ -126,10 +126,10 @@ void YinyangAssigner::open_all() {
   for (Index row = first_; row < first_ + chunk_rows_; ++row) {
     // The padding after the last row is never open.
     labels_[row] = row < rows_.size() ? no_label : 0;
-    upper_[row] = row < rows_.size() ? unbounded : std::numeric_limits<float>::quiet_NaN();
+    upper_[row] = row < rows_.size() ? no_bound : std::numeric_limits<float>::quiet_NaN();
   }
   std::fill_n(lower(0) + first_, chunk_rows_ * groups_.count(), 0.0F);
-  std::ranges::fill(own_lower_, unbounded);
+  std::ranges::fill(own_lower_, no_bound);
 }
 
 void YinyangAssigner::tighten(std::span<const Local> open) {
