@@ -7,6 +7,7 @@ from functools import partial
 
 import cut_suites
 import feature_suites as features
+import headline_suites
 import kmeans_suites as kmeans
 import large_k_suites as large_k
 import memory_suites
@@ -54,6 +55,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "growth": rank_suites.growth,
     "python": python_suites.python,
     "sizes": size_suites.sizes,
+    "headlines": headline_suites.headlines,
 }
 
 
