@@ -17,6 +17,7 @@ dependencies:
   - libparquet
   - openblas>=0.3.21
   - zlib
+  - isa-l
   - libhwy
   - nanoflann
   - fast_float

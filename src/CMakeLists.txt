@@ -20,6 +20,8 @@ endfunction()
 
 add_library(rowflock ${library_sources})
 rowflock_compile_by_folder(rowflock)
+# These stay apart, so that the Python module can link the rest of their folders, or them, without Arrow.
+set_source_files_properties(calls/run_folders.cpp calls/serve.cpp io/editing.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(rowflock::rowflock ALIAS rowflock)
 target_compile_features(rowflock PUBLIC cxx_std_20)
 target_include_directories(rowflock

@@ -38,7 +38,8 @@ class Headline:
     speed_up: SpeedUp = as_printed
 
     def value(self) -> float:
-        chosen = [row for row in read_table(self.suite) if re.match(self.rows, [*row.values()][0])]
+        table = read_table(self.suite)
+        chosen = [row for row in table if re.match(self.rows, next(iter(row.values())))]
         return statistics.geometric_mean(map(self.speed_up, chosen))
 
 

@@ -50,6 +50,8 @@ rowflock_need(NETCDF_INCLUDE_DIR libnetcdf-mpi-dev)
 include(${CMAKE_CURRENT_LIST_DIR}/parquet.cmake)
 find_package(ZLIB QUIET)
 rowflock_need(ZLIB_FOUND zlib1g-dev)
+pkg_search_module(ISAL QUIET IMPORTED_TARGET libisal>=2.30)
+rowflock_need(ISAL_FOUND libisal-dev)
 find_package(LAPACK QUIET)
 rowflock_need(LAPACK_FOUND libopenblas-dev)
 find_package(fmt 9 QUIET)
@@ -64,7 +66,7 @@ find_package(nlohmann_json 3.9 QUIET)
 rowflock_need(nlohmann_json_FOUND nlohmann-json3-dev)
 
 set(ROWFLOCK_PRIVATE_LIBRARIES PkgConfig::SLEPC PkgConfig::PETSC PkgConfig::HWY PkgConfig::HDF5
-    ${NETCDF_LIBRARY} rowflock::parquet ZLIB::ZLIB LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+    ${NETCDF_LIBRARY} rowflock::parquet ZLIB::ZLIB PkgConfig::ISAL LAPACK::LAPACK fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 set(ROWFLOCK_MISSING_WITH_TESTS ${ROWFLOCK_MISSING})
 find_package(Boost 1.74 QUIET CONFIG COMPONENTS unit_test_framework)

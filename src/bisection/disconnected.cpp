@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "comm/sums.hpp"
+#include "embedding/results.hpp"
 
 namespace rowflock::bisection {
 namespace {

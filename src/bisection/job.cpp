@@ -5,7 +5,9 @@
 #include "bisection/disconnected.hpp"
 #include "bisection/split.hpp"
 #include "comm/sums.hpp"
+#include "embedding/results.hpp"
 #include "graph/cut_measures.hpp"
+#include "graph/vertex_weights.hpp"
 
 namespace rowflock::bisection {
 namespace {
@@ -32,8 +34,8 @@ class Bisect final : public Job<BisectResult> {
     if (graph_.total_rows() < 2)
       refuse("a graph needs at least 2 vertices to be split, and this has {}", graph_.total_rows());
     if (!halves_) return;
-    weights_ = cut::checked_vertex_weights(graph_, std::move(vertex_weights));
-    side_limit_ = std::min(cut::weight_limit(comm_, weights_, 2, options.balance.value_or(0)),
+    weights_ = checked_vertex_weights(graph_, std::move(vertex_weights));
+    side_limit_ = std::min(weight_limit(comm_, weights_, 2, options.balance.value_or(0)),
                            nearly_all * sum_all(comm_, weights_));
   }
 
@@ -114,8 +116,8 @@ class Bisect final : public Job<BisectResult> {
     if (component_) {
       vectors_ = component_->extend(vectors_);
       result_.spectrum.eigensolver = spectrum.eigensolver;
-      result_.spectrum.start_applications = spectrum.start_applications;
-      result_.spectrum.solver_applications = spectrum.solver_applications;
+      result_.spectrum.levels = spectrum.levels;
+      embedding::carry_work(spectrum, result_.spectrum);
     } else {
       result_.coordinates = take_columns(vectors_, {0, std::min<Index>(2, vectors_.cols)});
       result_.spectrum = spectrum;

@@ -3,6 +3,7 @@
 #include "eigen/dense.hpp"
 #include "k_means/options.hpp"
 #include "kernels/kernels.hpp"
+#include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::calls {
@@ -54,7 +55,7 @@ Matrix<T> center_distances(const Comm& comm, DataView points, const Matrix<doubl
       std::ranges::transform(centers.row(c), origin, moved.row(c).begin(), std::minus());
       if (metric == Metric::cosine) make_unit(moved.row(c));
     }
-    moved = transposed(moved, 1);
+    moved = transposed(moved);
 
     eigen::reserve_blas_workspace();
     distances = {points.rows(), centers.rows};

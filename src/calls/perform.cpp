@@ -7,6 +7,7 @@
 #include "comm/exchange.hpp"
 #include "comm/sums.hpp"
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 #include "k_means/options.hpp"
 #include "rowflock/partition.hpp"
 
@@ -14,14 +15,14 @@ namespace rowflock::calls {
 namespace {
 
 /// Ranks take a few tenths of a second to start. They pay from so many rows or entries of a graph,
-/// or so many products of a value with a centre's or another point's.
+/// or so many products of a value with a centre's.
 constexpr Index many_rows = 50'000;
 constexpr Index many_entries = 1'000'000;
 constexpr double many_products = 2e8;
 /// Labelling by fewer centres is as quick as sending the rows, and it is one pass where a fit makes
-/// many.
+/// many, as is a search for neighbours.
 constexpr Index many_centers = 64;
-constexpr double many_labelling_products = 2e9;
+constexpr double many_products_in_one_pass = 2e9;
 
 /// As in scikit-learn, clusters beyond the distinct points stay empty, and repeat a centre.
 KMeansResult fit_allowing_empty_clusters(MPI_Comm comm, DataView rows, KMeansOptions options,
@@ -211,7 +212,7 @@ bool is_worth_ranks(const Message& request) {
     const Index centers =
         request.arrays.at(request.arrays.contains("clusters") ? "clusters" : "model_points").rows;
     return centers >= many_centers &&
-           values * static_cast<double>(centers) >= many_labelling_products;
+           values * static_cast<double>(centers) >= many_products_in_one_pass;
   }
   if (rows >= many_rows) return true;
   if (call == "kmeans") {
@@ -219,7 +220,7 @@ bool is_worth_ranks(const Message& request) {
     return values * options.n_clusters * options.n_init >= many_products;
   }
   const bool searches = call == "neighbors" || request.fields.value("as", "") == "points";
-  return searches ? values * static_cast<double>(rows) >= many_labelling_products
+  return searches ? values * static_cast<double>(rows) >= many_products_in_one_pass
                   : values >= many_entries;
 }
 

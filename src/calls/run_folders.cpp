@@ -38,22 +38,20 @@ Message load_run(const Message& request) {
   const Comm comm(MPI_COMM_SELF);
   const std::filesystem::path folder = request.fields.at("path").get<std::string>();
   Message result;
-  const bool is_run = read_whole_run(comm, folder, [&](const RunFiles& run) {
+  SavedRun model = read_model(comm, folder, [&](const RunFiles& run) {
     result = {};
-    SavedRun model = read_run(comm.raw(), folder);
     result.fields["summary"] = run.summary;
-    Matrix<double> centers = model.centers;
-    if (model.scaling && !model.has_landmarks) model.scaling->undo(centers);
-    if (!model.has_landmarks) result.arrays["centers"] = Array::of(std::move(centers));
-    add_model(std::move(model), result);
     for (const std::string name : {"labels.npy", "labels.csv", "labels.h5", "labels.parquet"}) {
       if (run.has(name))
         result.add_spread("labels", read_labels(comm.raw(), run.path_of(comm, name)));
     }
   });
-  if (!is_run)
-    refuse("{} is not a complete run folder: it has no summary.json of rowflock's",
-           folder.string());
+  if (!model.has_landmarks) {
+    Matrix<double> centers = model.centers;
+    if (model.scaling) model.scaling->undo(centers);
+    result.arrays["centers"] = Array::of(std::move(centers));
+  }
+  add_model(std::move(model), result);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/advice.hpp"
 
-#include "points/blocks.hpp"
+#include "io/text/words.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 constexpr Index most_wide_columns = 5;
 constexpr double nearly_all = 0.99;
 constexpr double far_wider = 25;
+constexpr Index sample_values = 20'000;
+constexpr Index fewest_rows = 10;
 
 std::vector<std::string> swamping_columns(std::span<const double> variances,
                                           std::span<const std::string> names) {
@@ -20,7 +23,7 @@ std::vector<std::string> swamping_columns(std::span<const double> variances,
   std::vector<std::string> wide;
   double sum = 0;
   for (Index place = 0; place < std::min(most_wide_columns, std::ssize(order) - 1); ++place) {
-    wide.push_back('\'' + names[order[place]] + '\'');
+    wide.push_back(io::excerpt(names[order[place]]));
     sum += variances[order[place]];
     if (sum >= nearly_all * total &&
         variances[order[place]] >= far_wider * variances[order[place + 1]])
@@ -33,11 +36,10 @@ std::vector<std::string> swamping_columns(std::span<const double> variances,
 
 void advise(const Input& input, bool unscaled, Run& run) {
   const DataView points = input.rows();
-  if (points.is_sparse() || input.columns.size() < 2 || !run.comm().is_root()) return;
-  RowBuffer buffer;
-  const Matrix<double> sample = to_doubles(dense(read_rows(
-      points, Range{0, std::min(points.rows(), ceil_div(20'000, points.dim()))}, buffer)));
-  if (sample.rows < 10) return;
+  if (!run.comm().any(!points.is_sparse() && input.columns.size() > 1)) return;
+  const Matrix<double> sample =
+      gathered_sample(run.comm(), points, std::max(fewest_rows, sample_values / points.dim()));
+  if (sample.rows < fewest_rows || !run.comm().is_root()) return;
   std::vector<double> spreads(sample.cols, 0.0);
   for (Index j = 0; j < sample.cols; ++j) {
     double mean = 0;
@@ -50,8 +52,8 @@ void advise(const Input& input, bool unscaled, Run& run) {
           (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
     }
     if (counts)
-      run.note(fmt::format("'{}' counts up, and is used as a feature; see --id-column",
-                           input.columns[j]));
+      run.note(fmt::format("{} counts up, and is used as a feature; see --id-column",
+                           io::excerpt(input.columns[j])));
   }
   const std::vector<std::string> wide = swamping_columns(spreads, input.columns);
   if (unscaled && !wide.empty())

@@ -4,7 +4,7 @@
 
 namespace rowflock::cli {
 
-/// Points out what most often spoils the clustering of a table, judging by its first rows.
+/// Points out what most often spoils the clustering of a table, judging by a sample. Collective.
 void advise(const Input& input, bool unscaled, Run& run);
 
 }  // namespace rowflock::cli

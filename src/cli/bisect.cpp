@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
+#include "cli/graph_input.hpp"
 #include "cli/metis_output.hpp"
+#include "cli/report.hpp"
+#include "cli/spectrum.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -64,7 +66,7 @@ class Bisect final : public Command {
       run.show("lower bound", fmt::format("{:.6g}", *result.lower_bound));
     }
     const std::vector<std::string> axes{"Fiedler vector", "next eigenvector, roughly"};
-    Scatter& scatter = run.plot(result.coordinates, result.labels, result.sizes, axes);
+    Scatter& scatter = plot(run, {result.coordinates, result.labels, result.sizes}, {axes});
     scatter.subject = "Vertices in spectral coordinates";
     scatter.along_fiedler = true;
     run.finish();

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/gaps.hpp"
-#include "cli/input.hpp"
+#include "cli/graph_input.hpp"
+#include "cli/report.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -32,7 +33,7 @@ class NeighborsOnly final : public Command {
     run.write_rows("neighbors", result.neighbors, "neighbor");
     run.write_rows("distances", result.distances, "distance");
     write_matrix_market(MPI_COMM_WORLD, run.folder().add("graph.mtx"), result.graph);
-    run.plot(input.rows(), {}, {}, input.columns);
+    plot(run, input, {input.rows(), {}, {}, input_.neighbors.metric});
     const Index edges = run.comm().sum(std::ssize(result.graph.neighbors)) / 2;
     run["edges"] = edges;
     run.show("edges", std::to_string(edges));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/long_run.hpp"
+#include "core/check.hpp"
 
 namespace rowflock::cli {
 
@@ -22,9 +23,8 @@ struct InputOptions {
   void declare_graph(Options& options);
 
   /// For messages.
-  std::string name() const {
-    return paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
-  }
+  std::string name() const;
+  std::string as_graph() const;
 
   /// Prepares the points as an earlier run did, where the options do not say otherwise.
   void follow(const Preparation& earlier, const Options& options);
@@ -35,11 +35,7 @@ struct InputOptions {
   /// Runs work on the input's content, and puts the file's name in front of what it refuses.
   template <class Work>
   auto naming_file(Work work) const {
-    try {
-      return work();
-    } catch (const InputError& error) {
-      throw InputError(name() + ": " + error.what());
-    }
+    return naming(name(), work);
   }
 
  private:
@@ -50,27 +46,5 @@ constexpr const char* points_help =
     "Points: .npy, Parquet, HDF5, AnnData or NetCDF (FILE:/NAME), .fbin and the like, text or .mtx";
 
 void declare_metric(Options& options, Metric& metric);
-
-/// An input that is a graph, or becomes one through its points' neighbours.
-struct GraphInput {
-  InputOptions file;
-  NeighborOptions neighbors;
-
-  void declare_points(Options& options);
-  void declare_points_or_graph(Options& options);
-
-  /// Reads the files, for a job that goes on to find this many eigenvectors.
-  Input load(const Options& options, LongRun& run, Index eigenvectors);
-  NeighborGraph& connect(const Input& input, LongRun& run) const;
-  /// If the input is points, puts their clusters into the report. Returns whether it is.
-  bool explain(const Input& input, const Buffer<Label>& labels, const std::vector<Index>& sizes,
-               Run& run) const;
-  /// The input's own graph, or that of its points.
-  Graph take_graph(Input& input, LongRun& run) const;
-};
-
-void declare_eigen_options(Options& options, Laplacian& laplacian, EigenOptions& eigen);
-
-void describe(const GraphFacts& graph, const Spectrum& spectrum, Run& run);
 
 }  // namespace rowflock::cli

@@ -4,6 +4,7 @@
 #include "cli/gaps.hpp"
 #include "cli/input.hpp"
 #include "cli/nearest.hpp"
+#include "cli/report.hpp"
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
 #include "core/rows.hpp"
@@ -70,7 +71,7 @@ class KMeans final : public Command {
     // Directions depend on the shift that sparse rows cannot take.
     input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
     input_.read.storage = Storage::fitting;
-    input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least));
+    input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least), !weights_.empty());
     const Input input = input_.load(invocation.options, run, fit_.metric);
     fit_.memory = input_.read.memory;
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
@@ -92,11 +93,14 @@ class KMeans final : public Command {
     });
     run.watch().lap(result.seconds);
 
-    // With weights, the costs are no distances.
-    run.explain(input,
-                {input.rows(), result.labels, result.sizes, fit_.metric, &result.centers,
-                 weights_.empty() ? result.costs : std::span<const double>()},
-                input_.scaling);
+    // The report ignores weights, which the centres and the costs do not.
+    report::Clustering clustering{input.rows(), result.labels, result.sizes, fit_.metric};
+    if (weights_.empty()) {
+      clustering.centers = &result.centers;
+      clustering.squares = result.costs;
+    }
+    explain(run, input, clustering, input_.scaling);
+    plot(run, input, clustering);
     result.costs = Buffer<double>();
     run.write_labels(result.labels, result.sizes);
     run.count_passes(input);

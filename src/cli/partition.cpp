@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
+#include "cli/graph_input.hpp"
 #include "cli/metis_output.hpp"
+#include "cli/report.hpp"
 #include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
@@ -33,9 +35,11 @@ class PartitionCommand final : public Command {
     run.watch().lap(result.seconds);
 
     run["edges"] = result.edges;
-    if (!input_.explain(input, result.labels, result.sizes, run)) {
-      Scatter& scatter = run.plot(result.sample, result.sample_labels,
-                                  std::vector<Index>(partition_.n_parts, 0), {});
+    if (const auto of_points = input_.explain(input, result.labels, result.sizes, run)) {
+      plot(run, input, *of_points);
+    } else {
+      const std::vector<Index> unweighted(partition_.n_parts, 0);
+      Scatter& scatter = plot(run, {result.sample, result.sample_labels, unweighted}, {});
       scatter.subject = "Vertices, laid out by their distances";
       scatter.axes = {"steps along the graph's longest extent", "steps along its next longest"};
     }

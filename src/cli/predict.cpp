@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/nearest.hpp"
+#include "cli/report.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
@@ -42,13 +43,13 @@ class Predict final : public Command {
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
     result.seconds.empty() ? run.watch().lap("assign") : run.watch().lap(result.seconds);
-    saved.has_landmarks
-        ? run.explain(input, {input.rows(), result.labels, result.sizes, saved.metric},
-                      saved.scaling)
-        : run.explain(input,
-                      {input.rows(), result.labels, result.sizes, saved.metric, &saved.centers,
-                       result.costs},
-                      saved.scaling);
+    report::Clustering clustering{input.rows(), result.labels, result.sizes, saved.metric};
+    if (!saved.has_landmarks) {
+      clustering.centers = &saved.centers;
+      clustering.squares = result.costs;
+    }
+    explain(run, input, clustering, saved.scaling);
+    plot(run, input, clustering);
     run.write_labels(result.labels, result.sizes);
     run.count_passes(input);
     write_nearest(result, run);

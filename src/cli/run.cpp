@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/rows.hpp"
 #include "report/page.hpp"
 #include "report/summary_keys.hpp"
 #include "storage/checksum.hpp"
@@ -138,34 +139,11 @@ void Run::write_internal(const std::string& name, const ArrayView& array) {
   write_npy(MPI_COMM_WORLD, folder_.add(name + ".npy"), array);
 }
 
-Scatter& Run::plot(DataView rows, std::span<const Label> labels, std::span<const Index> sizes,
-                   std::span<const std::string> names) {
-  watch().lap("write");
-  scatter_ = sample_scatter(MPI_COMM_WORLD, rows, labels, sizes, names);
-  if (has(key::standardization)) scatter_.subject.replace(0, 1, "Standardized p");
-  watch().lap("report");
-  return scatter_;
-}
-
-void Run::explain(const Input& input, const report::Clustering& clustering,
-                  const std::optional<Scaling>& scaling) {
-  // Columns without names go by their places in the file, masked ones included.
-  std::vector<std::string> columns = input.columns;
-  const Index dim = clustering.rows.dim();
-  if (columns.empty() && !input.masked.empty() && dim <= report::most_unnamed_columns) {
-    for (Index j = 0; std::ssize(columns) < dim; ++j)
-      if (!std::ranges::binary_search(input.masked, j)) columns.push_back(fmt::format("x{}", j));
-  }
-  plot(clustering.rows, clustering.labels, clustering.sizes, columns);
-  const auto name_of = [&](Index row) {
-    for (const Index dropped : dropped_) row += dropped <= row ? 1 : 0;
-    if (const auto* texts = std::get_if<std::vector<std::string>>(&ids_)) return (*texts)[row];
-    const auto* numbers = std::get_if<Buffer<Index>>(&ids_);
-    return std::to_string(numbers != nullptr ? (*numbers)[row] : first_row_ + row);
-  };
-  explanation_ =
-      report::explain(comm(), clustering, {columns, name_of, scaling ? &*scaling : nullptr});
-  watch().lap("report");
+std::string Run::name_of_row(Index kept_row) const {
+  const Index row = with_dropped(kept_row, dropped_);
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&ids_)) return (*texts)[row];
+  const auto* numbers = std::get_if<Buffer<Index>>(&ids_);
+  return std::to_string(numbers != nullptr ? (*numbers)[row] : first_row_ + row);
 }
 
 void Run::count_passes(const Input& input) {
@@ -197,7 +175,7 @@ void Run::finish() {
                           : write_npy(MPI_COMM_WORLD, folder_.add("ids.npy"), ids_);
   }
   const std::string so_far = conclude();
-  const std::string page = comm().is_root() ? report::page(so_far, scatter_, explanation_) : "";
+  const std::string page = comm().is_root() ? report::page(so_far, scatter, explanation) : "";
   watch().lap("report");
   write_in_rank_order(comm(), folder_.add("report.html"), page, {});
   (*this)[key::files] = folder_.names();

@@ -29,20 +29,18 @@ class Run : public Summary {
   /// For predict, and always as .npy.
   void write_internal(const std::string& name, const ArrayView& array);
 
-  /// Draws a sample of these rows in the report. See sample_scatter().
-  Scatter& plot(DataView rows, std::span<const Label> labels, std::span<const Index> sizes,
-                std::span<const std::string> names);
-
-  /// Puts these clusters of the input's points into the report, and draws them. It must come before
-  /// write_labels(), which may let go of the IDs.
-  void explain(const Input& input, const report::Clustering& clustering,
-               const std::optional<Scaling>& scaling);
+  /// The ID or number of one of this rank's rows. write_labels() may let go of the IDs.
+  std::string name_of_row(Index kept_row) const;
 
   /// Says how often the input has been read. Collective.
   void count_passes(const Input& input);
 
   /// Completes the run folder, and prints the summary.
   void finish();
+
+  /// What the report shows besides the summary; see cli/report.hpp.
+  Scatter scatter;
+  report::Explanation explanation;
 
  protected:
   /// Of the IDs and the dropped rows, which shape the results too. Collective.
@@ -64,8 +62,6 @@ class Run : public Summary {
   std::vector<std::string> input_lists_;
   Buffer<Index> dropped_;
   Index first_row_ = 0;
-  Scatter scatter_;
-  report::Explanation explanation_;
 };
 
 /// `prefix`0, `prefix`1, …

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/gaps.hpp"
 #include "cli/input.hpp"
+#include "cli/report.hpp"
 #include "comm/sums.hpp"
 #include "report/summary_keys.hpp"
 
@@ -161,7 +162,7 @@ class Score final : public Command {
     Buffer<Label> colours(labels.size());
     std::ranges::transform(labels, colours.begin(),
                            [](Index label) { return static_cast<Label>(label & 1023); });
-    run.plot(input.rows(), colours, count_by_label(run.comm(), colours, 1024), input.columns);
+    plot(run, input, {input.rows(), colours, count_by_label(run.comm(), colours, 1024)});
   }
 
   void against_graph(Run& run) const {

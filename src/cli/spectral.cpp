@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
+#include "cli/graph_input.hpp"
+#include "cli/report.hpp"
+#include "cli/spectrum.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -39,7 +41,7 @@ class Spectral final : public Command {
     run.watch().lap(result.seconds);
 
     describe(result.graph, result.spectrum, run);
-    const bool has_points = input_.explain(input, result.labels, result.sizes, run);
+    const auto of_points = input_.explain(input, result.labels, result.sizes, run);
     run.write_labels(result.labels, result.sizes);
     run.write_rows("embedding", result.embedding, "v");
     if (!spectral_.n_clusters && std::ssize(result.sizes) == spectral_.max_clusters) {
@@ -49,11 +51,12 @@ class Spectral final : public Command {
     if (result.strays > 0)
       run.show("strays", fmt::format("{}, labelled as what they hang from", result.strays));
     run["regularize"] = result.spectrum.regularization;
-    if (!has_points) {
-      run.plot(result.embedding, result.labels, result.sizes,
-               numbered("eigenvector ", result.embedding.cols))
-          .subject = "Vertices in spectral coordinates";
+    if (!of_points) {
+      const std::vector<std::string> axes = numbered("eigenvector ", result.embedding.cols);
+      plot(run, {result.embedding, result.labels, result.sizes}, {axes}).subject =
+          "Vertices in spectral coordinates";
     } else {
+      plot(run, input, *of_points);
       const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.rows(), result.labels);
       if (input.rows().is_sparse()) {
         write_matrix_market(MPI_COMM_WORLD, run.folder().add("landmarks.mtx"),

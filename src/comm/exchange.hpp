@@ -24,7 +24,6 @@ class Exchange {
   Index n_sent() const { return sent_.total(); }
   Index n_received() const { return received_.total(); }
   const Partition& sent() const { return sent_; }
-  const Partition& received() const { return received_; }
 
   /// A row is `width` elements.
   template <class T>
@@ -138,7 +137,6 @@ class Shuffle {
       : place_(n_rows), exchange_(comm, lay_out(comm.size(), destination)) {}
 
   Index n_received() const { return exchange_.n_received(); }
-  const Partition& received() const { return exchange_.received(); }
   /// Sends the rows once each is put at its place().
   const Exchange& exchange() const { return exchange_; }
   Index place(Index row) const { return place_[row]; }

@@ -86,4 +86,11 @@ std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> label
   return counts;
 }
 
+std::vector<Index> totals_and_starts(const Comm& comm, std::vector<Index>& counts) {
+  std::vector<Index> totals = counts;
+  comm.allreduce(totals);
+  comm.sum_before(std::span(counts));
+  return totals;
+}
+
 }  // namespace rowflock

@@ -26,4 +26,7 @@ double weighted_median(const Comm& comm, std::span<const double> values,
 /// Negative labels are left out.
 std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> labels, Label n_labels);
 
+/// Returns the totals of all ranks' counts, and leaves those of the earlier ranks in their place.
+std::vector<Index> totals_and_starts(const Comm& comm, std::vector<Index>& counts);
+
 }  // namespace rowflock

@@ -16,6 +16,16 @@ template <class... Args>
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// Runs work whose InputError does not name the file, and puts the name in front.
+template <class Work>
+auto naming(std::string_view file, Work work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    refuse("{}: {}", file, error.what());
+  }
+}
+
 /// Whether the stack is being unwound by an exception that the other ranks may know nothing of. A
 /// destructor must then not communicate: it would wait for ever, before anyone can call MPI_Abort.
 bool is_failing_alone();

@@ -26,11 +26,11 @@ constexpr Index round_up(Index a, Index multiple) {
   return ceil_div(a, multiple) * multiple;
 }
 
-/// 0, 1, …, count − 1.
+/// So many numbers in a row.
 template <class T = Local>
-Buffer<T> iota(Index count) {
+Buffer<T> iota(Index count, Index first = 0) {
   Buffer<T> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), T{0});
+  std::iota(numbers.begin(), numbers.end(), static_cast<T>(first));
   return numbers;
 }
 

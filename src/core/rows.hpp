@@ -121,9 +121,8 @@ Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   return result;
 }
 
-/// With zero columns up to a multiple of `multiple`.
-inline Matrix<double> transposed(const Matrix<double>& matrix, Index multiple) {
-  Matrix<double> result(matrix.cols, round_up(matrix.rows, multiple), 0);
+inline Matrix<double> transposed(const Matrix<double>& matrix) {
+  Matrix<double> result(matrix.cols, matrix.rows);
   for (Index i = 0; i < matrix.rows; ++i) {
     for (Index j = 0; j < matrix.cols; ++j) result(j, i) = matrix(i, j);
   }
@@ -136,6 +135,12 @@ inline Matrix<double> to_doubles(PointsView points) {
       [&](const auto* data) { std::copy_n(data, result.values.size(), result.values.data()); },
       points.data);
   return result;
+}
+
+/// The place of a row that was kept among all rows. `dropped` ascends.
+inline Index with_dropped(Index kept_row, std::span<const Index> dropped) {
+  for (const Index row : dropped) kept_row += row <= kept_row ? 1 : 0;
+  return kept_row;
 }
 
 }  // namespace rowflock

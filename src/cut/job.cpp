@@ -12,8 +12,6 @@ namespace {
 /// Rounds go on while each brings the cut below this part of what it was.
 constexpr double round_gain = 0.995;
 constexpr int most_rounds = 8;
-/// Sums of fractional weights may be off by this part.
-constexpr double load_rounding = 1e-10;
 
 class BalancedCut final : public Job<Buffer<Label>> {
  public:
@@ -72,29 +70,6 @@ class BalancedCut final : public Job<Buffer<Label>> {
 };
 
 }  // namespace
-
-Buffer<double> checked_vertex_weights(const LocalGraph& graph, Buffer<double> weights) {
-  const Comm& comm = graph.comm();
-  if (!comm.any(!weights.empty())) weights.assign(graph.rows(), 1);
-  const auto is_usable = [](double weight) { return weight >= 0 && weight <= largest_weight; };
-  if (comm.any(std::ssize(weights) != graph.rows() || !std::ranges::all_of(weights, is_usable)) ||
-      sum_all(comm, weights) == 0)
-    refuse("every vertex needs a weight from 0 to 1e100, and not all of them 0");
-  return weights;
-}
-
-double weight_limit(const Comm& comm, const Buffer<double>& vertex_weights, Label k,
-                    double balance) {
-  if (!(balance >= 0)) refuse("`balance` must be 0 or more, not {}", balance);
-  const double total = sum_all(comm, vertex_weights);
-  const double heaviest = comm.max(std::ranges::fold_left(vertex_weights, 0.0, std::ranges::max));
-  const bool sums_are_exact =
-      total < 0x1p53 &&
-      !comm.any(std::ranges::any_of(vertex_weights, [](double w) { return w != std::floor(w); }));
-  // Rounding the mean up is meant for whole weights, and would allow anything if they were tiny.
-  const double mean = std::min(std::ceil(total / k), total / k + heaviest);
-  return std::min((1 + balance) * mean, total) * (sums_are_exact ? 1 : 1 + load_rounding);
-}
 
 JobPointer<Buffer<Label>> balanced_cut(Hierarchy& hierarchy, const Buffer<double>& vertex_weights,
                                        Goal goal, State& state, Random random) {

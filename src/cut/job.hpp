@@ -11,14 +11,6 @@ struct State {
   int rounds = 0;
 };
 
-/// The weights of the own vertices, or 1 for each if no rank has any. Collective. Throws InputError
-/// if they are not usable.
-Buffer<double> checked_vertex_weights(const LocalGraph& graph, Buffer<double> weights);
-
-/// The most that one of k parts may weigh. Collective. Throws InputError if `balance` is negative.
-double weight_limit(const Comm& comm, const Buffer<double>& vertex_weights, Label k,
-                    double balance);
-
 /// Multilevel partitioning: the smallest cut found into parts that are not empty, and within the
 /// limit if that can be met. The first round works through the coarse levels, and each further one
 /// refines the graph itself. All rows are in the graph's given order.

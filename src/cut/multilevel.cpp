@@ -12,7 +12,7 @@ namespace {
 // of that. So rivals are more, start on a finer level, and stay longer.
 
 /// Every rank holds the first level. It has up to so many vertices over k², within limits.
-constexpr Index first_vertices = 280'000;
+constexpr Index most_first_vertices = 280'000;
 constexpr Index fewest_first_vertices = 5000;
 constexpr Index most_first_entries = 800'000;
 /// The rivals are so many over √k, unless their splits would pass more than so many entries.
@@ -97,7 +97,7 @@ void anneal_if_better(Parts& parts, double heat, Index work, Random random) {
 
 Buffer<Label> through_levels(Levels& levels, const Buffer<Label>* given, Random random) {
   const auto [k, limit] = levels.goal();
-  const Index top = levels.coarsen_to(std::max(first_vertices / k / k, fewest_first_vertices),
+  const Index top = levels.coarsen_to(std::max(most_first_vertices / k / k, fewest_first_vertices),
                                       most_first_entries, random.stream(-1));
   const Index size = std::max(size_of(levels[0].graph), small_graph);
   Division division(k, limit);

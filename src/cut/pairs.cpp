@@ -5,6 +5,7 @@
 #include "cut/pieces.hpp"
 #include "graph/assemble.hpp"
 #include "graph/breadth_first.hpp"
+#include "graph/cut_measures.hpp"
 
 namespace rowflock::cut {
 namespace {
@@ -25,20 +26,15 @@ constexpr double most_boundary = 0.5;
 /// The pairs of parts that touch, in turns within which no part comes twice.
 std::vector<std::vector<Pair>> schedule(const Parts& parts, std::span<const Local> boundary) {
   const Comm& comm = parts.comm();
-  IndexMap seen;
-  Buffer<Edge> edges;
+  LabelPairs ties(parts.count());
   for (const Local v : boundary) {
     const Label own = parts.labels[v];
     parts.graph.for_each_edge(v, [&](Local u, double weight) {
-      if (parts.labels[u] <= own) return;
-      const Local pair = seen.number(Index{own} * parts.count() + parts.labels[u]);
-      if (pair == std::ssize(edges)) edges.push_back({own, parts.labels[u], 0});
-      edges[pair].weight += weight;
+      if (parts.labels[u] > own) ties.add(own, parts.labels[u], weight);
     });
   }
-  const Partition layout = Partition::even(parts.count(), comm.size());
-  edges = entries_of(compress(comm, layout, std::move(edges), Repeats::add),
-                     layout.of(comm.rank()).begin);
+  const Buffer<Edge> edges = entries_of(std::move(ties).summed(comm),
+                                        even_share(parts.count(), comm.rank(), comm.size()).begin);
   std::vector<std::vector<Pair>> turns(most_turns);
   std::vector<unsigned> taken(parts.count(), 0);
   for (const Edge& edge : comm.highest(std::vector(edges.begin(), edges.end()),

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "comm/sums.hpp"
 #include "core/counting_sort.hpp"
 
 namespace rowflock::cut {
@@ -40,9 +41,7 @@ class Gathered {
     const LocalGraph& graph = parts.graph;
     std::vector<Index> next(pieces.count, 0);
     for (const Label piece : pieces.piece_of) ++next[piece];
-    std::vector<Index> sizes = next;
-    comm_.allreduce(sizes);
-    comm_.sum_before(std::span(next));
+    const std::vector<Index> sizes = totals_and_starts(comm_, next);
     const std::vector<int> holders = deal_out(sizes, comm_.size());
 
     // Members arrive in rank order, so their places in a piece are known here.

@@ -5,6 +5,7 @@
 
 #include "core/row_sums.hpp"
 #include "cut/offer.hpp"
+#include "graph/cut_measures.hpp"
 
 namespace rowflock::cut {
 namespace {
@@ -79,11 +80,8 @@ bool rebalance(Parts& parts) {
 
 void fill_empty_parts(Parts& parts) {
   const LocalGraph& graph = parts.graph;
-  constexpr Index none = std::numeric_limits<Index>::max();
-  std::vector<Index> firsts(parts.count(), none);
-  for (Index v = graph.rows(); v-- > 0;) firsts[parts.labels[v]] = graph.halo.global(v);
-  parts.comm().allreduce(firsts, MPI_MIN);
-  const Index empty = std::ranges::count(firsts, none);
+  const std::vector<Index> firsts = first_vertices(graph, parts.labels, parts.count());
+  const Index empty = std::ranges::count(firsts, no_vertex);
   if (empty == 0) return;
 
   std::vector<Offer> moves;
@@ -93,7 +91,7 @@ void fill_empty_parts(Parts& parts) {
   }
   moves = parts.comm().highest(std::move(moves), empty, &Offer::merit);
   for (Label part = 0, next = 0; part < parts.count(); ++part) {
-    if (firsts[part] == none) moves[next++].to = part;
+    if (firsts[part] == no_vertex) moves[next++].to = part;
   }
   make_moves(parts, moves);
 }

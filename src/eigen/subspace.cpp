@@ -42,11 +42,11 @@ Eigenpairs rayleigh_ritz(Matrix<double> overlap, const Matrix<double>& energy, I
     for (Index j = 0; j < size; ++j)
       frame(i, j) = overlap(dropped + i, j) * scales[j] / std::sqrt(lengths[dropped + i]);
   }
-  Matrix<double> reduced = product(product(frame, energy), transposed(frame, 1));
+  Matrix<double> reduced = product(product(frame, energy), transposed(frame));
   Eigenpairs ritz{diagonalize(reduced), {}};
   reduced.rows = std::min(reduced.rows, count);
   ritz.values.resize(reduced.rows);
-  ritz.vectors = transposed(product(reduced, frame), 1);
+  ritz.vectors = transposed(product(reduced, frame));
   return ritz;
 }
 

@@ -56,13 +56,4 @@ constexpr double weight_rounding(Laplacian laplacian) {
   return laplacian == Laplacian::unnormalized ? 0x1p-53 : 1e-12;
 }
 
-/// Scales each column to unit length, with its first clearly non-zero entry positive. Collective.
-void standardize_columns(const Comm& comm, Matrix<double>& vectors);
-
-/// The rows without the factor √degree that those of the symmetric Laplacian have.
-Matrix<double> without_degrees(Matrix<double> vectors, std::span<const double> degrees,
-                               Laplacian laplacian);
-
-GraphFacts facts_of(const LocalGraph& graph, const Components& components);
-
 }  // namespace rowflock::embedding

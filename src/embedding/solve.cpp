@@ -7,6 +7,7 @@
 #include "eigen/fiedler.hpp"
 #include "eigen/krylov_schur.hpp"
 #include "eigen/lobpcg.hpp"
+#include "embedding/results.hpp"
 
 namespace rowflock::embedding {
 namespace {

@@ -44,7 +44,7 @@ LabelledGraph make_block_model(MPI_Comm comm, const BlockModelOptions& options) 
   }
   const double block_size = static_cast<double>(options.n) / k;
   const double inside = options.degree * (1 - options.mixing) / std::max(1.0, block_size - 1);
-  const double outside = options.degree * options.mixing / std::max(1.0, block_size * (k - 1));
+  const double outside = k > 1 ? options.degree * options.mixing / (block_size * (k - 1)) : 0;
   return build(comm, options.n, [&](Index v, Buffer<Edge>& edges) {
     const Random draws = Random(options.seed).stream(v);
     bernoulli_hits(v / k, inside, draws.stream(0),

@@ -13,7 +13,7 @@ template <class Place>
 LabelledPoints scatter(MPI_Comm caller, const BlobOptions& shape, Place place) {
   const Comm comm(caller);
   if (shape.n < 1 || shape.dim < 1 || shape.n_clusters < 1) refuse("n, d and k must be at least 1");
-  if (!(shape.noise >= 0) || !std::isfinite(shape.noise + shape.spread)) {
+  if (!(shape.noise >= 0 && shape.spread >= 0) || !std::isfinite(shape.noise + shape.spread)) {
     refuse("the noise and the spread must be finite and not negative");
   }
   if (static_cast<double>(shape.n) * static_cast<double>(shape.dim) > 1e17) {

@@ -1,4 +1,5 @@
 #include "graph/coarsen.hpp"
+#include "core/rows.hpp"
 #include "graph/assemble.hpp"
 
 #include <algorithm>
@@ -175,13 +176,9 @@ Graph contract(const LocalGraph& graph, const Aggregates& groups) {
 }
 
 Graph replicated(const Comm& comm, const Graph& graph) {
-  Buffer<Index> ends(graph.offsets.begin() + 1, graph.offsets.end());
-  const Index first = comm.sum_before(graph.offsets.back());
-  for (Index& end : ends) end += first;
-  Graph all{comm.concatenate(ends), comm.concatenate(graph.neighbors),
-            comm.concatenate(graph.weights), comm.concatenate(graph.vertex_weights)};
-  all.offsets.insert(all.offsets.begin(), 0);
-  return all;
+  return {row_offsets(comm.concatenate(row_lengths(graph.offsets))),
+          comm.concatenate(graph.neighbors), comm.concatenate(graph.weights),
+          comm.concatenate(graph.vertex_weights)};
 }
 
 }  // namespace rowflock

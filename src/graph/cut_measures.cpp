@@ -29,4 +29,13 @@ Index communication_volume(const LocalGraph& graph, const Buffer<Label>& labels,
   return graph.comm().sum(volume);
 }
 
+std::vector<Index> first_vertices(const LocalGraph& graph, std::span<const Label> labels, Label k) {
+  std::vector<Index> firsts(k, no_vertex);
+  for (Index v = graph.rows() - 1; v >= 0; --v) {
+    if (labels[v] >= 0) firsts[labels[v]] = graph.halo.global(v);
+  }
+  graph.comm().allreduce(firsts, MPI_MIN);
+  return firsts;
+}
+
 }  // namespace rowflock

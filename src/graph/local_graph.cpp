@@ -2,6 +2,7 @@
 
 #include "core/sorted_row.hpp"
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 
 namespace rowflock {
 

@@ -5,11 +5,13 @@
 #include <queue>
 #include <ranges>
 
+#include "comm/sums.hpp"
 #include "core/index_map.hpp"
 #include "core/random.hpp"
 #include "graph/assemble.hpp"
 #include "graph/breadth_first.hpp"
 #include "graph/coarsen.hpp"
+#include "graph/cut_measures.hpp"
 
 namespace rowflock {
 namespace {
@@ -107,19 +109,14 @@ class CellOrder {
 
 /// How many edges join each cell to those that it is most tied to, on every rank.
 Graph cell_graph(const LocalGraph& graph, const Buffer<Label>& cells, Label n_cells) {
-  IndexMap pairs;
-  Buffer<Edge> edges;
+  LabelPairs pairs(n_cells);
   for (Index v = 0; v < graph.rows(); ++v) {
     graph.for_each_edge(v, [&](Local u, double /*weight*/) {
-      if (cells[u] == cells[v]) return;
-      const Local pair = pairs.number(Index{cells[v]} * n_cells + cells[u]);
-      if (pair == std::ssize(edges)) edges.push_back({cells[v], cells[u], 0});
-      ++edges[pair].weight;
+      if (cells[u] != cells[v]) pairs.add(cells[v], cells[u], 1);
     });
   }
   const Comm& comm = graph.comm();
-  const Graph all =
-      compress(comm, Partition::even(n_cells, comm.size()), std::move(edges), Repeats::add);
+  const Graph all = std::move(pairs).summed(comm);
   Graph strongest;
   for (Index cell = 0; cell < all.rows(); ++cell) {
     auto ties =
@@ -159,9 +156,7 @@ VertexOrder find_ordering(const LocalGraph& graph) {
   CellOrder(cell_graph(graph, cells, n_cells)).arrange(order);
   std::vector<Index> next(n_cells, 0);
   for (Index v = 0; v < graph.rows(); ++v) ++next[cells[v]];
-  std::vector<Index> sizes = next;
-  comm.allreduce(sizes);
-  comm.sum_before(std::span(next));
+  const std::vector<Index> sizes = totals_and_starts(comm, next);
   Index start = 0;
   for (const Label cell : order) next[cell] += std::exchange(start, start + sizes[cell]);
   Buffer<Index> numbers(graph.rows());

@@ -34,8 +34,7 @@ Exchange Renumbering::sort_by_rank() {
 
 Renumbering Renumbering::inverse() const {
   const Partition old_layout = comm_.partition(std::ssize(numbers_));
-  Buffer<Index> old_numbers(numbers_.size());
-  std::ranges::iota(old_numbers, old_layout.of(comm_.rank()).begin);
+  const auto old_numbers = iota<Index>(std::ssize(numbers_), old_layout.of(comm_.rank()).begin);
   return {comm_, forward(old_numbers), old_layout};
 }
 

@@ -137,6 +137,15 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   return choice;
 }
 
+std::optional<std::string> note_on_choice(std::span<const std::string> used,
+                                          std::span<const std::string> others) {
+  constexpr std::size_t most = 12;
+  if (others.empty()) return std::nullopt;
+  return fmt::format("using {}{}; not {}", fmt::join(used.first(std::min(most, used.size())), ", "),
+                     used.size() > most ? fmt::format(" and {} more", used.size() - most) : "",
+                     fmt::join(others.first(std::min(most, others.size())), ", "));
+}
+
 }  // namespace rowflock::io
 
 std::vector<std::string> rowflock::split_columns(const std::string& list) {

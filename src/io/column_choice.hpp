@@ -12,4 +12,8 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
 /// The same, where all are features by default.
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width);
 
+/// Says which columns are used, unless there are no `others`.
+std::optional<std::string> note_on_choice(std::span<const std::string> used,
+                                          std::span<const std::string> others);
+
 }  // namespace rowflock::io

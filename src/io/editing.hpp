@@ -13,19 +13,8 @@ template <class Visit>
 void for_each_values(DataView points, Visit visit) {
   for_each_block(points, [&](DataView block, Range rows) {
     for (Index i = 0; i < rows.size(); ++i) {
-      if (block.is_sparse()) {
-        const SparseView all = sparse(block);
-        const Index first = all.offsets[i];
-        visit(rows.begin + i, all.values.subspan(first, all.offsets[i + 1] - first),
-              [&](Index place) -> Index { return all.columns[first + place]; });
-        continue;
-      }
-      const PointsView all = dense(block);
-      std::visit(
-          [&](const auto* x) {
-            visit(rows.begin + i, std::span(x + i * all.dim, all.dim), std::identity());
-          },
-          all.data);
+      with_values(block, i,
+                  [&](auto values, auto column_of) { visit(rows.begin + i, values, column_of); });
     }
   });
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/rows.hpp"
 #include "io/editing.hpp"
 #include "io/text/words.hpp"
 
@@ -72,12 +73,13 @@ void refuse_first_gap(const Source& source, const Input& input) {
     for_each_values(input.rows(), [&](Index row, auto values, auto column_of) {
       const auto gap = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
       if (gap == values.end()) return;
-      for (const Index dropped : input.dropped) row += dropped <= row ? 1 : 0;
+
       refuse(
           "{}: row {}, column {} (counting from 0) holds a fill value or NaN; `missing = drop` "
           "leaves "
           "such rows out, and `missing = mean` fills the gaps",
-          source.path, first + row, position_of(input, column_of(gap - values.begin())));
+          source.path, first + with_dropped(row, input.dropped),
+          position_of(input, column_of(gap - values.begin())));
     });
   });
 }

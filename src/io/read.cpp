@@ -6,6 +6,7 @@
 #include "comm/sharers.hpp"
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 #include "io/readers.hpp"
 #include "io/text/words.hpp"
 #include "points/stored_rows.hpp"
@@ -114,7 +115,7 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
     as_rows.keep_sparse = true;
     as_rows.fills_narrow = false;
     as_rows.missing = Missing::refuse;
-    Input input = read_all({source.comm, source.path, as_rows, source.watch, source.memory}, paths);
+    Input input = read_all(source.with(as_rows), paths);
     input.data = source.naming_file(
         [&] { return distance_graph(source.comm.raw(), input.rows(), as_rows.neighbors); });
     source.watch.lap("assemble");
@@ -124,7 +125,7 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
           source.options.as ? std::nullopt : evident_graph(source, paths[0])) {
     ReadOptions as_graph = source.options;
     as_graph.as = evident;
-    return read_all({source.comm, source.path, as_graph, source.watch, source.memory}, paths);
+    return read_all(source.with(as_graph), paths);
   }
   source.comm.report({"reading"});
   const auto is_parquet = [](const std::string& path) { return FileKind(path).is_parquet(); };
@@ -150,8 +151,7 @@ Input read_transposing(const Source& source, Input (*read)(const Source&)) {
   whole.like.reset();
   // The rows are held three times while they move.
   whole.footprint = {.per_value = 2 * sizeof(double)};
-  Input input = read({source.comm, source.path, whole, source.watch, source.memory, source.whole,
-                      source.is_shard});
+  Input input = read(source.with(whole));
   if (std::holds_alternative<Points>(input.data) && input.rows().dim() > 0)
     transpose(source, input);
   return input;
@@ -201,13 +201,17 @@ Input read_file(const Source& source) {
   return input;
 }
 
+std::string name_of_files(std::span<const std::string> paths) {
+  return paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
+}
+
 }  // namespace io
 
 Input read_input(MPI_Comm caller, std::span<const std::string> paths, const ReadOptions& options) {
   Stopwatch watch;
   const Comm comm(caller);
   if (paths.empty()) refuse("there is no file to read");
-  const std::string name = paths.size() == 1 ? paths[0] : paths[0] + " … " + paths.back();
+  const std::string name = io::name_of_files(paths);
   std::vector<std::string> notes;
   const std::vector<std::string> files = io::files_in(comm, paths, notes);
   io::Room room(comm, options.memory);

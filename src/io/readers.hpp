@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/check.hpp"
 #include "core/stopwatch.hpp"
 #include "io/room.hpp"
 #include "rowflock/io.hpp"
@@ -19,6 +20,10 @@ struct Source {
   /// Whether it is one of several, and so may have no rows.
   bool is_shard = false;
 
+  Source with(const ReadOptions& other) const {
+    return {comm, path, other, watch, memory, whole, is_shard};
+  }
+
   /// How many bytes of this file's rows each of its readers may hold.
   /// Throws InputError if the job does not fit even so, or with Storage::plain, unless they all do.
   double room_for(const Extent& points) const;
@@ -28,11 +33,7 @@ struct Source {
   /// Runs collective work whose errors do not name the file, and puts its name in front.
   template <class Work>
   auto naming_file(Work work) const {
-    try {
-      return work();
-    } catch (const InputError& error) {
-      refuse("{}: {}", path, error.what());
-    }
+    return naming(path, work);
   }
 };
 
@@ -52,6 +53,9 @@ struct FileKind {
   bool is_vectors() const;
   bool is_array() const { return is_hdf5() || is_netcdf() || is_vectors() || extension == ".npy"; }
 };
+
+/// For messages.
+std::string name_of_files(std::span<const std::string> paths);
 
 /// Each folder gives way to its Parquet files. Adds to `notes`. Collective.
 std::vector<std::string> files_in(const Comm& comm, std::span<const std::string> paths,

@@ -66,8 +66,7 @@ void transpose(const Source& source, Input& input) {
 
   ReadOptions options = source.options;
   options.id_column.clear();
-  input.choice = choose_columns({comm, source.path, options, source.watch, source.memory}, names,
-                                layout.total());
+  input.choice = choose_columns(source.with(options), names, layout.total());
   comm.agree([&] {
     if (!input.choice.features.empty()) keep_columns(input, input.choice.features);
   });

@@ -32,7 +32,7 @@ Checkpointer::Checkpointer(MPI_Comm comm, CheckpointOptions options)
 }
 
 double Checkpointer::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return steady_seconds() - start_;
 }
 
 void Checkpointer::begin(const Identity& identity, const ListArrays& arrays) {

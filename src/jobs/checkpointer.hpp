@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-
+#include "core/stopwatch.hpp"
 #include "jobs/archive.hpp"
 #include "jobs/identity.hpp"
 #include "neighbors/job.hpp"
@@ -41,7 +40,7 @@ class Checkpointer {
 
   Comm comm_;
   CheckpointOptions options_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double start_ = steady_seconds();
   /// Until all its jobs have begun.
   std::optional<Archive> resumed_;
   std::size_t jobs_begun_ = 0;

@@ -75,13 +75,13 @@ double replicated_samples(double rows, double cols, double k, bool is_sparse, bo
 
 }  // namespace
 
-Footprint kmeans_footprint(const KMeansOptions& options, Label most_k) {
+Footprint kmeans_footprint(const KMeansOptions& options, Label most_k, bool is_weighted) {
   const bool descends = options.solver == Solver::gradient_descent;
   const bool is_bounded = options.min_size || options.max_size;
   const bool scores = most_k > options.n_clusters;
   const double besides = (options.metric == Metric::cosine ? cosine_row : 0) +
-                         (options.weights.empty() ? 0 : weighted_row) +
-                         (options.n_init > 1 ? fit_row : 0) + (scores ? fit_row : 0);
+                         (is_weighted ? weighted_row : 0) + (options.n_init > 1 ? fit_row : 0) +
+                         (scores ? fit_row : 0);
   const bool keeps_others = scores || options.n_init > 1;
   const double listed = options.n_nearest;
   const bool gives_memberships = descends && options.memberships;

@@ -8,7 +8,7 @@
 namespace rowflock::jobs {
 
 /// What k-means cannot do without, besides its rows. These are never below the real peak.
-Footprint kmeans_footprint(const KMeansOptions& options, Label most_k);
+Footprint kmeans_footprint(const KMeansOptions& options, Label most_k, bool is_weighted);
 Footprint predict_footprint(const PredictOptions& options, Metric metric, Index k);
 
 /// The rows of the largest sample that a fit draws.

@@ -1,6 +1,7 @@
 // The library's calls for the jobs that make or take a graph.
 
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 #include "jobs/driver.hpp"
 #include "partitioning/job.hpp"
 
@@ -24,7 +25,8 @@ template <class State, class Options, class Start>
 auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start start) {
   Driver driver(caller, options.checkpoints);
   const Comm& comm = driver.comm();
-  check_graph_size(caller, comm.sum(graph.rows()), comm.sum(std::ssize(graph.neighbors)));
+  if (requires { options.eigen; })
+    check_graph_size(caller, comm.sum(graph.rows()), comm.sum(std::ssize(graph.neighbors)));
   Checkpointer* const checkpointer = driver.checkpointer();
   const bool is_moved_from_search = checkpointer != nullptr && checkpointer->search &&
                                     checkpointer->search->state.found.graph.offsets.empty();

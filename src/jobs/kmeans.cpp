@@ -8,6 +8,7 @@
 #include "k_means/assignment/one_pass.hpp"
 #include "k_means/options.hpp"
 #include "k_means/solvers/gradient_descent.hpp"
+#include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock {
@@ -21,20 +22,6 @@ Dataset dataset_for(const Comm& comm, DataView points, Metric metric,
   Dataset data = Dataset::of(comm, points, metric, weights, upfront, std::move(workspace));
   data.set_search(search);
   return data;
-}
-
-/// A read that fails leaves zeros, so it comes before whatever the work makes of them.
-template <class Work>
-auto checking_reads(const Comm& comm, const Workspace& workspace, Work work) {
-  std::optional<decltype(work())> result;
-  try {
-    result = work();
-  } catch (const InputError&) {
-    workspace.check(comm);
-    throw;
-  }
-  workspace.check(comm);
-  return *std::move(result);
 }
 
 KMeansResult result_of(const Comm& comm, Fit fit) {
@@ -102,7 +89,7 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
   const auto rows = static_cast<double>(check_shape(comm, points).total());
   const Label k = most_k.value_or(options.n_clusters);
   const WorkspacePointer workspace = jobs::workspace_for(
-      comm, points, jobs::kmeans_footprint(options, k),
+      comm, points, jobs::kmeans_footprint(options, k, comm.any(!options.weights.empty())),
       jobs::sample_rows(rows, static_cast<double>(points.dim()), k), options.memory);
   driver.after_step = [&] { workspace->check(comm); };
   return checking_reads(comm, *workspace, [&] {

@@ -1,6 +1,7 @@
 #include "k_means/options.hpp"
 
 #include "comm/sharers.hpp"
+#include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::k_means {

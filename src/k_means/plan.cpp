@@ -3,6 +3,7 @@
 #include "k_means/assignment/choices.hpp"
 #include "k_means/assignment/nearest.hpp"
 #include "k_means/options.hpp"
+#include "k_means/seeding/for_bounds.hpp"
 #include "k_means/seeding/split.hpp"
 #include "k_means/seeding/top_down.hpp"
 #include "k_means/solvers/bounded_starts.hpp"

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "comm/sums.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {

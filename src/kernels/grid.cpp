@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/quantile.hpp"
 #include "core/rows.hpp"
 #include "kernels/kernels.hpp"
 
@@ -26,12 +27,6 @@ constexpr double most_float_scale = 1e25;
 
 /// Above ‖ĉ‖²/2 − x̂·ĉ for any two points, and still within int32 when ‖x̂‖²/2 is added.
 constexpr std::int32_t unused_slot = 1'600'000'000;
-
-double quantile(std::span<double> values, double fraction) {
-  const auto place = values.begin() + std::lround(fraction * (std::ssize(values) - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
 
 std::vector<double> column_medians(PointsView sample) {
   constexpr Index enough = 31;

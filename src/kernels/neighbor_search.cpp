@@ -17,12 +17,6 @@ Buffer<Local> shuffled(std::span<const Local> members) {
 
 }  // namespace
 
-Buffer<Index> rows_from(Index first, Index count) {
-  Buffer<Index> rows(count);
-  std::ranges::iota(rows, first);
-  return rows;
-}
-
 Candidates::Candidates(NamedPoints from, const GridRows& on_grid, std::span<const Local> members)
     : from_(from),
       members_(shuffled(members)),

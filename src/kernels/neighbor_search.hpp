@@ -37,9 +37,6 @@ struct NamedPoints {
   std::span<const Index> rows;
 };
 
-/// Names for consecutive rows.
-Buffer<Index> rows_from(Index first, Index count);
-
 /// Some of a set of points, laid out to be searched.
 class Candidates {
  public:

@@ -10,7 +10,7 @@
 #include "neighbors/measure.hpp"
 #include "neighbors/probes.hpp"
 #include "neighbors/regions.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::neighbors {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 #include "neighbors/affinity.hpp"
 #include "neighbors/copies.hpp"
 #include "points/intake.hpp"
@@ -21,14 +22,10 @@ constexpr double diagonal_rounding = 1e-3;
 /// square.
 void list_row(DataView distances, Index i, std::vector<Neighbor>& list) {
   list.clear();
-  if (const auto* sparse = std::get_if<SparseView>(&distances.view)) {
-    for (Index e = sparse->offsets[i]; e < sparse->offsets[i + 1]; ++e)
-      list.push_back({sparse->values[e], sparse->columns[e]});
-    return;
-  }
-  std::vector<double> row(distances.dim());
-  copy_row(distances, i, row);
-  for (Index j = 0; j < distances.dim(); ++j) list.push_back({row[j], j});
+  with_values(distances, i, [&](auto values, auto column_of) {
+    for (Index place = 0; place < std::ssize(values); ++place)
+      list.push_back({values[place], column_of(place)});
+  });
 }
 
 void check_row(Index self, const std::vector<Neighbor>& list) {
@@ -92,7 +89,7 @@ Matrix<Neighbor> nearest_columns(const Comm& comm, DataView distances, Index cou
 
 /// For each local point, the lowest row at a distance of 0.
 Buffer<Index> first_copies(const Comm& comm, const Matrix<Neighbor>& nearest) {
-  Buffer<Index> firsts = kernels::rows_from(comm.sum_before(nearest.rows), nearest.rows);
+  Buffer<Index> firsts = iota<Index>(nearest.rows, comm.sum_before(nearest.rows));
   for (Index i = 0; i < nearest.rows; ++i) {
     // Ties go to the lowest row.
     if (nearest(i, 0).square == 0) firsts[i] = std::min(firsts[i], nearest(i, 0).row);
@@ -107,6 +104,9 @@ Graph distance_graph(MPI_Comm caller, DataView distances, const NeighborOptions&
   const Index n = check_shape(comm, distances).total();
   if (n != distances.dim())
     refuse("the matrix is {} × {}, and one of distances is square", n, distances.dim());
+  if (distances.source() != nullptr)
+    refuse("a matrix of distances must be in memory, and not a source");
+  if (distances.is_sparse()) comm.agree([&] { check_structure(sparse(distances)); });
   const Index count = count_neighbors(options, n);
   Matrix<Neighbor> nearest =
       nearest_columns(comm, distances, count, [](Index /*row*/, Index /*column*/) { return true; });

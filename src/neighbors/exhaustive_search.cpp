@@ -3,6 +3,7 @@
 #include "neighbors/inverted_index.hpp"
 #include "neighbors/search.hpp"
 #include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::neighbors {
 namespace {
@@ -64,8 +65,8 @@ JobPointer<Accuracy> exhaustive_search(const Comm& comm, NamedPoints named, Sear
       [&comm, points, grid, search = *std::move(search)](Range piece, Range own) mutable {
         const Points candidates = concatenate_rows(comm, slice(points, own));
         comm.agree([&] {
-          search.scan(kernels::Candidates(
-              {candidates, kernels::rows_from(piece.begin, piece.size())}, grid));
+          search.scan(
+              kernels::Candidates({candidates, iota<Index>(piece.size(), piece.begin)}, grid));
         });
       });
 }

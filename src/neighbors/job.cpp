@@ -6,6 +6,7 @@
 #include "neighbors/copies.hpp"
 #include "neighbors/measure.hpp"
 #include "points/copies.hpp"
+#include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::neighbors {
@@ -70,7 +71,7 @@ class Connect final : public Job<NeighborGraph> {
     const Partition layout = comm_.partition(all.rows());
     const Index n = layout.total();
     if (n < 2) refuse("a graph needs at least 2 different points, and all are the same");
-    rows_ = kernels::rows_from(layout.of(comm_.rank()).begin, all.rows());
+    rows_ = iota<Index>(all.rows(), layout.of(comm_.rank()).begin);
     SearchState& state = state_.search;
     move_rows(comm_, state.nearest, layout);
     move_rows(comm_, state.cells, layout);
@@ -117,7 +118,7 @@ class Connect final : public Job<NeighborGraph> {
         state_.skips_copies ? rows_of(state_.search.nearest) : Matrix<Index>();
     Matrix<double> squares = squares_of(std::exchange(state_.search.nearest, {}));
     Buffer<Index> firsts = std::move(found.graph.first_copies);
-    if (!comm_.any(firsts != kernels::rows_from(layout_.of(comm_.rank()).begin, squares.rows)))
+    if (!comm_.any(firsts != iota<Index>(squares.rows, layout_.of(comm_.rank()).begin)))
       firsts = Buffer<Index>();
     found.graph = weigh_neighbors(comm_, state_.skips_copies ? different : found.neighbors, squares,
                                   !state_.skips_copies && !found.recall, options_.affinity);
@@ -137,7 +138,7 @@ class Connect final : public Job<NeighborGraph> {
     Matrix<Neighbor> lists(rows.rows, rows.cols);
     std::ranges::transform(rows.values, lists.values.begin(),
                            [](Index row) { return Neighbor{0, row}; });
-    rows_ = kernels::rows_from(layout_.of(comm_.rank()).begin, lists.rows);
+    rows_ = iota<Index>(lists.rows, layout_.of(comm_.rank()).begin);
     measure_exactly(comm_, {dense(points_), rows_}, lists);
     return distances_of(lists);
   }

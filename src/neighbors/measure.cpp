@@ -16,7 +16,7 @@ Buffer<Index> positions_of(const Comm& comm, std::span<const Index> names,
                            const Matrix<Neighbor>& lists) {
   const Partition directory = Partition::even(comm.sum(lists.rows), comm.size());
   const Shuffle to_directory(comm, lists.rows, [&](Index i) { return directory.owner(names[i]); });
-  const Buffer<Index> own = kernels::rows_from(comm.sum_before(lists.rows), lists.rows);
+  const Buffer<Index> own = iota<Index>(lists.rows, comm.sum_before(lists.rows));
   Buffer<Index> positions = rows_of(lists).values;
   Buffer<Local> listed;
   const Halo halo(comm, directory, positions, listed);

@@ -4,7 +4,7 @@
 
 #include "comm/exchange.hpp"
 #include "core/index_map.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::neighbors {
 namespace {
@@ -47,7 +47,7 @@ Grid choose_grid(const Comm& comm, NamedPoints points, Random random) {
 
 Probes::Probes(const Matrix<double>& centers, const Grid& grid)
     : grid_(grid),
-      names_(kernels::rows_from(-centers.rows, centers.rows)),
+      names_(iota<Index>(centers.rows, -centers.rows)),
       on_grid_(centers, grid),
       centers_({centers, names_}, on_grid_, iota(centers.rows)) {}
 

@@ -1,6 +1,7 @@
 #include "neighbors/sparse_search.hpp"
 
 #include "neighbors/inverted_index.hpp"
+#include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::neighbors {

@@ -4,7 +4,7 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "neighbors/regions.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::neighbors {
 namespace {

@@ -1,7 +1,7 @@
 #include "neighbors/truth.hpp"
 
 #include "comm/exchange.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::neighbors {
 

@@ -2,6 +2,7 @@
 
 #include "comm/sums.hpp"
 #include "graph/cut_measures.hpp"
+#include "graph/vertex_weights.hpp"
 #include "partitioning/picture.hpp"
 
 namespace rowflock::partitioning {
@@ -40,8 +41,8 @@ class Partitioner final : public Job<PartitionResult> {
     const Index n = hierarchy.graph().total_rows();
     if (k < 1) refuse("`n_parts` must be at least 1, not {}", k);
     if (k > n) refuse("k = {} exceeds the {} vertices; lower `n_parts`", k, n);
-    weights_ = cut::checked_vertex_weights(hierarchy.graph(), std::move(vertex_weights));
-    limit_ = cut::weight_limit(comm_, weights_, k, options.balance);
+    weights_ = checked_vertex_weights(hierarchy.graph(), std::move(vertex_weights));
+    limit_ = weight_limit(comm_, weights_, k, options.balance);
     check_heavy_vertices(comm_, weights_, k, limit_);
   }
 

@@ -42,8 +42,7 @@ void draw_sample(Hierarchy& hierarchy, const Buffer<Label>& labels, PartitionRes
   const LocalGraph& small = hierarchy.level(top).graph;
   const Matrix<double> distances =
       distances_from_pivots(replicated(graph.comm(), LocalGraph(small).global()));
-  Buffer<Local> ancestors(small.rows());
-  std::ranges::iota(ancestors, static_cast<Local>(small.halo.mine().begin));
+  Buffer<Local> ancestors = iota(small.rows(), small.halo.mine().begin);
   for (Index level = top; level > 0; --level)
     ancestors = hierarchy.level(level).aggregates->project(ancestors);
 

@@ -55,4 +55,29 @@ inline SparseView sparse(DataView block) {
 /// Its stored values, one to a row.
 PointsView values_of(DataView block);
 
+/// Calls `visit(values, column_of)` with the values that a block stores for one row, and a function
+/// that gives the column of each place among them.
+template <class Visit>
+void with_values(DataView block, Index row, Visit visit) {
+  if (const auto* rows = std::get_if<SparseView>(&block.view)) {
+    const Index first = rows->offsets[row];
+    return visit(rows->values.subspan(first, rows->offsets[row + 1] - first),
+                 [&](Index place) -> Index { return rows->columns[first + place]; });
+  }
+  const auto& rows = std::get<PointsView>(block.view);
+  std::visit(
+      [&](const auto* x) { visit(std::span(x + row * rows.dim, rows.dim), std::identity()); },
+      rows.data);
+}
+
+/// Calls `visit(column, value)` for each of those. No column comes twice.
+template <class Visit>
+void for_each_value(DataView block, Index row, Visit visit) {
+  with_values(block, row, [&](auto values, auto column_of) {
+    const Index count = std::ssize(values);
+#pragma omp simd
+    for (Index place = 0; place < count; ++place) visit(column_of(place), values[place]);
+  });
+}
+
 }  // namespace rowflock

@@ -3,19 +3,13 @@
 #include <cmath>
 #include <utility>
 
-#include "comm/exchange.hpp"
 #include "comm/sums.hpp"
-#include "core/random.hpp"
 #include "core/rows.hpp"
 #include "kernels/kernels.hpp"
+#include "points/directions.hpp"
 
 namespace rowflock {
 namespace {
-
-/// A survey shows the spread well enough from these rows, and every rank holds its values.
-constexpr Index survey_rows = 1024;
-constexpr Index fewest_survey_rows = 16;
-constexpr Index survey_values = Index{1} << 17;
 
 // Squared distances between such values, summed over any input, stay within a double.
 constexpr double smallest_scale = 1e-140;
@@ -23,17 +17,20 @@ constexpr double smallest_scale = 1e-140;
 constexpr double shortest = 1e-270;
 constexpr double longest = largest_value * largest_value;
 
-Index count_varying(const Matrix<double>& sample) {
-  constexpr double rounding = 1e-9;
-  std::vector<double> spreads(sample.cols, 0.0);
-  for (Index i = 1; i < sample.rows; ++i) {
-    for (Index j = 0; j < sample.cols; ++j)
-      spreads[j] = std::max(spreads[j], std::abs(sample(i, j) - sample(0, j)));
+void refuse_first_bad_value(DataView points, Index first_row) {
+  std::vector<double> row(points.dim());
+  for (Index i = 0; i < points.rows(); ++i) {
+    copy_row(points, i, row);
+    for (Index j = 0; j < points.dim(); ++j) {
+      if (std::abs(row[j]) <= largest_value) continue;
+      refuse("row {}, column {} (counting from 0) is {}; values must be finite and at most {:g}",
+             first_row + i, j, std::isnan(row[j]) ? "NaN" : fmt::format("{}", row[j]),
+             largest_value);
+    }
   }
-  const double least = rounding * std::ranges::max(spreads);
-  return std::max<Index>(
-      1, std::ranges::count_if(spreads, [&](double spread) { return spread > least; }));
 }
+
+}  // namespace
 
 void check_structure(SparseView points) {
   if (points.offsets.front() != 0 || !std::ranges::is_sorted(points.offsets) ||
@@ -51,21 +48,6 @@ void check_structure(SparseView points) {
     }
   }
 }
-
-void refuse_first_bad_value(DataView points, Index first_row) {
-  std::vector<double> row(points.dim());
-  for (Index i = 0; i < points.rows(); ++i) {
-    copy_row(points, i, row);
-    for (Index j = 0; j < points.dim(); ++j) {
-      if (std::abs(row[j]) <= largest_value) continue;
-      refuse("row {}, column {} (counting from 0) is {}; values must be finite and at most {:g}",
-             first_row + i, j, std::isnan(row[j]) ? "NaN" : fmt::format("{}", row[j]),
-             largest_value);
-    }
-  }
-}
-
-}  // namespace
 
 Partition check_shape(const Comm& comm, DataView points) {
   struct Shape {
@@ -162,102 +144,6 @@ Checked check_rows(const Comm& comm, DataView points, Metric metric,
   if (metric == Metric::cosine && comm.any(has_odd_length)) unit_factors(comm, points);
   found.range = check_values(comm, points, found.range);
   return found;
-}
-
-std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random) {
-  const Partition layout = comm.partition(n_rows);
-  const Range mine = layout.of(comm.rank());
-  count = std::min(count, layout.total());
-  std::vector<Local> rows;
-  for (Index i = 0; i < count; ++i) {
-    const Range stratum = even_share(layout.total(), i, count);
-    const Index row = stratum.begin + random.below(i, stratum.size());
-    if (mine.contains(row)) rows.push_back(static_cast<Local>(row - mine.begin));
-  }
-  return rows;
-}
-
-Survey survey(const Comm& comm, DataView points, Metric metric) {
-  const Index count =
-      std::clamp<Index>(survey_values / points.dim(), fewest_survey_rows, survey_rows);
-  const std::vector<Local> rows = stratified_rows(comm, points.rows(), count, Random(0));
-  Matrix<double> sample(std::ssize(rows), points.dim());
-  comm.agree([&] {
-    RowBuffer buffer;
-    const DataView drawn = read_rows(points, rows, buffer);
-    for (Index i = 0; i < sample.rows; ++i) copy_row(drawn, i, sample.row(i));
-  });
-  sample = concatenate_rows(comm, sample);
-  if (const DynamicRange range = kernels::active().dynamic_range(sample);
-      range.largest > largest_value) {
-    check_values(comm, points, range);
-  }
-  for (Index i = 0; metric == Metric::cosine && i < sample.rows; ++i) make_unit(sample.row(i));
-  const Index nonzeros = std::ssize(sample.values) - std::ranges::count(sample.values, 0.0);
-  return {kernels::Grid::around(sample), kernels::Grid::of_bytes_around(sample),
-          4 * std::min(points.dim(), 1 + 3 * nonzeros / sample.rows), count_varying(sample)};
-}
-
-bool make_unit(std::span<double> point) {
-  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
-  if (length == 0) return false;
-  for (double& value : point) value /= length;
-  return true;
-}
-
-Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
-  const Index first_row = comm.sum_before(std::ssize(squares));
-  comm.agree([&] {
-    if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end()) {
-      refuse(
-          "row {} (counting from 0) is zero, and has no direction for the cosine metric; `missing "
-          "= drop` leaves such rows out",
-          first_row + (zero - squares.begin()));
-    }
-  });
-  for (double& square : squares) square = 1 / std::sqrt(square);
-  return squares;
-}
-
-Buffer<double> unit_factors(const Comm& comm, DataView points) {
-  check_shape(comm, points);
-  check_values(comm, points);
-  Buffer<double> squares(points.rows());
-  const std::vector<double> zero(points.dim(), 0.0);
-  comm.agree([&] {
-    for_each_block(points, [&](DataView block, Range rows) {
-      if (!block.is_sparse())
-        return kernels::active().distances_to_point(dense(block), zero.data(),
-                                                    &squares[rows.begin]);
-      for (Index i = 0; i < rows.size(); ++i)
-        squares[rows.begin + i] = squared_length(sparse(block), i);
-    });
-  });
-  return unit_factors(comm, std::move(squares));
-}
-
-Matrix<double> as_distances(Matrix<double> squares, Metric metric) {
-  for (double& square : squares.values)
-    square = metric == Metric::cosine ? square / 2 : std::sqrt(square);
-  return squares;
-}
-
-void scale_values(std::span<const Index> offsets, const double* factors, std::span<double> values) {
-  for (Index row = 0; row + 1 < std::ssize(offsets); ++row) {
-    for (Index e = offsets[row]; e < offsets[row + 1]; ++e) values[e] *= factors[row];
-  }
-}
-
-DataView unit_rows(const Comm& comm, DataView points, RowBuffer& buffer) {
-  const Buffer<double> factors = unit_factors(comm, points);
-  comm.agree([&] {
-    if (!points.is_sparse())
-      return kernels::active().scale_rows(dense(points), iota(points.rows()), factors.data(),
-                                          buffer.dense);
-    read_rows(points, iota(points.rows()), buffer);
-    scale_values(buffer.sparse.offsets, factors.data(), buffer.sparse.values);
-  });
-  return points.is_sparse() ? DataView(buffer.sparse) : DataView(buffer.dense);
 }
 
 }  // namespace rowflock

@@ -17,22 +17,6 @@ constexpr double double_rounding = 0x1p-43;
 constexpr double cancelled_size = 0x1p-18;
 constexpr int cancelled_bits = 8;
 
-/// Calls `visit(column, value)` for the stored values of one row. No column comes twice.
-template <class Visit>
-void for_each_value(DataView points, Index row, Visit visit) {
-  if (const auto* sparse = std::get_if<SparseView>(&points.view)) {
-    for (Index e = sparse->offsets[row]; e < sparse->offsets[row + 1]; ++e)
-      visit(sparse->columns[e], sparse->values[e]);
-    return;
-  }
-  const Index dim = points.dim();
-  const auto walk = [&](const auto* data) {
-#pragma omp simd
-    for (Index j = 0; j < dim; ++j) visit(j, data[row * dim + j]);
-  };
-  std::visit(walk, std::get<PointsView>(points.view).data);
-}
-
 /// Calls `visit(block, row in it)` for every row. Collective.
 template <class Visit>
 void for_each_row(const Comm& comm, DataView points, Visit visit) {

@@ -294,9 +294,7 @@ DensePointer only_columns(const DensePointer& source, std::span<const Index> col
 
 DensePointer only_columns(const DensePointer& source, Range columns) {
   if (columns.size() == source->dim()) return source;
-  Buffer<Index> list(columns.size());
-  std::ranges::iota(list, columns.begin);
-  return only_columns(source, list);
+  return only_columns(source, iota<Index>(columns.size(), columns.begin));
 }
 
 DensePointer changed(const DensePointer& source, Element element,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <exception>
+#include <optional>
 #include <utility>
 
 #include "comm/comm.hpp"
@@ -76,5 +77,19 @@ class Workspace {
 };
 
 using WorkspacePointer = std::shared_ptr<Workspace>;
+
+/// A read that fails leaves zeros, so it comes before whatever the work makes of them.
+template <class Work>
+auto checking_reads(const Comm& comm, const Workspace& workspace, Work work) {
+  std::optional<decltype(work())> result;
+  try {
+    result = work();
+  } catch (const InputError&) {
+    workspace.check(comm);
+    throw;
+  }
+  workspace.check(comm);
+  return *std::move(result);
+}
 
 }  // namespace rowflock

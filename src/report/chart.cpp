@@ -47,11 +47,12 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-std::string readable(double value) {
-  if (!(std::abs(value) >= 999.5 && std::abs(value) < 1e12)) return fmt::format("{:.3g}", value);
-  std::string digits = fmt::format("{:.0f}", std::abs(value));
-  for (Index place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
-  return value < 0 ? '-' + digits : digits;
+std::string readable(double value, int digits) {
+  if (!(std::abs(value) >= std::pow(10, digits) - 0.5 && std::abs(value) < 1e12))
+    return fmt::format("{:.{}g}", value, digits);
+  std::string text = fmt::format("{:.0f}", std::abs(value));
+  for (Index place = std::ssize(text) - 3; place > 0; place -= 3) text.insert(place, ",");
+  return value < 0 ? '-' + text : text;
 }
 
 std::string colour(Label label) {

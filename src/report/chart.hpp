@@ -13,8 +13,8 @@ using Dot = Scatter::Dot;
 /// Makes text safe to stand in HTML.
 std::string escaped(std::string_view text);
 
-/// A number with three digits, or in whole units with its thousands grouped.
-std::string readable(double value);
+/// A number with so many digits, or in whole units with its thousands grouped.
+std::string readable(double value, int digits = 3);
 
 /// The colour of a cluster, in every chart.
 std::string colour(Label label);

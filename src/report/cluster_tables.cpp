@@ -33,11 +33,12 @@ std::string cluster_table(const Explanation& explanation, std::span<const Index>
     const Index size = sizes[cluster.label];
     html += fmt::format("<tr>{}<td>{}<td>{}%<td>{}", cluster_name(cluster),
                         readable(static_cast<double>(size)), readable(100 * ratio(size, n)),
-                        readable(explanation.spreads[cluster.label]));
-    if (has_traits) html += cluster.traits.empty() ? "<td>near the mean in every column" : "<td>";
-    for (const auto& [column, value, deviations] : cluster.traits)
-      html += fmt::format("<span>{} {} <strong>{}</strong></span> ",
-                          deviations > 0 ? "high" : "low", escaped(column), readable(value));
+                        readable(cluster.spread));
+    if (has_traits) html += cluster.traits.empty() ? "<td>no column stands out" : "<td>";
+    for (const auto& [column, value, deviations, digits] : cluster.traits)
+      html +=
+          fmt::format("<span>{} {} <strong>{}</strong></span> ", deviations > 0 ? "high" : "low",
+                      escaped(column), readable(value, digits));
     html +=
         fmt::format("<td>{}<td>{}", list_of(cluster.typical_rows), list_of(cluster.distant_rows));
   }
@@ -51,15 +52,16 @@ std::string heat_map(const Explanation& explanation) {
   if (explanation.overall.empty() || explanation.listed.size() < 2) return "";
   std::string html = R"(<table class="heat"><tr><th>Cluster)";
   for (const Explanation::Cell& cell : explanation.overall) html += "<th>" + escaped(cell.column);
-  html += "<tr><th>All rows";
-  for (const Explanation::Cell& cell : explanation.overall) html += "<td>" + readable(cell.value);
+  html += "<tr><th>Mean";
+  for (const Explanation::Cell& cell : explanation.overall)
+    html += "<td>" + readable(cell.value, cell.digits);
   for (const Explanation::Cluster& cluster : explanation.listed) {
     html += "<tr>" + cluster_name(cluster);
-    for (const auto& [column, value, deviations] : cluster.cells)
-      html +=
-          fmt::format(R"html(<td style="background:rgba({},{:.2f})">{})html",
-                      deviations > 0 ? "225,85,50" : "50,125,215",
-                      0.75 * std::min(1.0, std::abs(deviations) / full_colour), readable(value));
+    for (const auto& [column, value, deviations, digits] : cluster.cells)
+      html += fmt::format(R"html(<td style="background:rgba({},{:.2f})">{})html",
+                          deviations > 0 ? "225,85,50" : "50,125,215",
+                          0.75 * std::min(1.0, std::abs(deviations) / full_colour),
+                          readable(value, digits));
   }
   const std::string which =
       std::ssize(explanation.overall) < explanation.n_columns
@@ -67,9 +69,9 @@ std::string heat_map(const Explanation& explanation) {
                         explanation.overall.size(), explanation.n_columns)
           : "";
   return html + fmt::format(
-                    "</table><p><small>Red is above the mean of all rows, and blue is below "
-                    "it.{}</small></p>",
-                    which);
+                    "</table><p><small>The mean is that of the centres, weighted by the clusters' "
+                    "sizes. Red is above it, and blue is below it.{}{}</small></p>",
+                    which, explanation.has_unit_rows ? " Each row was scaled to unit length." : "");
 }
 
 }  // namespace rowflock::report

@@ -2,8 +2,11 @@
 
 #include <ranges>
 
-#include "points/intake.hpp"
-#include "report/cluster_moments.hpp"
+#include "comm/sums.hpp"
+#include "k_means/assignment/cluster_sums.hpp"
+#include "points/blocks.hpp"
+#include "points/directions.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::report {
 namespace {
@@ -19,20 +22,13 @@ constexpr Index most_columns = 12;
 constexpr Index sample_values = 20'000;
 constexpr Index fewest_sample_rows = 200;
 /// Means of more values than this would take more memory than a picture is worth.
-constexpr Index most_mean_values = Index{1} << 24;
+constexpr Index most_mean_values = Index{1} << 22;
 
 std::vector<double> spreads_of(const Comm& comm, const Clustering& clustering) {
-  // Neighbouring rows are often of one cluster, and would wait for each other's sums.
-  constexpr Index strands = 4;
-  const Index k = std::ssize(clustering.sizes);
-  Matrix<double> sums(k, strands, 0.0);
-  for (Index i = 0; i < std::ssize(clustering.labels); ++i)
-    sums(clustering.labels[i], i % strands) += clustering.squares[i];
-  comm.allreduce(sums.values);
-  std::vector<double> spreads(k);
-  for (Index c = 0; c < k; ++c)
-    spreads[c] = std::sqrt(std::ranges::fold_left(sums.row(c), 0.0, std::plus()) /
-                           static_cast<double>(std::max<Index>(1, clustering.sizes[c])));
+  std::vector<double> spreads = sum_by_label(comm, clustering.squares, clustering.labels,
+                                             static_cast<Label>(clustering.sizes.size()));
+  for (auto [spread, size] : std::views::zip(spreads, clustering.sizes))
+    spread = std::sqrt(spread / static_cast<double>(std::max<Index>(1, size)));
   return spreads;
 }
 
@@ -44,7 +40,7 @@ std::vector<Explanation::Cluster> clusters_to_list(std::span<const Index> sizes,
   const auto list_first = [&](Index count, std::string_view reason, auto key) {
     std::ranges::partial_sort(order, order.begin() + count, {},
                               [&](Label c) { return std::pair(key(c), c); });
-    for (const Label c : order | std::views::take(count)) listed.push_back({c, reason});
+    for (const Label c : order | std::views::take(count)) listed.push_back({c, reason, spreads[c]});
     order.erase(order.begin(), order.begin() + count);
   };
   if (std::ssize(order) <= few_clusters) {
@@ -56,6 +52,15 @@ std::vector<Explanation::Cluster> clusters_to_list(std::span<const Index> sizes,
   list_first(n_extremes, "widest", [&](Label c) { return -spreads[c]; });
   list_first(n_extremes, "tightest", [&](Label c) { return std::pair(sizes[c] == 1, spreads[c]); });
   return listed;
+}
+
+/// Long IDs, such as paths, differ at their ends.
+std::string end_of(const std::string& name, std::size_t most_bytes) {
+  if (name.size() <= most_bytes) return name;
+  const std::string mark = "…";
+  std::size_t start = name.size() - most_bytes + mark.size();
+  while ((name[start] & 0xC0) == 0x80) ++start;  // within a character of UTF-8
+  return mark + name.substr(start);
 }
 
 /// Finds each listed cluster's rows that are nearest to its centre, and farthest.
@@ -85,17 +90,15 @@ void add_examples(const Comm& comm, const Clustering& clustering, const Names& n
   struct Named {
     Index list;
     double key;
-    /// Longer names are cut off.
-    std::array<char, 64> name;
+    std::array<char, 128> name;
   };
   std::vector<Named> own;
   for (Index list = 0; list < 2 * std::ssize(listed); ++list) {
     for (const auto [key, row] : lists[list]) {
       if (row < 0) continue;
-      std::string name = names.of_row(row);
       Named& named = own.emplace_back(list, key);
-      if (name.size() >= named.name.size()) name = fmt::format("{:.14}…", name);
-      name.copy(named.name.data(), named.name.size() - 1);
+      end_of(names.of_row(row), named.name.size() - 1)
+          .copy(named.name.data(), named.name.size() - 1);
     }
   }
   std::vector<Named> all = comm.concatenate(own);
@@ -107,32 +110,49 @@ void add_examples(const Comm& comm, const Clustering& clustering, const Names& n
   }
 }
 
-/// Each column's mean over all rows, and its standard deviation.
+/// Each column's overall mean, and its standard deviation.
 struct Columns {
   std::vector<double> means;
   std::vector<double> deviations;
 };
 
+/// Each column's variance within the clusters, of dense rows. Collective.
+std::vector<double> variances_within(const Comm& comm, const Clustering& clustering, Index n) {
+  const Matrix<double>& centers = *clustering.centers;
+  const Index count = std::min(n, std::max(sample_values / centers.cols, fewest_sample_rows));
+  const std::vector<Local> rows = stratified_rows(comm, clustering.rows.rows(), count, Random(0));
+  std::vector<double> sums(centers.cols, 0.0);
+  std::vector<double> squares(centers.cols, 0.0);
+  comm.agree([&] {
+    RowBuffer buffer;
+    const DataView sample = read_rows(clustering.rows, rows, buffer);
+    std::vector<double> row(centers.cols);
+    for (Index i = 0; i < sample.rows(); ++i) {
+      copy_row(sample, i, row);
+      if (clustering.metric == Metric::cosine) make_unit(row);
+      for (Index j = 0; j < centers.cols; ++j) {
+        const double residual = row[j] - centers(clustering.labels[rows[i]], j);
+        sums[j] += residual;
+        squares[j] += residual * residual;
+      }
+    }
+  });
+  comm.allreduce(sums);
+  comm.allreduce(squares);
+  // A sample may miss a column's rare values. Its residuals then lean to one side, which they
+  // seldom do by more than two standard errors.
+  for (Index j = 0; j < centers.cols; ++j)
+    squares[j] = std::max(squares[j], sums[j] * sums[j] / 4) / static_cast<double>(count);
+  return squares;
+}
+
 Columns columns_of(const Comm& comm, const Clustering& clustering) {
   const Matrix<double>& centers = *clustering.centers;
   const Index n = std::reduce(clustering.sizes.begin(), clustering.sizes.end());
-  Columns columns{std::vector(centers.cols, 0.0), std::vector(centers.cols, 0.0)};
+  Columns columns{std::vector(centers.cols, 0.0), clustering.rows.is_sparse()
+                                                      ? std::vector(centers.cols, 0.0)
+                                                      : variances_within(comm, clustering, n)};
   std::vector<double>& variances = columns.deviations;
-  if (!clustering.rows.is_sparse()) {
-    const Index count = std::min(n, std::max(sample_values / centers.cols, fewest_sample_rows));
-    const std::vector<Local> rows = stratified_rows(comm, clustering.rows.rows(), count, Random(0));
-    comm.agree([&] {
-      RowBuffer buffer;
-      const DataView sample = read_rows(clustering.rows, rows, buffer);
-      for (Index i = 0; i < sample.rows(); ++i) {
-        for_each_entry(sample, i, clustering.metric, [&](Index j, double value) {
-          variances[j] += std::pow(value - centers(clustering.labels[rows[i]], j), 2) /
-                          static_cast<double>(count);
-        });
-      }
-    });
-    comm.allreduce(variances);
-  }
   if (!comm.is_root()) return columns;
   for (Index c = 0; c < centers.rows; ++c) {
     const double share = ratio(clustering.sizes[c], n);
@@ -167,9 +187,11 @@ void add_columns(const Clustering& clustering, const Columns& columns, const Nam
   const Matrix<double>& centers = *clustering.centers;
   const auto cell = [&](Index j, double value) -> Explanation::Cell {
     const bool has_units = names.scaling != nullptr && clustering.metric == Metric::euclidean;
-    return {j < std::ssize(names.columns) ? names.columns[j] : fmt::format("x{}", j),
-            has_units ? value * names.scaling->scales[j] + names.scaling->offsets[j] : value,
-            (value - columns.means[j]) / columns.deviations[j]};
+    const double scale = has_units ? names.scaling->scales[j] : 1;
+    const double shown = value * scale + (has_units ? names.scaling->offsets[j] : 0);
+    const double magnitude = std::log10(1 + std::abs(shown) / (scale * columns.deviations[j]));
+    return {names.columns.of(j), shown, (value - columns.means[j]) / columns.deviations[j],
+            std::max(3, 2 + static_cast<int>(std::round(magnitude)))};
   };
   std::vector<double> most(centers.cols, 0.0);
   std::vector<double> own(centers.cols);
@@ -201,23 +223,28 @@ void add_columns(const Clustering& clustering, const Columns& columns, const Nam
 Explanation explain(const Comm& comm, const Clustering& given, const Names& names) {
   Clustering clustering = given;
   const Index dim = clustering.rows.dim();
-  Matrix<double> means;
+  k_means::Fit fit;
   if (clustering.centers == nullptr) {
-    if (std::ssize(clustering.sizes) * dim > most_mean_values) return {};
-    means = cluster_means(comm, clustering);
-    clustering.centers = &means;
+    const auto k = static_cast<Label>(clustering.sizes.size());
+    if (k * dim > most_mean_values) return {};
+    // A report gets no memory for caches.
+    const auto data = k_means::Dataset::of(comm, clustering.rows, clustering.metric, {},
+                                           k_means::Upfront::nothing,
+                                           std::make_shared<Workspace>(0, 0, MakeScratch()));
+    fit = checking_reads(comm, data.workspace(), [&] {
+      return fit_of_labels(data, Buffer<Label>(std::from_range, clustering.labels), k);
+    });
+    clustering.centers = &fit.centers;
+    clustering.squares = fit.costs;
   }
-  Buffer<double> squares;
-  comm.agree([&] {
-    if (clustering.squares.size() != clustering.labels.size())
-      clustering.squares = squares = squared_distances(clustering, *clustering.centers);
-  });
 
-  Explanation explanation{spreads_of(comm, clustering), {}, {}, dim};
-  explanation.listed = clusters_to_list(clustering.sizes, explanation.spreads);
+  Explanation explanation{{}, {}, {}, dim, clustering.metric == Metric::cosine};
+  const std::vector<double> spreads = spreads_of(comm, clustering);
+  for (const auto [spread, size] : std::views::zip(spreads, clustering.sizes))
+    if (size > 0) explanation.spreads.push_back(spread);
+  explanation.listed = clusters_to_list(clustering.sizes, spreads);
   add_examples(comm, clustering, names, explanation.listed);
-  if (names.columns.empty() && dim > most_unnamed_columns && !clustering.rows.is_sparse())
-    return explanation;
+  if (!names.columns.are_telling(clustering.rows)) return explanation;
   const Columns columns = columns_of(comm, clustering);
   if (comm.is_root()) add_columns(clustering, columns, names, explanation);
   return explanation;

@@ -13,7 +13,8 @@ Preparation preparation_of(const RunFiles& run) {
   // predict takes both from the run before it, not from its options.
   if (summary.value(key::metric, options.value("metric", "")) == "cosine")
     found.metric = Metric::cosine;
-  if (options.value("missing", "") == "drop" || summary.contains(key::dropped))
+  if (options.value("missing", "") == "drop" ||
+      (summary.contains(key::dropped) && summary.at(key::command) == "predict"))
     found.reading.missing = Missing::drop;
   if (summary.contains(key::means)) {
     found.reading.missing = Missing::mean;
@@ -78,14 +79,21 @@ SavedRun model_of(const Comm& comm, const RunFiles& files) {
 
 }  // namespace
 
-SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
-  const Comm comm(caller);
+SavedRun read_model(const Comm& comm, const std::filesystem::path& folder,
+                    const std::function<void(const RunFiles&)>& read_more) {
   SavedRun run;
-  if (!read_whole_run(comm, folder, [&](const RunFiles& files) { run = model_of(comm, files); }) ||
-      run.clusters.empty())
+  const auto read = [&](const RunFiles& files) {
+    run = model_of(comm, files);
+    read_more(files);
+  };
+  if (!read_whole_run(comm, folder, read) || run.clusters.empty())
     refuse("{} is not a complete run folder: it has no summary.json of rowflock's",
            folder.string());
   return run;
+}
+
+SavedRun read_run(MPI_Comm caller, const std::filesystem::path& folder) {
+  return read_model(Comm(caller), folder, [](const RunFiles& /*files*/) {});
 }
 
 std::optional<RunLabels> read_run_labels(MPI_Comm caller, const std::filesystem::path& file) {

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include "report/scatter.hpp"
 
 #include <cmath>
 
@@ -6,11 +6,8 @@
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "points/blocks.hpp"
-#include "report/cluster_moments.hpp"
-#include "report/explanation.hpp"
-#include "rowflock/report.hpp"
 
-namespace rowflock {
+namespace rowflock::report {
 namespace {
 
 constexpr double sample_size = 2000;
@@ -52,34 +49,41 @@ std::vector<Local> draw_rows(const Comm& comm, Index n_rows, std::span<const Lab
   return rows;
 }
 
-/// Adds each column, with a random sign, to one of few.
-Matrix<double> fold(DataView points, std::span<const Local> rows) {
-  const Index dim = points.dim();
-  Matrix<double> folded(std::ssize(rows), std::min(dim, folded_width), 0.0);
-  const auto sign = [&](Index j) {
-    return j < folded_width || Random(1).bits(j) % 2 == 0 ? 1.0 : -1.0;
-  };
+/// Calls `visit(place among the rows, its values, column_of, factor)`, where the factor gives a row
+/// unit length for the cosine metric.
+template <class Visit>
+void for_each_drawn(DataView points, Metric metric, std::span<const Local> rows, Visit visit) {
   RowBuffer buffer;
-  if (points.is_sparse()) {
-    for (Index i = 0; i < folded.rows; ++i) {
-      const SparseView row = sparse(read_rows(points, rows.subspan(i, 1), buffer));
-      for (std::size_t e = 0; e < row.values.size(); ++e)
-        folded(i, row.columns[e] % folded.cols) += sign(row.columns[e]) * row.values[e];
+  for_each_piece({0, std::ssize(rows)}, cached_rows(points.dim()), [&](Range some) {
+    const DataView block = read_rows(points, rows.subspan(some.begin, some.size()), buffer);
+    for (Index i = 0; i < some.size(); ++i) {
+      with_values(block, i, [&](auto values, auto column_of) {
+        const double square =
+            metric == Metric::cosine
+                ? std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                                        [](double x) { return x * x; })
+                : 0;
+        visit(some.begin + i, values, column_of, square > 0 ? 1 / std::sqrt(square) : 1);
+      });
     }
-    return folded;
-  }
-  std::vector<double> signs(dim);
-  for (Index j = 0; j < dim; ++j) signs[j] = sign(j);
-  std::vector<double> row(dim);
-  const Index step = cached_rows(dim);
-  for (Index i = 0; i < folded.rows; ++i) {
-    if (i % step == 0) read_rows(points, rows.subspan(i, std::min(step, folded.rows - i)), buffer);
-    copy_row(PointsView(buffer.dense), i % step, row);
-    for (Index first = 0; first < dim; first += folded.cols) {
-      for (Index j = 0; j < std::min(folded.cols, dim - first); ++j)
-        folded(i, j) += signs[first + j] * row[first + j];
+  });
+}
+
+/// Adds each column, with a random sign, to one of few.
+Matrix<double> fold(DataView points, Metric metric, std::span<const Local> rows) {
+  Matrix<double> folded(std::ssize(rows), std::min(points.dim(), folded_width), 0.0);
+  // The signs repeat, since sparse rows may have any number of columns.
+  constexpr Index period = 4096;
+  std::vector<double> signs(std::min(points.dim(), period));
+  for (Index j = 0; j < std::ssize(signs); ++j)
+    signs[j] = j < folded_width || Random(1).bits(j) % 2 == 0 ? 1 : -1;
+  for_each_drawn(points, metric, rows, [&](Index i, auto values, auto column_of, double factor) {
+    const std::span<double> sums = folded.row(i);
+    for (Index place = 0; place < std::ssize(values); ++place) {
+      const std::size_t column = column_of(place);
+      sums[column % folded_width] += signs[column % period] * factor * values[place];
     }
-  }
+  });
   return folded;
 }
 
@@ -123,54 +127,41 @@ Matrix<double> principal_directions(const Comm& comm, Matrix<double>& sample) {
   return directions;
 }
 
-std::string name_of(std::span<const std::string> names, Index column) {
-  return column < std::ssize(names) ? names[column] : fmt::format("x{}", column);
-}
-
-/// Such as "41% of the variance: +income, −age", from the sample's coordinates along an axis.
-std::string make_up(const Comm& comm, DataView points, std::span<const Local> rows,
-                    std::span<const double> along, double total_square,
-                    std::span<const std::string> names) {
-  const double square = comm.sum(dot(along, along));
-  std::string text =
-      fmt::format("{:.0f}% of the variance", total_square > 0 ? 100 * square / total_square : 0);
-  if (names.empty() && points.dim() > report::most_unnamed_columns && !points.is_sparse())
-    return text;
+/// Such as ": +income, −age", from the sample's coordinates along an axis. Collective.
+std::string main_columns(const Comm& comm, DataView points, Metric metric,
+                         std::span<const Local> rows, std::span<const double> along,
+                         const ColumnNames& names) {
   std::vector<double> loadings(points.dim(), 0.0);
   comm.agree([&] {
-    RowBuffer buffer;
-    for_each_piece({0, std::ssize(rows)}, cached_rows(points.dim()), [&](Range some) {
-      const DataView block = read_rows(points, rows.subspan(some.begin, some.size()), buffer);
-      for (Index i = 0; i < some.size(); ++i)
-        report::for_each_entry(block, i, Metric::euclidean, [&](Index j, double value) {
-          loadings[j] += along[some.begin + i] * value;
-        });
+    for_each_drawn(points, metric, rows, [&](Index i, auto values, auto column_of, double factor) {
+      for (Index place = 0; place < std::ssize(values); ++place)
+        loadings[column_of(place)] += along[i] * factor * values[place];
     });
   });
   comm.allreduce(loadings);
+  std::string text;
   const auto size = [](double loading) { return std::abs(loading); };
   const double largest = size(std::ranges::max(loadings, {}, size));
   for (Index named = 0; named < most_loadings; ++named) {
     const auto top = std::ranges::max_element(loadings, {}, size);
     if (size(*top) <= least_loading * largest) break;
-    text +=
-        fmt::format("{} {}{:.18}", named == 0 ? ":" : ",", std::exchange(*top, 0) > 0 ? "+" : "−",
-                    name_of(names, top - loadings.begin()));
+    const bool is_positive = std::exchange(*top, 0) > 0;
+    text += fmt::format("{} {}{:.18}", named == 0 ? ":" : ",", is_positive ? "+" : "−",
+                        names.of(top - loadings.begin()));
   }
   return text;
 }
 
 }  // namespace
 
-Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> labels,
-                       std::span<const Index> sizes, std::span<const std::string> names) {
-  const Comm comm(caller);
+Scatter scatter_of(const Comm& comm, DataView rows, Metric metric, std::span<const Label> labels,
+                   std::span<const Index> sizes, const ColumnNames& names) {
   const std::vector<Local> drawn = draw_rows(comm, rows.rows(), labels, sizes);
   const Index first = comm.sum_before(rows.rows());
   Matrix<double> sample;
-  comm.agree([&] { sample = fold(rows, drawn); });
+  comm.agree([&] { sample = fold(rows, metric, drawn); });
 
-  Scatter scatter{{}, {name_of(names, 0), sample.cols == 1 ? "row" : name_of(names, 1)}, "Points"};
+  Scatter scatter{{}, {names.of(0), sample.cols == 1 ? "row" : names.of(1)}, "Points"};
   Matrix<double> directions(2, sample.cols, 0.0);
   if (sample.cols > 2) {
     directions = principal_directions(comm, sample);
@@ -179,7 +170,13 @@ Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> la
     std::vector<double> along(sample.rows);
     for (const Index axis : {0, 1}) {
       for (Index i = 0; i < sample.rows; ++i) along[i] = dot(sample.row(i), directions.row(axis));
-      scatter.axes[axis] = make_up(comm, rows, drawn, along, total_square, names);
+      const double share = total_square > 0 ? comm.sum(dot(along, along)) / total_square : 0;
+      // Folding would overstate the share.
+      scatter.axes[axis] = rows.dim() > folded_width
+                               ? fmt::format("component {}", axis + 1)
+                               : fmt::format("{:.0f}% of the variance", 100 * share);
+      if (names.are_telling(rows))
+        scatter.axes[axis] += main_columns(comm, rows, metric, drawn, along, names);
     }
   } else {
     for (Index j = 0; j < sample.cols; ++j) directions(j, j) = 1;
@@ -194,4 +191,11 @@ Scatter sample_scatter(MPI_Comm caller, DataView rows, std::span<const Label> la
   return scatter;
 }
 
-}  // namespace rowflock
+}  // namespace rowflock::report
+
+rowflock::Scatter rowflock::sample_scatter(MPI_Comm comm, DataView rows,
+                                           std::span<const Label> labels,
+                                           std::span<const Index> sizes,
+                                           std::span<const std::string> names) {
+  return report::scatter_of(Comm(comm), rows, Metric::euclidean, labels, sizes, {names});
+}

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "comm/comm.hpp"
+#include "rowflock/run_folder.hpp"
 
 namespace rowflock {
 
@@ -23,5 +24,9 @@ struct RunFiles {
 /// complete run. Collective, as `read` must be.
 bool read_whole_run(const Comm& comm, const std::filesystem::path& folder,
                     const std::function<void(const RunFiles&)>& read);
+
+/// read_run(), which also lets `read_more` see the same run.
+SavedRun read_model(const Comm& comm, const std::filesystem::path& folder,
+                    const std::function<void(const RunFiles&)>& read_more);
 
 }  // namespace rowflock

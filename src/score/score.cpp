@@ -6,9 +6,9 @@
 #include "comm/sort.hpp"
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
-#include "cut/job.hpp"
 #include "graph/cut_measures.hpp"
 #include "graph/local_graph.hpp"
+#include "graph/vertex_weights.hpp"
 #include "k_means/assignment/cluster_sums.hpp"
 #include "k_means/silhouette.hpp"
 #include "points/blocks.hpp"
@@ -137,23 +137,15 @@ PointScores score_points(MPI_Comm caller, DataView points, std::span<const Index
     comm.agree([&] { rows = read_rows(points, kept, buffer); });
     return score_points(caller, *rows, taken(labels, kept), options);
   }
-  const Dataset data = Dataset::of(comm, points, options.metric);
+  const Dataset data = Dataset::of(comm, points, options.metric, {}, Upfront::nothing);
   if (options.sample_size < 2) refuse("the silhouette needs a sample of at least 2 rows");
-  auto [clusters, k] = compact(comm, labels);
-
-  ClusterSums sums(data, k);
-  sums.apply(k_means::joining(clusters));
-  sums.allreduce();
-  Centers means = sums.sharers().writable({k, points.dim(), 0.0});
-  sums.update(means);
-  data.workspace().check(comm);
-  Fit fit;
-  fit.centers = std::move(means);
-  fit.labels = std::move(clusters);
-  fit.masses = sums.masses();
-  fit = evaluate(data, std::move(fit));
-  return {fit.inertia, silhouette(data, fit.labels, k, options.sample_size, Random(options.seed)),
-          davies_bouldin(comm, fit)};
+  return checking_reads(comm, data.workspace(), [&] {
+    auto [clusters, k] = compact(comm, labels);
+    const Fit fit = fit_of_labels(data, std::move(clusters), k);
+    return PointScores{fit.inertia,
+                       silhouette(data, fit.labels, k, options.sample_size, Random(options.seed)),
+                       davies_bouldin(comm, fit)};
+  });
 }
 
 GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Index> labels) {
@@ -185,8 +177,7 @@ GraphScores score_graph(MPI_Comm caller, const Graph& given, std::span<const Ind
   const bool has_weights =
       comm.any(std::ranges::any_of(given.vertex_weights, [](double w) { return w != 0; }));
   scores.part_weights = sum_by_label(
-      comm,
-      cut::checked_vertex_weights(graph, has_weights ? given.vertex_weights : Buffer<double>()),
+      comm, checked_vertex_weights(graph, has_weights ? given.vertex_weights : Buffer<double>()),
       clusters, k);
   if (left_out >= 0) scores.part_weights.erase(scores.part_weights.begin() + left_out);
   const double weight = std::reduce(scores.part_weights.begin(), scores.part_weights.end());

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "comm/sums.hpp"
+#include "embedding/results.hpp"
 #include "graph/assemble.hpp"
 #include "spectral_clustering/assign.hpp"
 #include "spectral_clustering/labels.hpp"
@@ -225,9 +226,7 @@ class Cluster final : public Job<SpectralResult> {
     state_.labels = std::move(result.labels);
     state_.periphery = std::move(periphery);
     state_.is_on_core = true;
-    state_.eigensolver.partial.spectrum.start_applications = result.spectrum.start_applications;
-    state_.eigensolver.partial.spectrum.solver_applications = result.spectrum.solver_applications;
-    state_.eigensolver.partial.spectrum.lobpcg_applications = result.spectrum.lobpcg_applications;
+    embedding::carry_work(result.spectrum, state_.eigensolver.partial.spectrum);
     turn_to_core();
     return {};
   }

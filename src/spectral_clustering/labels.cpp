@@ -6,6 +6,7 @@
 #include "comm/sums.hpp"
 #include "core/random.hpp"
 #include "graph/components.hpp"
+#include "graph/cut_measures.hpp"
 
 namespace rowflock::spectral_clustering {
 namespace {
@@ -62,11 +63,7 @@ bool follow(const Comm& comm, const Buffer<Anchor>& anchors, Buffer<Label>& labe
 }  // namespace
 
 void number_by_first_vertex(const LocalGraph& graph, Buffer<Label>& labels, Label k) {
-  std::vector<Index> first(k, std::numeric_limits<Index>::max());
-  for (Index v = graph.rows() - 1; v >= 0; --v) {
-    if (labels[v] >= 0) first[labels[v]] = graph.halo.global(v);
-  }
-  graph.comm().allreduce(first, MPI_MIN);
+  const std::vector<Index> first = first_vertices(graph, labels, k);
   Buffer<Label> order = iota<Label>(k);
   std::ranges::sort(order, {}, [&](Label label) { return first[label]; });
   std::vector<Label> number(k);
@@ -106,9 +103,7 @@ std::vector<Local> sample_clusters(const Comm& comm, std::span<const Label> labe
   for (const Label label : labels) {
     if (label >= 0) ++seen[label];
   }
-  std::vector<Index> sizes = seen;
-  comm.allreduce(sizes);
-  comm.sum_before(std::span(seen));
+  const std::vector<Index> sizes = totals_and_starts(comm, seen);
   std::vector<Local> rows;
   for (Local row = 0; row < std::ssize(labels); ++row) {
     const Label c = labels[row];

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <map>
 
+#include "core/quantile.hpp"
 #include "core/rows.hpp"
 #include "embedding/job.hpp"
+#include "embedding/results.hpp"
 #include "spectral_clustering/labels.hpp"
 #include "spectral_clustering/quotient_graph.hpp"
 
@@ -82,9 +84,7 @@ class Judge {
     for (Index i = 0; i < sample_.rows; ++i) {
       if (sample_labels_[i] == group) heights.push_back(along(direction, sample_.row(i)));
     }
-    const auto middle = heights.begin() + std::ssize(heights) / 2;
-    std::ranges::nth_element(heights, middle);
-    return *middle;
+    return quantile(heights, 0.5);
   }
 
   const LocalGraph& graph_;

@@ -3,6 +3,7 @@
 #include "graph/assemble.hpp"
 #include "graph/components.hpp"
 #include "graph/renumbering.hpp"
+#include "graph/symmetry.hpp"
 #include "support.hpp"
 
 namespace rowflock::test {
@@ -203,6 +204,10 @@ BOOST_AUTO_TEST_CASE(distances_give_the_graph_that_their_points_give) {
   refuses(matrix(2, {0, -1, -1, 0}), {"(0, 1)", "no distance"});
   refuses(matrix(3, {0, 1, 2, 0, 0, 2, 0, 0, 0}), {"only the upper triangle"});
   refuses(matrix(3, {0, 1, 2, 1, 0, 2}), {"2 × 3"});
+  const SparsePoints beyond = Comm(MPI_COMM_WORLD).is_root()
+                                  ? SparsePoints{{0, 1, 2}, {1, 7}, {1, 1}, 2}
+                                  : SparsePoints{{0}, {}, {}, 2};
+  check_refused([&] { distance_graph(MPI_COMM_WORLD, beyond); }, {"columns must ascend"});
 }
 
 BOOST_AUTO_TEST_CASE(weights_follow_the_formulas_of_the_manual) {

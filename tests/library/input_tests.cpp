@@ -45,6 +45,12 @@ BOOST_AUTO_TEST_CASE(gzipped_text_is_dealt_out_in_order_with_true_line_numbers) 
   const Input input = read(gzipped(text.substr(0, 999)) + gzipped(text.substr(999) + ",\r\n\r\n"));
   BOOST_CHECK(values_of(input) == expected);
   BOOST_CHECK_GT(input.rows().rows(), 0);
+  BOOST_CHECK(values_of(read(gzipped(text) + std::string(512, '\0'))) ==
+              values_of(input));  // as tar pads it
+  for (const std::size_t missing : {1, 8, 9}) {
+    const std::string whole = gzipped("1,2\n3,4\n");
+    check_refused([&] { read(whole.substr(0, whole.size() - missing)); }, {"cut short"});
+  }
   check_refused([&] { read(gzipped(text + "1,x\n")); }, {"line 150002, column 2"});
   check_refused([&] { read(gzipped(text + ",\n1,2\n")); }, {"line 150002, column 1"});
   check_refused([&] { read(gzipped(std::string(text).insert(text.find("\n60000,") + 1, "1\n"))); },

@@ -82,6 +82,18 @@ BOOST_AUTO_TEST_CASE(a_nan_on_the_last_rank_is_located) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(ranks_without_rows_plan_their_memory_as_those_with_weights_do) {
+  // At this size, the weights decide whether the ranks ask the system about its memory.
+  const Index n = Comm(MPI_COMM_WORLD).is_root() ? 300'000 : 0;
+  std::vector<double> rows(n);
+  for (Index i = 0; i < n; ++i) rows[i] = static_cast<double>(i % 2);
+  const std::vector<double> weights(n, 2.0);
+  const auto fit =
+      kmeans(MPI_COMM_WORLD, {rows.data(), n, 1}, {.n_clusters = 2, .weights = weights});
+  BOOST_CHECK_EQUAL(fit.inertia, 0);
+  BOOST_CHECK_EQUAL(fit.sizes[0], 150'000);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace rowflock::test

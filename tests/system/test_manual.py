@@ -49,4 +49,4 @@ def test_links_and_named_tests_exist() -> None:
         for file, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", text):
             target = page.parent / file if file else page
             assert target.exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+            assert not anchor or f"#-{anchor}\n" in target.read_text().lower().replace(" ", "-")

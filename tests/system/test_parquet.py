@@ -155,3 +155,14 @@ def test_shards_must_hold_the_same_lists() -> None:
     for name in ("text", "image"):
         pq.write_table(pa.table({name: lists(X)}), f"{name}.parquet")
     fail(2, "kmeans text.parquet image.parquet -k 2", "differently")
+
+
+@pytest.mark.parametrize("third", ["year", "strength"])
+def test_the_weights_of_edges_are_chosen_as_in_text(third: str) -> None:
+    ring = np.arange(12)
+    edges = pd.DataFrame({"source": ring, "target": (ring + 1) % 12, third: 2000 + ring})
+    edges.to_parquet("g.parquet")
+    edges.to_csv("g.csv", index=False)
+    ours, text = (succeed(f"bisect g.{kind} --as edges") for kind in ("parquet", "csv"))
+    assert ours["cut_weight"] == text["cut_weight"]
+    assert (ours["cut_weight"] == 2) == (third == "year")

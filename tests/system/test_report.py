@@ -70,7 +70,7 @@ def test_the_page_says_what_sets_each_cluster_apart(job: str) -> None:
     for label, rows, _, spread, traits, typical, distant in cells(page, "The clusters"):
         own = squares[labels == int(label)].sort_values().rename(lambda name: f"[{name[1:-1]}]")
         assert int(rows) == len(own) and float(spread) == pytest.approx(own.mean() ** 0.5, 0.01)
-        assert (typical, distant) == (", ".join(own.index[:3]), ", ".join(own.index[:-4:-1]))
+        assert (typical, distant) == (" ".join(own.index[:3]), " ".join(own.index[:-4:-1]))
         first = int(own.index[0][2:-1]) % 3
         assert traits.startswith(["low postcode", "high income", "high age"][first])
         means = [float(cell.replace(",", "")) for cell in centres[1 + int(label)][1:]]
@@ -87,7 +87,24 @@ def test_many_clusters_get_distributions_and_empty_plots_are_left_out() -> None:
     assert len(extremes) == 20 and extremes[0][0].endswith("largest")
     assert (int(extremes[0][1]), int(extremes[5][1])) == (sizes.max(), sizes.min())
     assert "Cluster spreads" in page and page.count("<rect") <= 82
-    assert "Their centres" not in page and "<h2>Loss" not in page
+    assert "Their centres" not in page and "of the variance" not in page
+    succeed("generate blobs -n 5000 -k 3 -o few.npy")
+    succeed("kmeans few.npy -k 3 -o flat")
+    assert "<h2>Loss" not in Path("flat/report.html").read_text()
+
+
+@pytest.mark.parametrize("job", ["kmeans", "partition"])
+def test_constant_and_rare_columns_are_no_traits_and_close_values_differ(job: str) -> None:
+    rng = np.random.default_rng(1)
+    n = 60_000
+    table = pd.DataFrame({"lat": 52.46 + 0.08 * (np.arange(n) % 2) + rng.normal(0, 0.004, n)})
+    table = table.assign(constant=0.1, rare=1e-4 * (rng.random(n) < 0.0005))
+    table.insert(0, "id", [f"{'a-long-path/' * 20}é{i}" for i in range(n)])
+    table.to_parquet("t.parquet")
+    succeed(f"{job} t.parquet -k 2 -o run", 2)
+    rows = cells(Path("run/report.html").read_text(), "The clusters")
+    assert sorted(row[4] for row in rows) == ["high lat 52.54", "low lat 52.46"]
+    assert all(len(set(row[5].split())) == 3 for row in rows)
 
 
 def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere() -> None:

@@ -264,9 +264,7 @@ Input read_netcdf(const Source& source) {
       id_name = options.like->id_name;
     array = describe(*file, file->choose(kind.dataset), source.path);
   });
-  Input input = read_array(
-      {comm, source.path, options, source.watch, source.memory, source.whole, source.is_shard},
-      array);
+  Input input = read_array(source.with(options), array);
   if (id_name.empty()) return input;
   input.choice.id_name = id_name;
   const Partition layout = comm.partition(input.rows().rows());

@@ -23,6 +23,17 @@ std::optional<std::size_t> find_name(const ColumnNames& names,
 /// By such names as source and target, or from and to.
 std::optional<Ends> find_ends(const ColumnNames& names);
 
+/// The column that is called so, or else the only other one of numbers that could be weights.
+std::optional<std::size_t> find_weight(const Source& source, const ColumnNames& names, Ends ends,
+                                       const std::function<bool(std::size_t)>& holds_numbers);
+
+/// None if the names leave no doubt about what was used.
+std::optional<std::string> note_on_edge_columns(const ColumnNames& names, Ends ends,
+                                                std::optional<std::size_t> weight);
+
+[[noreturn]] void refuse_edge_columns(const Source& source, const ColumnNames& names,
+                                      std::string_view unsaid);
+
 /// pandas and R put the row's number before the vertices.
 bool starts_with_row_numbers(const ColumnNames& names);
 

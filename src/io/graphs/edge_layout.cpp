@@ -9,12 +9,6 @@
 namespace rowflock::io {
 namespace {
 
-[[noreturn]] void refuse_columns(const Source& source, const ColumnNames& names,
-                                 std::string_view what) {
-  refuse("{} does not say {}; name the source, the target and any weight with `columns`, from {}",
-         source.path, what, fmt::join(names, ", "));
-}
-
 void take_chosen_columns(const Source& source, const ColumnNames& names, std::size_t width,
                          EdgeLayout& layout) {
   const auto chosen = choose_columns(source, names, {static_cast<Index>(width)}).features;
@@ -24,42 +18,18 @@ void take_chosen_columns(const Source& source, const ColumnNames& names, std::si
   layout.weight = chosen.size() == 3 ? std::optional<std::size_t>(chosen[2]) : std::nullopt;
 }
 
-/// The column that is called so, or else the only other one of numbers that could be weights.
-std::optional<std::size_t> find_weight(const Source& source, const ColumnNames& names,
-                                       const Records& edges, Ends ends) {
-  if (const auto named = find_name(names, {"weight", "weights", "edgeweight"})) return named;
-  const Roles types = column_types(edges, names.size());
-  std::optional<std::size_t> found;
-  for (std::size_t j = 0; j < names.size(); ++j) {
-    const bool is_other_fact = (j == 0 && names[0].empty()) || is_id_name(names[j]) ||
-                               find_name({names[j]}, {"key", "edgeid", "type", "label", "time",
-                                                      "timestamp", "timeset", "date", "year"});
-    if (types[j] != Role::number || j == ends.source || j == ends.target || is_other_fact) continue;
-    if (found) refuse_columns(source, names, "which of its numbers are the weights");
-    found = j;
-  }
-  return found;
-}
-
 void take_named_columns(const Source& source, const ColumnNames& names, const Records& edges,
                         EdgeLayout& layout) {
   const std::size_t first = starts_with_row_numbers(names) ? 1 : 0;
   const std::optional<Ends> ends = find_ends(names);
   if (names.size() < 2 || (!ends && find_name(names, {"weight"}).value_or(first + 2) <= first + 1))
-    refuse_columns(source, names, "which columns hold the vertices");
+    refuse_edge_columns(source, names, "which columns hold the vertices");
   layout.ends = ends.value_or(Ends{first, first + 1});
-  layout.weight = find_weight(source, names, edges, layout.ends);
-  ColumnNames unused;
-  for (std::size_t j = 0; j < names.size(); ++j) {
-    if (j != layout.ends.source && j != layout.ends.target && j != layout.weight)
-      unused.push_back(names[j].empty() ? fmt::format("column {}", j + 1) : excerpt(names[j]));
-  }
-  if (unused.empty() && ends) return;
-  layout.notes.push_back(
-      fmt::format("edges run from {} to {}, {}{}{}; see `columns`",
-                  excerpt(names[layout.ends.source]), excerpt(names[layout.ends.target]),
-                  layout.weight ? "weighted by " + excerpt(names[*layout.weight]) : "unweighted",
-                  unused.empty() ? "" : "; not using ", fmt::join(unused, ", ")));
+  const Roles types = column_types(edges, names.size());
+  layout.weight = find_weight(source, names, layout.ends,
+                              [&](std::size_t j) { return types[j] == Role::number; });
+  if (auto note = note_on_edge_columns(names, layout.ends, layout.weight))
+    layout.notes.push_back(*std::move(note));
 }
 
 /// Words above words may be a header or an edge, unless a weight tells.

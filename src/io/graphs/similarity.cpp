@@ -5,8 +5,9 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
+#include "graph/symmetry.hpp"
 #include "io/readers.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::io {
 namespace {

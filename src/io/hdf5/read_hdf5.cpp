@@ -107,8 +107,7 @@ Input read_hdf5(const Source& source) {
         std::holds_alternative<Strings>(texts))
       labelling.column_names = std::get<Strings>(std::move(texts));
   });
-  const Source inner{comm,          source.path,  options,        source.watch,
-                     source.memory, source.whole, source.is_shard};
+  const Source inner = source.with(options);
   Input input = is_sparse_group(array) ? read_sparse_group(inner, array, labelling)
                                        : read_dense(inner, array, labelling);
   input.format = Format::h5;

@@ -9,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "io/arrays/array.hpp"
+#include "io/graphs/edge_header.hpp"
+#include "io/text/words.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io::parquet {
@@ -184,6 +186,18 @@ void File::refuse_as_damaged() const {
     const std::string_view cause = error.what();
     refuse("{} is damaged or cut short: {}", path_, cause.substr(0, cause.find('\n')));
   }
+}
+
+std::optional<Index> File::id_column() const {
+  const std::vector<std::string> all = names();
+  const auto named = [&]() -> Index {
+    if (const auto id = find_name(all, {"id"}); id && is_id_name(all[*id])) return *id;
+    if (index_columns.size() == 1) return index_columns[0];
+    return std::ranges::find_if(all, is_id_name) - all.begin();
+  }();
+  const bool fits = named < std::ssize(all) && !columns_[named].is_list &&
+                    columns_[named].kind != Column::Kind::other;
+  return fits ? std::optional(named) : std::nullopt;
 }
 
 }  // namespace rowflock::io::parquet

@@ -49,6 +49,8 @@ class File {
   const std::string& path() const { return path_; }
   const std::vector<Column>& columns() const { return columns_; }
   std::vector<std::string> names() const;
+  /// The one that holds the IDs by its name, or as the index that pandas stored.
+  std::optional<Index> id_column() const;
   /// The rows of each row group.
   const Partition& groups() const { return *groups_; }
   Index rows() const { return groups_->total(); }

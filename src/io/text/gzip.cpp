@@ -1,32 +1,68 @@
 #include "io/text/gzip.hpp"
 
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include "core/check.hpp"
 
 namespace rowflock::io {
+namespace {
 
-GzipStream::GzipStream(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
-  if (!file_) refuse("cannot open {}", path_);
-  gzbuffer(file_.get(), 64 << 10);
+constexpr Index packed_piece = 64 << 10;
+constexpr std::array<std::uint8_t, 2> gzip_magic{0x1f, 0x8b};
+
+}  // namespace
+
+GzipStream::GzipStream(const std::string& path)
+    : file_(File::open(path)), state_(std::make_unique<inflate_state>()), packed_(packed_piece) {
+  isal_inflate_init(state_.get());
+  state_->crc_flag = ISAL_GZIP;
+}
+
+GzipStream::~GzipStream() = default;
+
+void GzipStream::refill() {
+  const Index start = packed_bytes_used();
+  const Index count = std::min(packed_piece, file_.size() - start);
+  file_.read(start, as_writable_bytes(std::span(packed_).first(count)));
+  state_->next_in = packed_.data();
+  state_->avail_in = static_cast<std::uint32_t>(count);
+  file_offset_ = start + count;
+}
+
+bool GzipStream::start_next_member() {
+  if (state_->avail_in < gzip_magic.size()) refill();
+  // As gzip does, it ignores anything else after the end.
+  if (!std::ranges::starts_with(std::span(state_->next_in, state_->avail_in), gzip_magic))
+    return false;
+  isal_inflate_reset(state_.get());
+  state_->crc_flag = ISAL_GZIP;
+  return true;
 }
 
 Index GzipStream::read(std::span<char> into) {
-  const int count = gzread(file_.get(), into.data(), static_cast<unsigned>(into.size()));
-  int code = Z_OK;
-  gzerror(file_.get(), &code);
-  if (code == Z_BUF_ERROR) refuse("{} is cut short: its gzip stream has no end", path_);
-  if (code != Z_OK) refuse("{} is damaged: it cannot be unpacked", path_);
-  return count;
+  state_->next_out = reinterpret_cast<std::uint8_t*>(into.data());
+  state_->avail_out = static_cast<std::uint32_t>(into.size());
+  while (state_->avail_out > 0 &&
+         (state_->block_state != ISAL_BLOCK_FINISH || start_next_member())) {
+    if (state_->avail_in == 0) refill();
+    const std::pair before(state_->avail_in, state_->avail_out);
+    if (isal_inflate(state_.get()) != ISAL_DECOMP_OK)
+      refuse("{} is damaged: it cannot be unpacked", file_.path());
+    if (before == std::pair(state_->avail_in, state_->avail_out) &&
+        state_->block_state != ISAL_BLOCK_FINISH)
+      refuse("{} is cut short: its gzip stream has no end", file_.path());
+  }
+  return std::ssize(into) - state_->avail_out;
 }
 
 void GzipStream::skip(Index bytes) {
-  gzseek(file_.get(), bytes, SEEK_CUR);
+  Buffer<char> unwanted(std::min(bytes, packed_piece));
+  for_each_piece({0, bytes}, packed_piece,
+                 [&](Range piece) { read(std::span(unwanted).first(piece.size())); });
 }
 
 Index GzipStream::packed_bytes_used() const {
-  return gzoffset(file_.get());
+  return file_offset_ - state_->avail_in;
 }
 
 }  // namespace rowflock::io

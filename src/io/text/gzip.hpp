@@ -4,16 +4,17 @@
 #include <span>
 #include <string>
 
-#include "rowflock/buffer.hpp"
+#include "storage/file.hpp"
 
-struct gzFile_s;
+struct inflate_state;
 
 namespace rowflock::io {
 
 /// A gzip file, unpacked from its start. Nothing here is collective.
 class GzipStream {
  public:
-  explicit GzipStream(std::string path);
+  explicit GzipStream(const std::string& path);
+  ~GzipStream();
 
   /// Fills `into`, or less of it at the end. Throws InputError if the file is damaged.
   Index read(std::span<char> into);
@@ -22,8 +23,14 @@ class GzipStream {
   Index packed_bytes_used() const;
 
  private:
-  std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  void refill();
+  /// A file may be several gzip streams, one after another.
+  bool start_next_member();
+
+  File file_;
+  std::unique_ptr<inflate_state> state_;
+  Buffer<std::uint8_t> packed_;
+  Index file_offset_ = 0;
 };
 
 }  // namespace rowflock::io

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <cmath>
 
+#include "io/column_choice.hpp"
 #include "io/text/row_parser.hpp"
 #include "io/text/words.hpp"
 #include "points/stored_rows.hpp"
@@ -38,17 +39,13 @@ void describe_columns(const TableLayout& layout, Input& input) {
     const std::string shown =
         named ? excerpt(layout.heading.names[j]) : fmt::format("column {}", j + 1);
     if (layout.roles[j] == Role::number) {
-      if (used.size() < 12) used.push_back(shown);
-    } else if ((named || layout.roles[j] != Role::empty) && others.size() < 12) {
+      used.push_back(shown);
+    } else if (named || layout.roles[j] != Role::empty) {
       constexpr std::array reasons{"", " (IDs)", " (text)", " (empty)", ""};
       others.push_back(shown + reasons[static_cast<int>(layout.roles[j])]);
     }
   }
-  if (others.empty()) return;
-  const Index more = layout.count(Role::number) - std::ssize(used);
-  input.notes.push_back(fmt::format("using {}{}; not {}", fmt::join(used, ", "),
-                                    more > 0 ? fmt::format(" and {} more", more) : "",
-                                    fmt::join(others, ", ")));
+  if (auto note = note_on_choice(used, others)) input.notes.push_back(*std::move(note));
 }
 
 void describe_lines(const Comm& comm, const Heading& heading, const RowParser::Rows& rows,
@@ -204,7 +201,7 @@ Input read_table(const Source& source) {
     if (comm.sum(input.rows().rows()) + 1 == *expected_rows) {
       ReadOptions headerless = source.options;
       headerless.header = false;
-      return read_table({comm, source.path, headerless, source.watch, source.memory});
+      return read_table(source.with(headerless));
     }
   } else if (first_row == FirstRow::column_numbers && !comm.any(values.has_fractions)) {
     refuse_unclear_header(file, layout);

@@ -3,10 +3,12 @@
 #include <cmath>
 
 #include "core/counting_sort.hpp"
+#include "core/quantile.hpp"
 #include "core/rows.hpp"
 #include "k_means/assignment/shared_grid.hpp"
 #include "k_means/seeding/seeding.hpp"
 #include "k_means/solvers/lloyd.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {
@@ -48,9 +50,7 @@ constexpr Index block_bytes = Index{6} << 20;
 
 double quantile(const Comm& comm, const std::vector<double>& mine, double share) {
   std::vector<double> all = comm.concatenate(mine);
-  const auto place = all.begin() + static_cast<Index>(share * static_cast<double>(all.size() - 1));
-  std::ranges::nth_element(all, place);
-  return *place;
+  return rowflock::quantile(all, share);
 }
 
 const kernels::Grid& choose_grid(const Dataset& data, const Centers& centers) {

@@ -163,6 +163,16 @@ double mean_variance(const Dataset& data) {
   return variance_about(data, sums, all.row(0));
 }
 
+Fit fit_of_labels(const Dataset& data, Buffer<Label> labels, Label k) {
+  ClusterSums sums(data, k);
+  sums.apply(joining(labels));
+  sums.allreduce();
+  Fit fit{sums.sharers().writable({k, data.rows().dim(), 0.0}), std::move(labels)};
+  sums.update(fit.centers);
+  fit.masses = sums.masses();
+  return evaluate(data, std::move(fit));
+}
+
 Buffer<Move> joining(std::span<const Label> labels) {
   Buffer<Move> moves(labels.size());
   for (Local row = 0; row < std::ssize(labels); ++row) moves[row] = {row, -1, labels[row]};

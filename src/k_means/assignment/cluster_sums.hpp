@@ -58,6 +58,9 @@ class ClusterSums {
 /// The mean of the columns' variances. Collective.
 double mean_variance(const Dataset& data);
 
+/// The clusters that the labels give, with their means as centres. Collective.
+Fit fit_of_labels(const Dataset& data, Buffer<Label> labels, Label k);
+
 /// The moves that give rows these clusters.
 Buffer<Move> joining(std::span<const Label> labels);
 

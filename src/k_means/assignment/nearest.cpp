@@ -3,6 +3,7 @@
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
 #include "k_means/assignment/center_search.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {

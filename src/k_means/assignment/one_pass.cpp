@@ -3,6 +3,7 @@
 #include "comm/sums.hpp"
 #include "kernels/neighbor_search.hpp"
 #include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 

@@ -7,6 +7,7 @@
 #include "comm/sums.hpp"
 #include "k_means/rows/dense_rows.hpp"
 #include "k_means/rows/sparse_rows.hpp"
+#include "points/directions.hpp"
 
 namespace rowflock::k_means {
 namespace {

@@ -7,6 +7,7 @@
 #include "core/rows.hpp"
 #include "k_means/assignment/line_assigner.hpp"
 #include "k_means/assignment/yinyang_assigner.hpp"
+#include "points/survey.hpp"
 #include "points/views.hpp"
 
 namespace rowflock::k_means {

@@ -4,6 +4,7 @@
 #include "k_means/rows/rows.hpp"
 #include "points/intake.hpp"
 #include "points/stored_rows.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 

@@ -8,6 +8,7 @@
 
 #include "comm/comm.hpp"
 #include "kernels/kernels.hpp"
+#include "points/survey.hpp"
 #include "points/workspace.hpp"
 
 namespace rowflock::k_means {

@@ -7,6 +7,8 @@
 #include "comm/exchange.hpp"
 #include "core/rows.hpp"
 #include "k_means/rows/sparse_distances.hpp"
+#include "points/directions.hpp"
+#include "points/survey.hpp"
 #include "points/views.hpp"
 
 namespace rowflock::k_means {

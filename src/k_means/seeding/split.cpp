@@ -7,8 +7,6 @@
 #include "comm/sharers.hpp"
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
-#include "k_means/assignment/center_groups.hpp"
-#include "k_means/assignment/nearest.hpp"
 
 namespace rowflock::k_means {
 namespace {
@@ -55,9 +53,7 @@ std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
   };
   std::vector<Index> passed(costs.size(), 0);
   for (Index row = 0; row < std::ssize(fit.labels); ++row) passed[fit.labels[row]] += odds(row);
-  std::vector<Index> totals = passed;
-  data.comm().allreduce(totals);
-  data.comm().sum_before(std::span(passed));
+  const std::vector<Index> totals = totals_and_starts(data.comm(), passed);
 
   // A row is drawn for each mark that its odds pass.
   const Buffer<Index> firsts = row_offsets(shares);
@@ -82,7 +78,8 @@ std::vector<Index> draw_costly_rows(const Dataset& data, const Fit& fit,
   return rows;
 }
 
-/// The centres of `left`, followed by each cluster's share of new ones.
+}  // namespace
+
 Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
                     std::span<const double> costs, std::span<const Index> shares, Next next,
                     Random random) {
@@ -112,71 +109,12 @@ Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
       });
 }
 
-/// What each cluster's rows would lose at the nearest other centre.
-std::vector<double> losses_without(const Comm& comm, const Fit& fit) {
-  const Dataset centers = Dataset::of_centers(comm, fit.centers);
-  const Buffer<double> squares = comm.concatenate(
-      take_columns(find_close(centers, fit.centers, 2, INFINITY).squares, {1, 2}).values);
-  std::vector<double> losses(squares.size());
-  std::ranges::transform(squares, fit.masses, losses.begin(), std::multiplies());
-  return losses;
-}
-
-/// How many centres each cluster should have, in fractions that it may share with its neighbours.
-std::vector<double> centers_due(const Comm& comm, const Fit& fit, SizeBounds bounds) {
-  const auto k = static_cast<Label>(fit.centers.rows);
-  const auto most = [&](Label c) { return fit.masses[c] / static_cast<double>(bounds.least); };
-  std::vector<double> due(k);
-  double spare = k;
-  for (Label c = 0; c < k; ++c) spare -= due[c] = fit.masses[c] / static_cast<double>(bounds.most);
-
-  // Those that lie furthest from others are the first to get whole centres.
-  const std::vector<double> losses = losses_without(comm, fit);
-  Buffer<Label> order = iota<Label>(k);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](Label c) { return losses[c] / std::max(1.0, due[c] * due[c]); });
-  for (const Label c : order) {
-    const double added = std::min(spare, std::min(std::ceil(due[c]), most(c)) - due[c]);
-    due[c] += added;
-    spare -= added;
-  }
-  // What the least size leaves over goes to the clusters that can fill it.
-  double room = 0;
-  for (Label c = 0; c < k; ++c) room += most(c) - due[c];
-  for (Label c = 0; room > 0 && c < k; ++c) due[c] += (most(c) - due[c]) * spare / room;
-  return due;
-}
-
-}  // namespace
-
 Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Next next,
                         Random random) {
   const auto k = static_cast<Label>(fit.centers.rows);
   const std::vector<double> costs = sum_by_label(data.comm(), fit.costs, fit.labels, k);
   return with_splits(data, fit, iota<Label>(k), costs,
                      deal_centers(costs, count_by_label(data.comm(), fit.labels, k), count), next,
-                     random);
-}
-
-Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Random random) {
-  const auto k = static_cast<Label>(fit.centers.rows);
-  const std::vector<double> due = centers_due(data.comm(), fit, bounds);
-  // Each cluster's rounding is made up for by the next, which lies near it.
-  Buffer<Label> order = iota<Label>(k);
-  order_by_place(fit.centers, order, 1);
-  std::vector<Index> shares(k, 0);
-  std::vector<Index> holes;
-  double owed = 0;
-  Index dealt = 0;
-  for (const Label c : order) {
-    owed += due[c];
-    const Index count = (c == order.back() ? k : std::min<Index>(k, std::llround(owed))) - dealt;
-    dealt += count;
-    if (count == 0) holes.push_back(c);
-    shares[c] = std::max<Index>(0, count - 1);
-  }
-  return with_splits(data, fit, fill_holes(k, std::move(holes)),
-                     sum_by_label(data.comm(), fit.costs, fit.labels, k), shares, Next::other,
                      random);
 }
 

@@ -10,13 +10,14 @@ namespace rowflock::k_means {
 /// themselves.
 enum class Next { lloyd, other };
 
+/// The centres of `left`, followed by each cluster's share of new ones.
+Centers with_splits(const Dataset& data, const Fit& fit, Buffer<Label> left,
+                    std::span<const double> costs, std::span<const Index> shares, Next next,
+                    Random random);
+
 /// The fit's centres, followed by `count` new ones within its costliest clusters; or by none, if
 /// all rows sit on their centres. Collective.
 Centers split_costliest(const Dataset& data, const Fit& fit, Index count, Next next, Random random);
-
-/// As many centres again, but where size bounds will need them: a cluster that is too large is
-/// split, and small ones are dropped to make up for it. Collective.
-Centers fit_to_bounds(const Dataset& data, const Fit& fit, SizeBounds bounds, Random random);
 
 /// Of `count` centres, those that are not `holes`. The last ones take the places of those, and the
 /// others keep theirs.

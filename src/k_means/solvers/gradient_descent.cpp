@@ -10,7 +10,7 @@
 #include "k_means/assignment/nearest.hpp"
 #include "k_means/solvers/lloyd.hpp"
 #include "k_means/solvers/relaxed_loss.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {

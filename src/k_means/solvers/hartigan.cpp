@@ -141,7 +141,6 @@ Move Hartigan::move_to(Local row, Index place) {
 }
 
 Index Hartigan::apply(std::span<const Move> moves) {
-  std::vector<double> sum(means_.cols);
   const std::vector<double> zero(means_.cols, 0.0);
   const double least_mass = no_weight * data_.weight_range().finest;
   sharers_.sync();

@@ -7,7 +7,7 @@
 #include "k_means/seeding/coreset.hpp"
 #include "k_means/seeding/seeding.hpp"
 #include "k_means/solvers/lloyd.hpp"
-#include "points/intake.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {

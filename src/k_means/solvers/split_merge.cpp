@@ -7,6 +7,7 @@
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
 #include "comm/sums.hpp"
+#include "core/quantile.hpp"
 #include "core/rows.hpp"
 #include "k_means/seeding/coreset.hpp"
 #include "k_means/seeding/split.hpp"
@@ -66,7 +67,7 @@ std::vector<Merge> possible_merges(const Comm& comm, const Centers& centers,
                                    std::span<const double> masses) {
   const Index k = centers.rows;
   const Range mine = even_share(k, comm.rank(), comm.size());
-  const Buffer<Index> names = kernels::rows_from(0, k);
+  const Buffer<Index> names = iota<Index>(k);
   const auto nearest = kernels::nearest_among(
       {slice(centers, mine), std::span(names).subspan(mine.begin, mine.size())}, {centers, names},
       kernels::Grid::around(centers), std::min(merge_partners, k - 1));
@@ -115,8 +116,7 @@ bool has_clear_clusters(const Comm& comm, const Fit& fit) {
   for (const auto [cost, kept, dropped] : possible_merges(comm, fit.centers, fit.masses)) {
     for (const Index c : {kept, dropped}) cheapest[c] = std::min(cheapest[c], cost);
   }
-  std::ranges::nth_element(cheapest, cheapest.begin() + fit.centers.rows / 2);
-  return cheapest[fit.centers.rows / 2] * static_cast<double>(fit.centers.rows) >
+  return quantile(cheapest, 0.5) * static_cast<double>(fit.centers.rows) >
          clearly_apart * fit.inertia;
 }
 

@@ -26,7 +26,8 @@ def load_run(path: str | os.PathLike[str]) -> KMeans | SpectralClustering:
     else:
         model = SpectralClustering(summary["k"], metric=run["metric"])
         model.n_clusters_ = summary["k"]
-    options = summary["options"]
+    renamed = {"neighbors": "n_neighbors", "max_k": "max_clusters"}  # the program's names
+    options = {renamed.get(name, name): value for name, value in summary["options"].items()}
     alike = (
         "max_iter",
         "tol",

@@ -1,0 +1,133 @@
+// An edge list from the columns of Parquet files.
+
+#include <fmt/ranges.h>
+
+#include "comm/strings.hpp"
+#include "graph/assemble.hpp"
+#include "io/column_choice.hpp"
+#include "io/graphs/edge_header.hpp"
+#include "io/parquet/cursor.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock::io {
+namespace {
+
+using parquet::Column;
+using parquet::Cursor;
+
+/// The columns of the source, the target and perhaps the weight.
+std::vector<Index> edge_columns(const Source& source, const parquet::File& file) {
+  const Strings names = file.names();
+  if (!source.options.columns.empty()) {
+    const ColumnChoice choice = choose_columns(source, names, {std::ssize(names)});
+    if (choice.features.size() != 2 && choice.features.size() != 3)
+      refuse("`columns` of an edge list are its source, its target and perhaps its weight");
+    return choice.features;
+  }
+  const std::optional<Ends> ends = find_ends(names);
+  if (!ends)
+    refuse("{} has no columns source and target; name two or three with `columns`", file.path());
+  std::vector<Index> columns{static_cast<Index>(ends->source), static_cast<Index>(ends->target)};
+  const auto holds_numbers = [&](std::size_t j) {
+    return file.columns()[j].has_numbers() && !file.columns()[j].is_list &&
+           !std::ranges::contains(file.index_columns, static_cast<Index>(j));
+  };
+  if (const auto weight = find_weight(source, names, *ends, holds_numbers))
+    columns.push_back(static_cast<Index>(*weight));
+  return columns;
+}
+
+struct ListedEdges {
+  /// With names, they hold places among those.
+  Buffer<Edge> edges;
+  Strings names;
+  std::optional<bool> has_names;
+  IdType id_type = IdType::usual;
+  std::optional<std::string> note;
+};
+
+void add_edges(const Source& source, const parquet::File& file, ListedEdges& listed) {
+  const std::vector<Index> columns = edge_columns(source, file);
+  const Range mine = even_share(file.rows(), source.comm.rank(), source.comm.size());
+  if (source.options.columns.empty())
+    listed.note = note_on_edge_columns(
+        file.names(), {static_cast<std::size_t>(columns[0]), static_cast<std::size_t>(columns[1])},
+        columns.size() > 2 ? std::optional<std::size_t>(columns[2]) : std::nullopt);
+  const Index first = std::ssize(listed.edges);
+  listed.edges.resize(first + mine.size(), {0, 0, 1});
+  listed.id_type = file.columns()[columns[0]].id_type == file.columns()[columns[1]].id_type
+                       ? file.columns()[columns[0]].id_type
+                       : IdType::usual;
+  for (const auto& [column, end] : {std::pair(columns[0], &Edge::from), {columns[1], &Edge::to}}) {
+    RowIds ids = Cursor(file, column).read_ids(mine);
+    auto* const texts = std::get_if<Strings>(&ids);
+    const bool as_names = texts != nullptr || source.options.vertex_names;
+    if (std::exchange(listed.has_names, as_names) == !as_names)
+      refuse("{}: some vertices are integers, and some text; `vertex_names` takes all as text",
+             file.path());
+    for (Index i = 0; i < mine.size(); ++i) {
+      const Index number = texts != nullptr ? 0 : std::get<Buffer<Index>>(ids)[i];
+      if (number < 0 && !as_names)
+        refuse("{}: row {} (counting from 0) has the negative vertex {}; `vertex_names` takes any",
+               file.path(), mine.begin + i, number);
+      listed.edges[first + i].*end = as_names ? std::ssize(listed.names) : number;
+      if (as_names)
+        listed.names.push_back(texts != nullptr ? std::move((*texts)[i]) : std::to_string(number));
+    }
+  }
+  if (source.options.vertex_names) listed.id_type = IdType::text;
+  if (columns.size() < 3 || mine.size() == 0) return;
+  if (const Column& weights = file.columns()[columns[2]]; !weights.has_numbers() || weights.is_list)
+    refuse("{}: the column {} holds no weights", file.path(), excerpt(weights.name));
+  Cursor(file, columns[2])
+      .read_numbers(mine, Element::float64, true,
+                    reinterpret_cast<std::byte*>(&listed.edges[first].weight), sizeof(Edge));
+  for (Index i = 0; i < mine.size(); ++i) {
+    if (const double weight = listed.edges[first + i].weight;
+        !(weight >= 0 && weight <= largest_weight))
+      refuse(
+          "{}: row {} (counting from 0) has the weight {}; weights must be from 0 to 1e100, and "
+          "not negative or null",
+          file.path(), mine.begin + i, weight);
+  }
+}
+
+}  // namespace
+
+bool lists_parquet_edges(const Comm& comm, const std::string& path) {
+  bool has_ends = false;
+  comm.agree([&] {
+    const FileKind kind(path);
+    if (!comm.is_root() || !kind.is_parquet()) return;
+    const parquet::File file(kind.file);
+    has_ends = find_ends(file.names()) && !std::ranges::any_of(file.columns(), &Column::is_list);
+  });
+  return comm.any(has_ends);
+}
+
+Input read_parquet_edges(const Source& source, std::span<const std::string> paths) {
+  ListedEdges listed;
+  source.comm.agree([&] {
+    Index rows = 0;
+    for (const std::string& path : paths) {
+      const parquet::File file(path);
+      source.check_graph_fits(0, 2 * static_cast<double>(rows += file.rows()));
+      if (file.rows() > 0) add_edges(source, file, listed);
+    }
+    if (rows == 0) refuse("{} is empty: it holds no edges", source.path);
+  });
+  source.watch.lap("read");
+  Input input;
+  input.format = Format::parquet;
+  input.id_type = listed.id_type;
+  if (listed.note) input.notes.push_back(*listed.note);
+  if (listed.has_names == true) {
+    std::tie(input.data, input.ids) = assemble_edges(source, listed.names, std::move(listed.edges));
+  } else {
+    std::tie(input.data, input.ids) = assemble_edges(source, std::move(listed.edges));
+  }
+  source.watch.lap("assemble");
+  return input;
+}
+
+}  // namespace rowflock::io

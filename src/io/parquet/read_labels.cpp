@@ -1,0 +1,91 @@
+// Labels from a column of Parquet files.
+
+#include <fmt/ranges.h>
+
+#include "comm/strings.hpp"
+#include "io/graphs/edge_header.hpp"
+#include "io/parquet/cursor.hpp"
+#include "io/text/words.hpp"
+
+namespace rowflock::io {
+namespace {
+
+using parquet::Cursor;
+
+/// The column that `path` names, or else the one called label, or else the only one.
+LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows) {
+  const FileKind kind(path);
+  const Strings names = file.names();
+  const std::optional<Index> id = file.id_column();
+  const std::string wanted = kind.dataset.substr(kind.dataset.starts_with('/') ? 1 : 0);
+  const auto label = find_name(names, {"label"});
+  std::vector<Index> fitting;
+  for (Index j = 0; j < std::ssize(names); ++j) {
+    if (!wanted.empty() ? names[j] == wanted : label ? std::cmp_equal(j, *label) : j != id)
+      fitting.push_back(j);
+  }
+  if (fitting.size() != 1)
+    refuse("{} has no column {}; name one of {}, as in {}:/NAME", kind.file,
+           wanted.empty() ? "label" : wanted,
+           fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
+           kind.file);
+  LabelledRows found{path, {}, id ? Cursor(file, *id).read_ids(rows) : RowIds()};
+  std::vector<Index> nulls;
+  RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
+    nulls.push_back(row - rows.begin);
+  });
+  if (const auto* texts = std::get_if<Strings>(&values)) {
+    const bool are_numbers = file.columns()[fitting[0]].has_numbers();
+    for (const std::string& text : *texts)
+      found.labels.push_back(!are_numbers    ? label_of_name(text)
+                             : text == "nan" ? null_label
+                                             : to_integer(text).value_or(label_of_name(text)));
+  } else {
+    found.labels = std::get<Buffer<Index>>(std::move(values));
+  }
+  for (const Index row : nulls) found.labels[row] = null_label;
+  return found;
+}
+
+}  // namespace
+
+LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
+                                 std::span<const std::string> files) {
+  // Each rank reads a run of all the rows.
+  std::vector<Index> counts(files.size(), 0);
+  std::vector<Index> id_kinds(files.size(), 0);
+  comm.agree([&] {
+    for (Index i = comm.rank(); i < std::ssize(files); i += comm.size()) {
+      const parquet::File file(FileKind(files[i]).file);
+      counts[i] = file.rows();
+      id_kinds[i] = static_cast<Index>(read_labels(files[i], file, {}).ids.index());
+    }
+  });
+  comm.allreduce(counts);
+  comm.allreduce(id_kinds);
+  const Partition layout(counts);
+  const Range mine = even_share(layout.total(), comm.rank(), comm.size());
+  LabelledRows found{path, {}};
+  if (std::ranges::min(id_kinds) == std::ranges::max(id_kinds) && id_kinds[0] > 0) {
+    found.ids = std::cmp_equal(id_kinds[0], RowIds(Strings()).index()) ? RowIds(Strings())
+                                                                       : RowIds(Buffer<Index>());
+    found.ids_are_named = true;
+  }
+  comm.agree([&] {
+    for (int i = 0; i < std::ssize(files); ++i) {
+      const Range rows = overlap(layout.of(i), mine);
+      if (rows.size() <= 0) continue;
+      const Index first = layout.of(i).begin;
+      const LabelledRows part = read_labels(files[i], parquet::File(FileKind(files[i]).file),
+                                            {rows.begin - first, rows.end - first});
+      found.labels.append_range(part.labels);
+      if (auto* texts = std::get_if<Strings>(&found.ids))
+        texts->append_range(std::get<Strings>(part.ids));
+      if (auto* numbers = std::get_if<Buffer<Index>>(&found.ids))
+        numbers->append_range(std::get<Buffer<Index>>(part.ids));
+    }
+  });
+  return found;
+}
+
+}  // namespace rowflock::io
