@@ -1,6 +1,10 @@
 #include "jobs/footprint.hpp"
 
 #include "k_means/assignment/nearest.hpp"
+#include "k_means/plan.hpp"
+#include "k_means/seeding/coreset.hpp"
+#include "k_means/seeding/top_down.hpp"
+#include "k_means/silhouette.hpp"
 
 namespace rowflock::jobs {
 namespace {
@@ -62,13 +66,13 @@ double on_every_rank(double k, double cols, bool is_sparse, bool searches) {
 /// The pool of k-means++ and its candidates, or the sample of a silhouette.
 double replicated_samples(double rows, double cols, double k, bool is_sparse, bool scores) {
   constexpr double copies = 16;
-  double drawn = k;
-  while (k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) && drawn >= 512)
-    drawn = std::ceil(drawn / 8);
-  const double candidates = 12 * cols * (drawn <= 128 ? 6 : 3) * std::min(1 + drawn / 8, 64.0);
-  const double pool =
-      std::max({std::min(std::max(12 * drawn, 1024.0), 4 * megabyte / cols), 2 * drawn, 128.0});
-  const double most = std::min(rows, std::max(pool, scores ? std::max(5000.0, 8 * k) : 0));
+  const auto n_centers = static_cast<Index>(k);
+  const Index dim = std::max<Index>(1, static_cast<Index>(cols));
+  const Index drawn = k_means::first_level(n_centers, dim);
+  const double candidates = 12 * cols * static_cast<double>(k_means::most_candidates(drawn));
+  const Index sample = std::max(k_means::pool_size(drawn, dim * Index{sizeof(float)}),
+                                scores ? k_means::rows_for_silhouette(n_centers) : 0);
+  const double most = std::min(rows, static_cast<double>(sample));
   return candidates +
          (is_sparse ? std::min(32 * megabyte, copies * most * cols) : copies * most * cols);
 }
@@ -88,8 +92,8 @@ Footprint kmeans_footprint(const KMeansOptions& options, Label most_k, bool is_w
   return {.of_shape = [=](double rows, double cols, bool is_sparse) -> MemoryCost {
     // A k or a list that is impossible has a message of its own.
     const double k = std::clamp<double>(most_k, 1, std::max(rows, 1.0));
-    const bool are_many =
-        k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) || rows <= 48 * k;
+    const bool are_many = k_means::is_large(static_cast<Index>(k), static_cast<Index>(cols)) ||
+                          rows <= k_means::small_cluster * k;
     const double sums = kept_entry * k * (cols + 8);
     const bool sorts = sums > few_sums;
     const double solver = is_bounded ? bounded_row
@@ -122,7 +126,10 @@ Footprint predict_footprint(const PredictOptions& options, Metric metric, Index 
 }
 
 double sample_rows(double rows, double cols, Label k) {
-  return std::min(rows / 4, (k_means::is_large(k, static_cast<Index>(cols)) ? 256.0 : 2048.0) * k);
+  const Index per_center = k_means::is_large(k, static_cast<Index>(cols))
+                               ? k_means::dear_refinement_rows
+                               : k_means::refinement_rows;
+  return std::min(rows / k_means::sample_divisor, static_cast<double>(per_center * k));
 }
 
 Footprint graph_footprint(const NeighborOptions& options, Index eigenvectors) {

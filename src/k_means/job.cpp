@@ -8,10 +8,6 @@
 namespace rowflock::k_means {
 namespace {
 
-/// Rows that give the silhouette to about two digits, and still show every cluster.
-constexpr Index silhouette_rows = 5000;
-constexpr Index silhouette_rows_per_cluster = 8;
-
 Task task_of(Stage stage) {
   if (stage == Stage::seed) return Task::seeding;
   if (stage == Stage::refine_seeds || stage == Stage::refine_descent || stage == Stage::refine_fit)
@@ -152,7 +148,7 @@ class AllStarts final : public Job<Fit> {
   /// Scores this k of a range, and goes on to the next.
   std::optional<Fit> score() {
     const Label k = options_.n_clusters++;
-    const Index rows = std::max(silhouette_rows, silhouette_rows_per_cluster * *most_k_);
+    const Index rows = rows_for_silhouette(*most_k_);
     const double value = silhouette(data_, state_.best.labels, k, rows, Random(options_.seed));
     const bool is_highest = std::ranges::all_of(
         state_.scores, [&](const auto& other) { return value > other.silhouette; });

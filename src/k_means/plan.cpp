@@ -16,18 +16,13 @@
 namespace rowflock::k_means {
 namespace {
 
-/// The refinements work on a sample of so many rows for each centre, and on fewer where each row
-/// costs more. Mini-batches are for speed, and settle the centres themselves, so before them it is
+/// Mini-batches are for speed, and settle the centres themselves, so the refinement before them is
 /// brief.
-constexpr Index refinement_rows = 2048;
-constexpr Index dear_refinement_rows = 256;
 constexpr Index brief_refinement_rows = 32;
 constexpr int brief_refinement_iterations = 2;
 /// At a large k, a trial by gradient descent must gain this part of the inertia.
 constexpr double dear_trial_gain = 0.01;
-/// In clusters of up to this many rows, each row holds its centre near, and Lloyd's method stalls.
-/// With fewer of them, split and merge makes up for that.
-constexpr Index small_cluster = 48;
+/// With fewer small clusters, split and merge makes up for a stalled Lloyd.
 constexpr Index fewest_small_clusters = 128;
 /// Among many centres, iterations under size bounds go on while they gain this many times `tol`.
 constexpr double bounded_gain = 30;
@@ -138,7 +133,7 @@ JobPointer<Fit> Plan::seed(Start& state) const {
     return just(best_of_starts(data_, k_, random_.stream(plus_plus_seeds)));
   if (state.iterate.centers.rows > 0)
     return split_top_down(data_, k_, state.iterate, random_.stream(splitting));
-  return seed_plus_plus(data_, first_level(data_, k_), state.seeding, state.fit,
+  return seed_plus_plus(data_, first_level(k_, data_.rows().dim()), state.seeding, state.fit,
                         random_.stream(plus_plus_seeds));
 }
 

@@ -28,10 +28,8 @@ constexpr Index most_at_once = 64;
 /// what it missed may matter.
 constexpr double trusted_cost = 1.0 / 8;
 
-Index pool_size(const Dataset& data, Index k) {
-  const Index affordable = pool_bytes / data.rows().row_bytes();
-  return std::max(
-      {std::min(std::max(pool_rows_per_center * k, usual_pool), affordable), 2 * k, smallest_pool});
+int candidates_for(Index k) {
+  return k <= many_centers ? candidates_if_few : candidates_if_many;
 }
 
 class PlusPlus final : public Job<Fit> {
@@ -42,7 +40,7 @@ class PlusPlus final : public Job<Fit> {
   std::optional<Fit> step() override {
     if (!pool_) draw_pool();
     const Index have = std::ssize(state_.chosen);
-    const int trials = k_ <= many_centers ? candidates_if_few : candidates_if_many;
+    const int trials = candidates_for(k_);
     const std::vector<Local> candidates =
         draw(std::min({k_ - have, 1 + have / growth_divisor, most_at_once}) * trials);
     if (!candidates.empty() && add_best_of(candidates, trials)) return {};
@@ -52,7 +50,7 @@ class PlusPlus final : public Job<Fit> {
     const double inertia =
         std::inner_product(state_.squares.begin(), state_.squares.end(), weights_.begin(), 0.0);
     if (round() == 1 || inertia > trusted_cost * data_.cost_about_origin() ||
-        data_.total_rows() <= pool_size(data_, k_))
+        data_.total_rows() <= pool_size(k_, data_.rows().row_bytes()))
       return Fit{std::move(centers)};
     rough_ = assign_nearest(data_, std::move(centers));
     state_ = {};
@@ -66,8 +64,8 @@ class PlusPlus final : public Job<Fit> {
   Index round() const { return rough_.masses.empty() ? 0 : 1; }
 
   void draw_pool() {
-    const Sample sample =
-        draw_sample(data_, rough_, pool_size(data_, k_), random_.stream(round()).stream(0));
+    const Sample sample = draw_sample(data_, rough_, pool_size(k_, data_.rows().row_bytes()),
+                                      random_.stream(round()).stream(0));
     pool_ = data_.rows().gather(data_.comm(), sample.rows);
     weights_ = data_.comm().concatenate(sample.weights);
     if (!state_.chosen.empty()) return;
@@ -132,6 +130,15 @@ class PlusPlus final : public Job<Fit> {
 };
 
 }  // namespace
+
+Index pool_size(Index k, Index row_bytes) {
+  return std::max({std::min(std::max(pool_rows_per_center * k, usual_pool), pool_bytes / row_bytes),
+                   2 * k, smallest_pool});
+}
+
+Index most_candidates(Index k) {
+  return candidates_for(k) * std::min(1 + k / growth_divisor, most_at_once);
+}
 
 JobPointer<Fit> seed_plus_plus(const Dataset& data, Index k, SeedingState& state, Fit& rough,
                                Random random) {

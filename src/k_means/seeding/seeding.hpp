@@ -23,6 +23,10 @@ struct SeedingState {
 JobPointer<Fit> seed_plus_plus(const Dataset& data, Index k, SeedingState& state, Fit& rough,
                                Random random);
 
+/// The rows of that sample, and the most candidates that it weighs at once. Every rank holds both.
+Index pool_size(Index k, Index row_bytes);
+Index most_candidates(Index k);
+
 /// k different rows, drawn by weight.
 Centers seed_randomly(const Dataset& data, Index k, Random random);
 

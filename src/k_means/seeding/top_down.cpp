@@ -67,8 +67,8 @@ class TopDown final : public Job<Fit> {
 
 }  // namespace
 
-Index first_level(const Dataset& data, Index k) {
-  if (!is_large(k, data.rows().dim())) return k;
+Index first_level(Index k, Index dim) {
+  if (!is_large(k, dim)) return k;
   while (k > most_drawn) k = ceil_div(k, growth);
   return k;
 }

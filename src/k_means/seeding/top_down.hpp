@@ -6,7 +6,7 @@
 namespace rowflock::k_means {
 
 /// The centres that k-means++ is to draw, before top-down splits make k of them.
-Index first_level(const Dataset& data, Index k);
+Index first_level(Index k, Index dim);
 
 /// Multiplies the centres of `iterate` until there are k. At each level they settle briefly on a
 /// sample, and each cluster is split by its cost. The last level settles only where no rounds of
