@@ -13,19 +13,19 @@ constexpr Index survey_rows = 1024;
 constexpr Index fewest_survey_rows = 16;
 constexpr Index survey_values = Index{1} << 17;
 
-Index count_varying(const Matrix<double>& sample) {
+}  // namespace
+
+Index count_varying(const Matrix<double>& rows) {
   constexpr double rounding = 1e-9;
-  std::vector<double> spreads(sample.cols, 0.0);
-  for (Index i = 1; i < sample.rows; ++i) {
-    for (Index j = 0; j < sample.cols; ++j)
-      spreads[j] = std::max(spreads[j], std::abs(sample(i, j) - sample(0, j)));
+  std::vector<double> spreads(rows.cols, 0.0);
+  for (Index i = 1; i < rows.rows; ++i) {
+    for (Index j = 0; j < rows.cols; ++j)
+      spreads[j] = std::max(spreads[j], std::abs(rows(i, j) - rows(0, j)));
   }
   const double least = rounding * std::ranges::max(spreads);
   return std::max<Index>(
       1, std::ranges::count_if(spreads, [&](double spread) { return spread > least; }));
 }
-
-}  // namespace
 
 std::vector<Local> stratified_rows(const Comm& comm, Index n_rows, Index count, Random random) {
   const Partition layout = comm.partition(n_rows);

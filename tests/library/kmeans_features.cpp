@@ -156,8 +156,7 @@ BOOST_AUTO_TEST_CASE(minibatch_without_refinement_finds_clusters_that_touch) {
 
 BOOST_AUTO_TEST_CASE(constant_columns_change_no_label) {
   const Matrix<double> points = blobs(400, 2, 2, 4);
-  // A tolerance would go by the mean variance of all columns.
-  const KMeansOptions options{.n_clusters = 9, .tol = 0};
+  const KMeansOptions options{.n_clusters = 9, .tol = 1e-2};
   Matrix<double> wider(points.rows, 6, 0.5);
   for (Index i = 0; i < points.rows; ++i) std::ranges::copy(points.row(i), &wider(i, 0));
   BOOST_CHECK(kmeans(MPI_COMM_WORLD, share(wider), options).labels ==

@@ -93,7 +93,7 @@ def test_many_clusters_get_distributions_and_empty_plots_are_left_out() -> None:
     assert "<h2>Loss" not in Path("flat/report.html").read_text()
 
 
-@pytest.mark.parametrize("job", ["kmeans", "partition"])
+@pytest.mark.parametrize("job", ["kmeans", "kmeans --weights w.npy"])
 def test_constant_and_rare_columns_are_no_traits_and_close_values_differ(job: str) -> None:
     rng = np.random.default_rng(1)
     n = 60_000
@@ -101,6 +101,7 @@ def test_constant_and_rare_columns_are_no_traits_and_close_values_differ(job: st
     table = table.assign(constant=0.1, rare=1e-4 * (rng.random(n) < 0.0005))
     table.insert(0, "id", [f"{'a-long-path/' * 20}é{i}" for i in range(n)])
     table.to_parquet("t.parquet")
+    np.save("w.npy", np.ones(n))
     succeed(f"{job} t.parquet -k 2 -o run", 2)
     rows = cells(Path("run/report.html").read_text(), "The clusters")
     assert sorted(row[4] for row in rows) == ["high lat 52.54", "low lat 52.46"]

@@ -7,6 +7,7 @@
 #include "k_means/assignment/cluster_sums.hpp"
 #include "k_means/assignment/nearest.hpp"
 #include "k_means/assignment/sized_assigner.hpp"
+#include "points/survey.hpp"
 
 namespace rowflock::k_means {
 namespace {
@@ -78,7 +79,11 @@ class Lloyd final : public Job<Fit> {
       const bool has_too_few_points = std::ranges::min(sums_->masses()) <= 0;
       if (has_too_few_points || stop_.max_iter == 0) return finish(has_too_few_points);
     }
-    bool has_settled = sums_->update(state_.centers) <= state_.shift_tolerance;
+    const double shift = sums_->update(state_.centers);
+    // Constant columns would lower the mean variance, and so change the result.
+    if (state_.iterations == 0)
+      state_.shift_tolerance *= ratio(state_.centers.cols, count_varying(state_.centers));
+    bool has_settled = shift <= state_.shift_tolerance;
     if (const auto loss = sums_->loss()) {
       std::vector<double>& curve = state_.loss_curve;
       has_settled = has_settled || (stop_.least_gain > 0 && !curve.empty() &&
