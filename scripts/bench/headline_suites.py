@@ -4,6 +4,7 @@ import re
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from manual import PAGES, read_table
@@ -13,9 +14,9 @@ Row = dict[str, str]
 SpeedUp = Callable[[Row], float]
 
 
-def as_printed(row: Row) -> float:
-    """The least of the speed-ups in the row's last cell."""
-    return min(map(float, re.findall(r"([\d.]+)×", list(row.values())[-1])))
+def as_printed(row: Row, column: int = -1) -> float:
+    """The least of the speed-ups in one of the row's cells."""
+    return min(map(float, re.findall(r"([\d.]+)×", list(row.values())[column])))
 
 
 def against(peer: str, seconds: str) -> SpeedUp:
@@ -54,6 +55,14 @@ HEADLINES = [
         "large-k",
         ".* k = ",
         against("SuperKMeans", r"^[\d.]+"),
+    ),
+    Headline(
+        "Cosine k-means, few centres",
+        "FAISS",
+        "Less inertia",
+        "sizes",
+        "cosine",
+        partial(as_printed, column=3),
     ),
     Headline("Fiedler vector", "SLEPc LOBPCG, PRIMME or SciPy", "The same", "fiedler"),
     Headline("Approximate neighbours", "PyNNDescent", "Equal recall", "neighbors", ".*approximate"),

@@ -41,10 +41,8 @@ Message load_run(const Message& request) {
   SavedRun model = read_model(comm, folder, [&](const RunFiles& run) {
     result = {};
     result.fields["summary"] = run.summary;
-    for (const std::string name : {"labels.npy", "labels.csv", "labels.h5", "labels.parquet"}) {
-      if (run.has(name))
-        result.add_spread("labels", read_labels(comm.raw(), run.path_of(comm, name)));
-    }
+    if (const auto name = run.file_of("labels"))
+      result.add_spread("labels", read_labels(comm.raw(), run.path_of(comm, *name)));
   });
   if (!model.has_landmarks) {
     Matrix<double> centers = model.centers;

@@ -32,6 +32,11 @@ std::vector<std::string> swamping_columns(std::span<const double> variances,
   return {};
 }
 
+bool sounds_like_id(const std::string& name) {
+  const std::string lower = io::lower_case(name);
+  return lower.ends_with("_id") || lower.ends_with(" id") || name.ends_with("Id");
+}
+
 }  // namespace
 
 void advise(const Input& input, bool unscaled, Run& run) {
@@ -51,9 +56,10 @@ void advise(const Input& input, bool unscaled, Run& run) {
           counts &&
           (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
     }
-    if (counts)
-      run.note(fmt::format("{} counts up, and is used as a feature; see --id-column",
-                           io::excerpt(input.columns[j])));
+    if (counts || sounds_like_id(input.columns[j]))
+      run.note(fmt::format("{} {}, and is used as a feature; see --id-column and --columns",
+                           io::excerpt(input.columns[j]),
+                           counts ? "counts up" : "is named like an ID"));
   }
   const std::vector<std::string> wide = swamping_columns(spreads, input.columns);
   if (unscaled && !wide.empty())

@@ -99,10 +99,9 @@ class Generate final : public Command {
   }
 
   static Format format_of(const std::filesystem::path& path) {
-    return path.extension() == ".npy"       ? Format::npy
-           : path.extension() == ".h5"      ? Format::h5
-           : path.extension() == ".parquet" ? Format::parquet
-                                            : Format::csv;
+    for (const Format format : {Format::npy, Format::h5, Format::parquet})
+      if (path.extension() == extension_of(format)) return format;
+    return Format::csv;
   }
 
   LabelledPoints make_points() const {

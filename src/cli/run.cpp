@@ -7,6 +7,7 @@
 #include "core/rows.hpp"
 #include "report/page.hpp"
 #include "report/summary_keys.hpp"
+#include "report/whole_run.hpp"
 #include "storage/checksum.hpp"
 #include "storage/shared_write.hpp"
 
@@ -19,7 +20,7 @@ std::vector<std::string> numbered(const std::string& prefix, Index count) {
 }
 
 std::string extension_of(Format format) {
-  return std::array{".csv", ".npy", ".h5", ".parquet"}[std::to_underlying(format)];
+  return result_extensions[std::to_underlying(format)];
 }
 
 Index write_array(const std::string& path, Format format, const std::string& name,

@@ -120,8 +120,14 @@ class Score final : public Command {
   void against_truth(Run& run) const {
     const Index n = run.comm().sum(std::ssize(own_.labels));
     const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
-    const Buffer<Index> truth = matched(run, read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name),
-                                        own_.ids, std::ssize(own_.labels), unlabelled_rows_);
+    const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name);
+    if (matches_ids_ && file.ids.index() != 0 && own_.ids.index() == 0)
+      run.note(
+          fmt::format("rows are matched by position, since {} may have IDs but the labels have "
+                      "none; a run keeps them with --id-column",
+                      truth_));
+    const Buffer<Index> truth =
+        matched(run, file, own_.ids, std::ssize(own_.labels), unlabelled_rows_);
     Buffer<Index> labels = own_.labels;
     for (std::size_t i = 0; i < labels.size(); ++i)
       labels[i] = truth[i] == null_label ? unlabelled : labels[i];

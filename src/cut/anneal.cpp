@@ -54,10 +54,8 @@ class Annealer {
     grain_ = std::reduce(loads_.begin(), loads_.end()) / static_cast<double>(graph_.total_rows());
     Buffer<Link> links;
     for (Local v = 0; v < graph_.rows(); ++v) {
-      // Rows ascend, so the ghosts come last.
-      for (Index e = graph_.offsets[v + 1];
-           e-- > graph_.offsets[v] && graph_.targets[e] >= graph_.rows();)
-        links.push_back({v, graph_.targets[e], graph_.weights[e]});
+      graph_.for_each_ghost_edge(
+          v, [&](Local ghost, double weight) { links.push_back({v, ghost, weight}); });
     }
     ghost_links_.resize(links.size());
     ghost_starts_ = counting_sort(

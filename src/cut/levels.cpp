@@ -23,12 +23,11 @@ void blur_borders(const LocalGraph& graph, Leaders& leaders, Random random) {
   const Buffer<double> degrees = graph.degrees();
   for (Index v = 0; v < graph.rows(); ++v) {
     double left = random.uniform(graph.halo.global(v)) * degrees[v];
-    // Rows ascend, so the ghosts come last.
-    for (Index e = graph.offsets[v + 1];
-         left >= 0 && e-- > graph.offsets[v] && graph.targets[e] >= graph.rows();) {
-      left -= graph.weights[e];
-      if (left < 0) leaders[v] = before[graph.targets[e]];
-    }
+    graph.for_each_ghost_edge(v, [&](Local ghost, double weight) {
+      if (left < 0) return;
+      left -= weight;
+      if (left < 0) leaders[v] = before[ghost];
+    });
   }
 }
 

@@ -26,8 +26,8 @@ void LaplacianRows::damp_borders() {
   constexpr double heavy_share = 0.5;
   for (Index v = 0; v < graph_.rows(); ++v) {
     double across = 0;
-    for (Index e = graph_.offsets[v + 1]; e-- > uppers_[v] && graph_.targets[e] >= graph_.rows();)
-      across += std::abs(graph_.weights[e]);
+    graph_.for_each_ghost_edge(v,
+                               [&](Local /*ghost*/, double weight) { across += std::abs(weight); });
     if (diagonal_[v] > 0 && across > heavy_share * diagonal_[v])
       inverse_diagonal_[v] = 1 / (diagonal_[v] + across / 2);
   }

@@ -36,6 +36,14 @@ struct LocalGraph {
     for (Index e = offsets[vertex]; e < offsets[vertex + 1]; ++e) visit(targets[e], weights[e]);
   }
 
+  /// The same for its edges to other ranks, from the last one back. Rows ascend, so those come
+  /// last.
+  template <class Visit>
+  void for_each_ghost_edge(Index vertex, Visit visit) const {
+    for (Index e = offsets[vertex + 1]; e-- > offsets[vertex] && targets[e] >= rows();)
+      visit(targets[e], weights[e]);
+  }
+
   Index count_edges(Index vertex) const { return offsets[vertex + 1] - offsets[vertex]; }
 
   /// The same vertices, with the edges for which `keep(vertex, target, weight)` holds. It must

@@ -137,6 +137,14 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   return choice;
 }
 
+std::string take_id_array(ReadOptions& options,
+                          const std::function<bool(const std::string&)>& is_in_file) {
+  if (options.id_column.starts_with('/')) return std::exchange(options.id_column, {});
+  const std::string earlier =
+      options.like && options.id_column.empty() ? options.like->id_name : "";
+  return earlier.starts_with('/') && is_in_file(earlier) ? earlier : "";
+}
+
 std::optional<std::string> note_on_choice(std::span<const std::string> used,
                                           std::span<const std::string> others) {
   constexpr std::size_t most = 12;

@@ -12,6 +12,11 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
 /// The same, where all are features by default.
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width);
 
+/// The `/NAME` of a list of IDs beside the features, or else "". It is the one that `options` name,
+/// which then name no column, or that of the run which they follow, if the file has it.
+std::string take_id_array(ReadOptions& options,
+                          const std::function<bool(const std::string&)>& is_in_file);
+
 /// Says which columns are used, unless there are no `others`.
 std::optional<std::string> note_on_choice(std::span<const std::string> used,
                                           std::span<const std::string> others);

@@ -37,14 +37,15 @@ std::string cluster_table(const Explanation& explanation, std::span<const Index>
     if (has_traits) html += cluster.traits.empty() ? "<td>no column stands out" : "<td>";
     for (const auto& [column, value, deviations, digits] : cluster.traits)
       html +=
-          fmt::format("<span>{} {} <strong>{}</strong></span> ", deviations > 0 ? "high" : "low",
+          fmt::format("<span>{} {}: <strong>{}</strong></span> ", deviations > 0 ? "high" : "low",
                       escaped(column), readable(value, digits));
     html +=
         fmt::format("<td>{}<td>{}", list_of(cluster.typical_rows), list_of(cluster.distant_rows));
   }
   return html +
          "</table><p><small>The spread is the root mean square of the distances from the centre, "
-         "as the run measured them. Rows are given by their IDs, or else by their numbers from "
+         "in standardized units if the run used those, and between rows of unit length for the "
+         "cosine metric. Rows are given by their IDs, or else by their numbers from "
          "0.</small></p>";
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "report/summary_keys.hpp"
+#include "report/whole_run.hpp"
 #include "storage/lease.hpp"
 #include "storage/shared_write.hpp"
 #include "storage/staged_files.hpp"
@@ -23,8 +24,7 @@ std::vector<std::string> result_names() {
                                  "report.html"};
   for (const std::string array : {"labels", "ids", "centers", "fiedler", "embedding", "neighbors",
                                   "memberships", "nearest", "distances"}) {
-    for (const char* extension : {".csv", ".npy", ".h5", ".parquet"})
-      names.push_back(array + extension);
+    for (const char* extension : result_extensions) names.push_back(array + extension);
   }
   return names;
 }

@@ -45,10 +45,10 @@ Preparation preparation_of(const RunFiles& run) {
 }
 
 std::string name_of_centers(const RunFiles& run) {
-  for (const char* name : {"standardized_centers.npy", "centers.npy", "centers.csv", "centers.h5",
-                           "centers.parquet", "landmarks.npy", "landmarks.mtx"}) {
-    if (run.has(name)) return name;
+  for (const char* array : {"standardized_centers", "centers", "landmarks"}) {
+    if (const auto name = run.file_of(array)) return *name;
   }
+  if (run.has("landmarks.mtx")) return "landmarks.mtx";
   refuse("{} cannot predict: that takes a run of kmeans, or of spectral on points",
          run.folder.string());
 }

@@ -9,12 +9,21 @@
 
 namespace rowflock {
 
+/// Those of result arrays, in the order of Format.
+constexpr std::array result_extensions{".csv", ".npy", ".h5", ".parquet"};
+
 /// The run in a folder, as one job left it.
 struct RunFiles {
   std::filesystem::path folder;
   nlohmann::json summary;
 
   bool has(const std::string& name) const;
+  /// The file of a result array, in whichever format it has.
+  std::optional<std::string> file_of(const std::string& array) const {
+    for (const char* extension : result_extensions)
+      if (has(array + extension)) return array + extension;
+    return std::nullopt;
+  }
   /// The same on every rank. Collective.
   std::string path_of(const Comm& comm, const std::string& name) const;
 };

@@ -116,3 +116,14 @@ def test_starting_centres_are_matched_by_name_and_odd_columns_are_pointed_out() 
     notes = succeed("kmeans t.csv -k 2 --init start.csv --max-iter 0 -o run", 1)["notes"]
     assert Path("run/centers.csv").read_text() == "key,x\n0,1\n19000,0\n"
     assert "--id-column" in notes[0] and "--standardize" in notes[1]
+
+
+def test_joined_files_and_unrecognised_ids_are_pointed_out() -> None:
+    part = "customer_id,a,b\n" + "".join(f"{i * 7 % 30},{i % 2},{i % 3}\n" for i in range(30))
+    Path("joined.csv").write_text(part * 2)
+    for missing in ("error", "mean"):
+        fail(2, f"kmeans joined.csv -k 2 --missing {missing}", "line 32", "repeats the header")
+    Path("t.csv").write_text(part)
+    assert "named like an ID" in succeed("kmeans t.csv -k 2 -o run")["notes"][0]
+    Path("truth.csv").write_text("customer_id,kind\n" + "".join(f"{i},x\n" for i in range(30)))
+    assert "by position" in succeed("score run/labels.csv --truth truth.csv")["notes"][0]

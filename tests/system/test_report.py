@@ -104,7 +104,7 @@ def test_constant_and_rare_columns_are_no_traits_and_close_values_differ(job: st
     np.save("w.npy", np.ones(n))
     succeed(f"{job} t.parquet -k 2 -o run", 2)
     rows = cells(Path("run/report.html").read_text(), "The clusters")
-    assert sorted(row[4] for row in rows) == ["high lat 52.54", "low lat 52.46"]
+    assert sorted(row[4] for row in rows) == ["high lat: 52.54", "low lat: 52.46"]
     assert all(len(set(row[5].split())) == 3 for row in rows)
 
 

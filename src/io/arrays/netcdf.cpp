@@ -7,6 +7,7 @@
 
 #include "io/arrays/array.hpp"
 #include "io/arrays/encoding.hpp"
+#include "io/column_choice.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io {
@@ -253,15 +254,13 @@ Input read_netcdf(const Source& source) {
   const Comm& comm = source.comm;
   const FileKind kind(source.path);
   ReadOptions options = source.options;
-  std::string id_name =
-      options.id_column.starts_with('/') ? std::exchange(options.id_column, {}) : "";
+  std::string id_name;
   std::optional<NetcdfFile> file;
   Array array;
   comm.agree([&] {
     file.emplace(kind.file);
-    if (options.like && id_name.empty() && options.id_column.empty() &&
-        options.like->id_name.starts_with('/') && file->find(options.like->id_name) != nullptr)
-      id_name = options.like->id_name;
+    id_name = take_id_array(options,
+                            [&](const std::string& name) { return file->find(name) != nullptr; });
     array = describe(*file, file->choose(kind.dataset), source.path);
   });
   Input input = read_array(source.with(options), array);

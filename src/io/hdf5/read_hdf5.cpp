@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "comm/strings.hpp"
+#include "io/column_choice.hpp"
 #include "io/hdf5/dense.hpp"
 #include "io/hdf5/sparse.hpp"
 
@@ -87,17 +88,14 @@ Input read_hdf5(const Source& source) {
   Handle array;
   AxisNames names;
   Labelling labelling;
-  std::string id_array =
-      options.id_column.starts_with('/') ? std::exchange(options.id_column, {}) : "";
+  std::string id_array;
   comm.agree([&] {
     const Handle file = open_file(kind.file);
     array = open_array(file, kind);
     names = axis_names(file, kind.file, name_of(array));
     if (options.transpose) std::swap(names.rows, names.columns);
-    if (const std::string earlier = options.like ? options.like->id_name : "";
-        id_array.empty() && options.id_column.empty() && earlier.starts_with('/') &&
-        open_object(file, earlier) >= 0)
-      id_array = earlier;
+    id_array = take_id_array(options,
+                             [&](const std::string& name) { return open_object(file, name) >= 0; });
     if (!id_array.empty())
       names.rows.emplace(open_object(file, id_array), kind.file + ':' + id_array);
     if (!options.id_column.empty()) names.rows.reset();

@@ -89,6 +89,8 @@ void RowParser::parse_any(std::string_view record) {
         fmt::format("the row has {} fields, and the others have {}", cells_.size(), roles.size()),
         static_cast<Index>(std::min(cells_.size(), roles.size())) + 1);
   }
+  if (options_.missing != Missing::drop && repeats_header())
+    reject("the line repeats the header; remove it, or pass the files that were joined one by one");
   for (std::size_t j = 0; j < roles.size(); ++j) {
     const auto column = static_cast<Index>(j) + 1;
     if (roles[j] == Role::number) rows.values.push_back(number(cells_[j], column));
@@ -99,6 +101,17 @@ void RowParser::parse_any(std::string_view record) {
           column);
     }
   }
+}
+
+bool RowParser::repeats_header() const {
+  const std::vector<std::string>& names = layout_.heading.names;
+  if (names.size() != cells_.size()) return false;
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    if (layout_.roles[j] == Role::number &&
+        (cells_[j].empty() || cell_text(cells_[j]) != names[j] || is_number(cells_[j])))
+      return false;
+  }
+  return true;
 }
 
 double RowParser::number(std::string_view cell, Index column) const {

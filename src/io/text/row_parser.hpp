@@ -28,6 +28,7 @@ class RowParser {
   bool parse_plain(std::string_view record);
   bool is_comment(std::string_view record);
   void parse_any(std::string_view record);
+  bool repeats_header() const;
   double number(std::string_view cell, Index column) const;
 
   const TableLayout& layout_;
