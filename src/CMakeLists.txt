@@ -64,6 +64,6 @@ set_source_files_properties(launch/mpi_start.cpp launch/local_ranks.cpp PROPERTI
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   # Coverage guides the fuzzers, and would only slow the rest.
-  file(GLOB_RECURSE parsers io/*.cpp storage/*.cpp graph/assemble.cpp)
+  file(GLOB_RECURSE parsers io/*.cpp storage/*.cpp graph/assemble.cpp graph/symmetry.cpp)
   set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

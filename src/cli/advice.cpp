@@ -39,7 +39,7 @@ bool sounds_like_id(const std::string& name) {
 
 }  // namespace
 
-void advise(const Input& input, bool unscaled, Run& run) {
+void advise(const Input& input, bool unscaled, bool are_chosen, Run& run) {
   const DataView points = input.rows();
   if (!run.comm().any(!points.is_sparse() && input.columns.size() > 1)) return;
   const Matrix<double> sample =
@@ -56,7 +56,7 @@ void advise(const Input& input, bool unscaled, Run& run) {
           counts &&
           (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
     }
-    if (counts || sounds_like_id(input.columns[j]))
+    if (!are_chosen && (counts || sounds_like_id(input.columns[j])))
       run.note(fmt::format("{} {}, and is used as a feature; see --id-column and --columns",
                            io::excerpt(input.columns[j]),
                            counts ? "counts up" : "is named like an ID"));

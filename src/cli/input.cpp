@@ -59,7 +59,7 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
     run.adopt(name(), input);
     return input;
   }
-  if (!read.like && read.columns.empty()) advise(input, !standardize, run);
+  if (!read.like) advise(input, !standardize, !read.columns.empty(), run);
   if (read.transpose) run[key::transposed] = true;
   if (standardize || scaling) naming_file([&] { scale(input, run); });
   if (metric == Metric::cosine && read.missing == Missing::drop) {

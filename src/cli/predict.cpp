@@ -43,12 +43,10 @@ class Predict final : public Command {
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
     result.seconds.empty() ? run.watch().lap("assign") : run.watch().lap(result.seconds);
-    report::Clustering clustering{input.rows(), result.labels, result.sizes, saved.metric};
-    if (!saved.has_landmarks) {
-      clustering.centers = &saved.centers;
-      clustering.squares = result.costs;
-    }
-    explain(run, input, clustering, saved.scaling);
+    const report::Clustering clustering{input.rows(), result.labels,  result.sizes,
+                                        saved.metric, &saved.centers, result.costs};
+    // Landmarks are no centres, and the clusters' means would take further passes and memory.
+    if (!saved.has_landmarks) explain(run, input, clustering, saved.scaling);
     plot(run, input, clustering);
     run.write_labels(result.labels, result.sizes);
     run.count_passes(input);

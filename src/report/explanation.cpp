@@ -23,6 +23,8 @@ constexpr Index sample_values = 20'000;
 constexpr Index fewest_sample_rows = 200;
 /// Means of more values than this would take more memory than a picture is worth.
 constexpr Index most_mean_values = Index{1} << 22;
+/// Finding them also takes the room of so many dense rows, however few the clusters are.
+constexpr Index surveyed_rows = 64;
 
 std::vector<double> spreads_of(const Comm& comm, const Clustering& clustering) {
   std::vector<double> spreads = sum_by_label(comm, clustering.squares, clustering.labels,
@@ -226,7 +228,7 @@ Explanation explain(const Comm& comm, const Clustering& given, const Names& name
   k_means::Fit fit;
   if (clustering.centers == nullptr) {
     const auto k = static_cast<Label>(clustering.sizes.size());
-    if (k * dim > most_mean_values) return {};
+    if (std::max<Index>(k, surveyed_rows) * dim > most_mean_values) return {};
     // A report gets no memory for caches.
     const auto data = k_means::Dataset::of(comm, clustering.rows, clustering.metric, {},
                                            k_means::Upfront::nothing,

@@ -18,6 +18,8 @@ constexpr Index folded_width = 48;
 /// An axis is named by up to so many columns, each with this part of the largest loading.
 constexpr Index most_loadings = 3;
 constexpr double least_loading = 0.3;
+/// Every rank holds a loading for each column, and sparse rows may have billions.
+constexpr Index most_weighed_columns = Index{1} << 18;
 
 /// Rows are drawn at random, so that no period in the input can show, and those of small clusters
 /// more often.
@@ -175,7 +177,7 @@ Scatter scatter_of(const Comm& comm, DataView rows, Metric metric, std::span<con
       scatter.axes[axis] = rows.dim() > folded_width
                                ? fmt::format("component {}", axis + 1)
                                : fmt::format("{:.0f}% of the variance", 100 * share);
-      if (names.are_telling(rows))
+      if (names.are_telling(rows) && rows.dim() <= most_weighed_columns)
         scatter.axes[axis] += main_columns(comm, rows, metric, drawn, along, names);
     }
   } else {

@@ -83,3 +83,15 @@ def test_scipy_and_petsc(monkeypatch: pytest.MonkeyPatch) -> None:
     expected = np.linalg.eigvalsh(sparse.csgraph.laplacian(w).toarray())[1]
     for name in ("w.mtx", "w.npy --as similarity", "w32.petsc", "w64.petsc"):
         assert succeed(f"bisect {name}")["eigenvalues"][1] == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_gzip_header_may_lie_anywhere_in_the_file() -> None:
+    def member(text: bytes, name: str) -> bytes:
+        with gzip.GzipFile(f"{name}.gz", "wb", compresslevel=0) as file:
+            file.write(text)
+        return Path(f"{name}.gz").read_bytes()
+
+    # The reader takes 64 KiB at a time.
+    for rows in range(16_350, 16_380, 3):
+        Path("t.csv.gz").write_bytes(member(b"1,2\n" * rows, "a") + member(b"3,4\n", "b" * 100))
+        assert sorted(succeed("kmeans t.csv.gz -k 2", 0)["sizes"]) == [1, rows]

@@ -24,6 +24,7 @@ class GzipStream {
 
  private:
   void refill();
+  void read_header();
   /// A file may be several gzip streams, one after another.
   bool start_next_member();
 
