@@ -52,15 +52,8 @@ class SpectralClustering(ClusterMixin, Estimator):
     max_clusters : int, default=30
     eigen_tol : float or "auto", default="auto"
         The largest residual, as a part of its eigenvalue. "auto" is 1e-3, and 0 is 1e-10.
-    random_state : int, RandomState, Generator or None, default=None
-        The seed, as the program's ``--seed``. None is 0, so a fit can always be repeated.
-    verbose : int, default=0
-        Whether to print the progress now and then.
-    n_jobs : int or None, default=None
-        The ranks to use on this machine; -1 is one for each core. They start with the first input
-        that is large enough to gain from them, and stay for later calls.
-    comm : mpi4py communicator or None, default=None
-        Each of its ranks calls ``fit`` with its own rows, and gets the labels of those.
+    random_state, verbose, n_jobs, comm
+        As for ``KMeans``.
     gamma, degree, coef0, kernel_params
         Of a pairwise kernel, as in scikit-learn.
     eigen_solver, n_components, n_init, assign_labels
