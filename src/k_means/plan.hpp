@@ -7,7 +7,7 @@ namespace rowflock::k_means {
 
 /// The refinements work on a sample of so many rows for each centre, and on fewer where each row
 /// costs more.
-constexpr Index refinement_rows = 2048;
+constexpr Index refinement_rows = 512;
 constexpr Index dear_refinement_rows = 256;
 /// In clusters of up to this many rows, each row holds its centre near, and Lloyd's method stalls.
 constexpr Index small_cluster = 48;
