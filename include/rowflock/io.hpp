@@ -221,6 +221,8 @@ struct LabelledRows {
   RowIds ids{};
   /// False if `ids` are only the first of several columns, which no header calls IDs.
   bool ids_are_named = false;
+  /// What the reader chose, where the file left a choice.
+  std::vector<std::string> notes{};
 };
 
 /// Reads labels as read_labels() does, and any IDs beside them. `expected_rows`, of all ranks,

@@ -206,6 +206,8 @@ class KMeans final : public Command {
                fmt::format("inertia {:<14.7g}silhouette {:.4f}{}", inertia, silhouette,
                            k == choice.best.centers.rows ? "  (kept)" : ""));
     }
+    if (most > fit_.n_clusters && choice.best.centers.rows == most)
+      run.note("the best k is the highest of the range, so a higher one may be better");
     return std::move(choice.best);
   }
 

@@ -58,7 +58,7 @@ void Run::adopt(const std::string& name, Input& input) {
   if (!input.columns.empty()) (*this)[key::columns] = input.columns;
   if (const ColumnChoice& choice = input.choice; !choice.features.empty() ||
                                                  !choice.lists.empty() || !choice.grid.empty() ||
-                                                 choice.id_name.starts_with('/')) {
+                                                 !choice.id_name.empty()) {
     (*this)[key::chosen] = {
         {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
     if (choice.id) (*this)[key::chosen]["id"] = *choice.id;
@@ -154,7 +154,8 @@ void Run::count_passes(const Input& input) {
                               (*this)[key::n].get<Index>());
   (*this)["streamed"] = is_streamed;
   (*this)["passes"] = std::max<Index>(1, std::llround(passes));
-  if (is_streamed) show("streamed", fmt::format("as much as {:.1f} passes over the rows", passes));
+  if (is_streamed && (*this)["passes"] > 1)
+    show("streamed", fmt::format("as much as {:.1f} passes over the rows", passes));
 }
 
 void Run::write_tables() {

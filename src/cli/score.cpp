@@ -22,7 +22,8 @@ class Score final : public Command {
   void declare(Options& options) override {
     options.required("labels", labels_,
                      "Labels: .npy, HDF5, Parquet, or text with the label last on each line");
-    options.value("--truth", truth_, "True labels, likewise: gives ARI and NMI");
+    options.value("--truth", truth_,
+                  "True labels, likewise, or a column as FILE:/NAME: gives ARI and NMI");
     options.value("--points", points_path_, "Points: gives inertia, silhouette and Davies-Bouldin");
     options.value("--graph", graph_path_,
                   "A graph: gives cut, modularity, balance and communication volume");
@@ -121,6 +122,7 @@ class Score final : public Command {
     const Index n = run.comm().sum(std::ssize(own_.labels));
     const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
     const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name);
+    for (const std::string& text : file.notes) run.note(fmt::format("{}: {}", truth_, text));
     if (matches_ids_ && file.ids.index() != 0 && own_.ids.index() == 0)
       run.note(
           fmt::format("rows are matched by position, since {} may have IDs but the labels have "

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ranges>
 #include <sstream>
 #include <unordered_map>
 
@@ -15,6 +16,10 @@ std::string listed(std::span<const std::string> names) {
   constexpr std::size_t most = 20;
   return fmt::format("{}{}", fmt::join(names.first(std::min(most, names.size())), ", "),
                      names.size() > most ? ", …" : "");
+}
+
+std::vector<Index> all_columns(Index count) {
+  return {std::from_range, std::views::iota(Index{0}, count)};
 }
 
 class Columns {
@@ -47,6 +52,12 @@ class Columns {
              option, width_, names_.empty() ? ", and no names" : ", named " + listed(names_));
     }
     return {*first - 1, *last};
+  }
+
+  Index find_one(std::string_view option, std::string_view word) const {
+    const Range places = find(option, word);
+    if (places.size() > 1) refuse("{} takes one column, not {}", option, word);
+    return places.begin;
   }
 
   std::vector<std::string> names_of(std::span<const Index> places) const {
@@ -84,14 +95,38 @@ void follow(const Source& source, const Columns& columns, const ColumnChoice& ea
   }
 }
 
+/// A list that starts by leaving a column out starts from the features that `choice` has.
+void take_listed(const Source& source, const Columns& columns, ColumnChoice& choice) {
+  const auto leaves_out = [&](std::string_view word) {
+    return word.starts_with('^') && !columns.named(word);
+  };
+  std::vector<Index>& features = choice.features;
+  if (!leaves_out(source.options.columns[0])) {
+    features.clear();
+  } else if (features.empty()) {
+    features = all_columns(choice.width);
+  }
+  std::vector<bool> taken(choice.width, false);
+  for (const Index j : features) taken[j] = true;
+  for (const std::string_view word : source.options.columns) {
+    const bool is_left_out = leaves_out(word);
+    const Range places = columns.find("`columns`", word.substr(is_left_out ? 1 : 0));
+    if (is_left_out) std::erase_if(features, [&](Index j) { return places.contains(j); });
+    for (Index j = places.begin; j < places.end; ++j) {
+      if (taken[j] && !is_left_out) refuse("`columns` lists column {} twice", j + 1);
+      taken[j] = !is_left_out;
+      if (taken[j]) features.push_back(j);
+    }
+  }
+  if (features.empty()) refuse("`columns` leaves out all the features of {}", source.path);
+}
+
 }  // namespace
 
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width) {
   if (!names.empty() && std::ssize(names) != width)
     refuse("{} has {} columns, and {} names for them", source.path, width, names.size());
-  ColumnChoice all{width, std::vector<Index>(names.size())};
-  std::ranges::iota(all.features, 0);
-  return choose_columns(source, names, all);
+  return choose_columns(source, names, ColumnChoice{width, all_columns(std::ssize(names))});
 }
 
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names,
@@ -103,28 +138,12 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
     choice.id = columns.named(options.like->id_name);
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
   if (!options.id_column.empty()) {
-    const Range place = columns.find("`id_column`", options.id_column);
-    if (place.size() > 1) refuse("`id_column` takes one column, not {}", options.id_column);
-    choice.id = place.begin;
-    if (choice.features.empty()) {
-      choice.features.resize(by_default.width);
-      std::ranges::iota(choice.features, 0);
-    }
-    std::erase(choice.features, place.begin);
+    choice.id = columns.find_one("`id_column`", options.id_column);
+    if (choice.features.empty()) choice.features = all_columns(by_default.width);
+    std::erase(choice.features, *choice.id);
     if (choice.features.empty()) refuse("{} has no numbers besides its IDs", source.path);
   }
-  if (!options.columns.empty()) {
-    choice.features.clear();
-    std::vector<bool> taken(by_default.width, false);
-    for (const std::string& word : options.columns) {
-      const Range places = columns.find("`columns`", word);
-      for (Index j = places.begin; j < places.end; ++j) {
-        if (taken[j]) refuse("`columns` lists column {} twice", j + 1);
-        taken[j] = true;
-        choice.features.push_back(j);
-      }
-    }
-  }
+  if (!options.columns.empty()) take_listed(source, columns, choice);
   if (choice.id && std::ranges::count(choice.features, *choice.id) > 0) {
     if (!options.id_column.empty()) refuse("`columns` lists the column of `id_column`");
     choice.id.reset();
@@ -135,6 +154,11 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   if (!chosen && choice.features == by_default.features && choice.id == by_default.id)
     choice.features.clear();
   return choice;
+}
+
+Index place_of_column(const std::string& path, std::span<const std::string> names,
+                      std::string_view word) {
+  return Columns(path, names, std::ssize(names)).find_one(":/NAME", word);
 }
 
 std::string take_id_array(ReadOptions& options,

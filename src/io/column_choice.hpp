@@ -12,6 +12,10 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
 /// The same, where all are features by default.
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width);
 
+/// The column of labels that `word` gives by its name or position. Throws InputError.
+Index place_of_column(const std::string& path, std::span<const std::string> names,
+                      std::string_view word);
+
 /// The `/NAME` of a list of IDs beside the features, or else "". It is the one that `options` name,
 /// which then name no column, or that of the run which they follow, if the file has it.
 std::string take_id_array(ReadOptions& options,

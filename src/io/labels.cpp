@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/rows.hpp"
+#include "io/column_choice.hpp"
 #include "io/matching.hpp"
 #include "io/readers.hpp"
 #include "io/text/delimiter.hpp"
@@ -43,6 +44,7 @@ struct LabelLayout {
   bool ids_are_named = false;
   /// The first row is taken for data, but is a header if that makes one row too many.
   bool may_have_header = false;
+  std::vector<std::string> names{};
 };
 
 bool is_comment(std::string_view line) {
@@ -68,7 +70,7 @@ std::string id_of(std::string_view cell) {
 }
 
 LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
-                              const std::string& id_name) {
+                              const std::string& id_name, bool needs_header) {
   LabelLayout layout{find_delimiter(sample, RowsHold::any_text, {}).delimiter, file.start()};
   const auto rows_at = [&](char delimiter) {
     Records records = sample.records(delimiter);
@@ -83,7 +85,9 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
     rows = rows_at(layout.delimiter = no_delimiter);
   const Record& top = rows[0];
   if (top.cells.size() > 1) layout.id_column = 0;
-  if (top.kinds.back() == CellKind::number && !top.cells[0].empty() && !is_id_name(top.cells[0]))
+  const bool heads_ids = top.cells[0].empty() || ends_as_id(top.cells[0]);
+  if (!needs_header && top.kinds.back() == CellKind::number && !heads_ids &&
+      !is_id_name(top.cells[0]))
     return layout;
 
   const auto marks_ids = [&](std::string_view name) {
@@ -96,12 +100,13 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
   });
   const bool above_numbers = rows.size() > 1 && rows[1].kinds.back() == CellKind::number &&
                              rows.back().kinds.back() == CellKind::number;
-  const bool has_header =
-      (top.cells.size() > 1 && (named_ids != top.cells.end() || top.cells[0].empty())) ||
-      (!recurs && (above_numbers || names_labels(top.cells.back())));
+  const bool has_header = needs_header ||
+                          (top.cells.size() > 1 && (named_ids != top.cells.end() || heads_ids)) ||
+                          (!recurs && (above_numbers || names_labels(top.cells.back())));
   layout.may_have_header = !has_header;
   if (!has_header) return layout;
   layout.body = top.next;
+  layout.names = top.texts();
   if (top.cells.size() > 1 && named_ids != top.cells.end()) {
     layout.id_column = named_ids - top.cells.begin();
     layout.ids_are_named = !is_one_of(*named_ids, {"index", "unnamed: 0"});
@@ -110,11 +115,26 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
   return layout;
 }
 
-LabelledRows read_label_text(const Comm& comm, const std::string& path,
+/// Takes the column that is named, or else returns what is to be said of the choice.
+std::vector<std::string> choose_label_column(const std::string& path, const std::string& wanted,
+                                             LabelLayout& layout) {
+  const std::vector<std::string>& names = layout.names;
+  if (wanted.empty()) {
+    if (names.size() <= 2) return {};
+    return {fmt::format("the labels are those in the column {}; {}:/NAME takes another",
+                        excerpt(names[layout.label_column.value_or(names.size() - 1)]), path)};
+  }
+  layout.label_column = place_of_column(path, names, wanted);
+  if (layout.id_column == layout.label_column) layout.id_column.reset();
+  return {};
+}
+
+LabelledRows read_label_text(const Comm& comm, const std::string& path, const std::string& column,
                              std::optional<Index> expected_rows, const std::string& id_name) {
   TextFile file(comm, path);
   const TableSample sample(file);
-  const LabelLayout layout = find_label_layout(file, sample, id_name);
+  LabelLayout layout = find_label_layout(file, sample, id_name, !column.empty());
+  std::vector<std::string> notes = choose_label_column(path, column, layout);
   file.trim_end(" \t,;");
   Buffer<Index> labels;
   Strings ids;
@@ -123,8 +143,9 @@ LabelledRows read_label_text(const Comm& comm, const std::string& path,
     if (trim(record).empty() || is_comment(record)) return;
     if (!split_cells(record, layout.delimiter, cells)) throw LineError(open_quote);
     const std::size_t place = layout.label_column.value_or(cells.size() - 1);
-    const bool is_short = layout.id_column &&
-                          (cells.size() < 2 || cells.size() <= std::max(place, *layout.id_column));
+    const bool is_short =
+        cells.size() <= place ||
+        (layout.id_column && cells.size() <= std::max<std::size_t>(1, *layout.id_column));
     if (is_short || cells[place].empty()) reject("the label is missing");
     labels.push_back(label_of(cells[place]));
     if (layout.id_column) ids.push_back(id_of(cells[*layout.id_column]));
@@ -138,7 +159,7 @@ LabelledRows read_label_text(const Comm& comm, const std::string& path,
     if (layout.id_column) ids.erase(ids.begin());
   }
   return {path, std::move(labels), layout.id_column ? RowIds(std::move(ids)) : RowIds(),
-          layout.ids_are_named};
+          layout.ids_are_named, std::move(notes)};
 }
 
 }  // namespace
@@ -172,6 +193,11 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
 LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
                                 std::optional<Index> expected_rows, const std::string& id_name) {
   const Comm comm(caller);
+  if (const std::size_t mark = path.find(":/"); mark != std::string::npos) {
+    if (const std::string file = path.substr(0, mark);
+        io::is_one_of(io::FileKind(file).extension, {".csv", ".tsv", ".txt"}))
+      return io::read_label_text(comm, file, path.substr(mark + 2), expected_rows, id_name);
+  }
   const io::FileKind kind(path);
   std::vector<std::string> notes;
   if (const Strings files = io::files_in(comm, std::span(&path, 1), notes);
@@ -182,7 +208,7 @@ LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
       return *std::move(found);
   }
   if (kind.is_array()) return {path, io::read_label_array(comm, path)};
-  return io::read_label_text(comm, path, expected_rows, id_name);
+  return io::read_label_text(comm, path, "", expected_rows, id_name);
 }
 
 Buffer<Index> read_labels(MPI_Comm caller, const std::string& path, std::optional<Index> n_rows) {

@@ -118,12 +118,54 @@ def test_starting_centres_are_matched_by_name_and_odd_columns_are_pointed_out() 
     assert "--id-column" in notes[0] and "--standardize" in notes[1]
 
 
-def test_joined_files_and_unrecognised_ids_are_pointed_out() -> None:
+def test_joined_files_are_pointed_out() -> None:
     part = "customer_id,a,b\n" + "".join(f"{i * 7 % 30},{i % 2},{i % 3}\n" for i in range(30))
     Path("joined.csv").write_text(part * 2)
     for missing in ("error", "mean"):
         fail(2, f"kmeans joined.csv -k 2 --missing {missing}", "line 32", "repeats the header")
-    Path("t.csv").write_text(part)
-    assert "named like an ID" in succeed("kmeans t.csv -k 2 -o run")["notes"][0]
-    Path("truth.csv").write_text("customer_id,kind\n" + "".join(f"{i},x\n" for i in range(30)))
-    assert "by position" in succeed("score run/labels.csv --truth truth.csv")["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["customer_id", "CustomerID", "Customer Id"])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_columns_named_as_ids_are_no_features(name: str, kind: str) -> None:
+    rng = np.random.default_rng(3)
+    groups = rng.integers(2, size=40)
+    table = pd.DataFrame(
+        {
+            name: rng.permutation(40) * 1000,
+            "humid": groups * 9 + rng.random(40),
+            "store_id": rng.integers(9999, size=40),
+            "BID": rng.random(40),
+        }
+    )
+    getattr(table, f"to_{kind}")(f"t.{kind}", index=False)
+    assert succeed(f"kmeans t.{kind} -k 2 -o run")["columns"] == ["humid", "BID"]
+    labels = getattr(pd, f"read_{kind}")(f"run/labels.{kind}")
+    assert labels["id"].tolist() == table[name].tolist()
+    truth = pd.DataFrame({"city": "Oslo", name: table[name], "segment": groups, "age": 1})[::-1]
+    truth.to_csv("truth.csv", index=False)
+    assert succeed(f"score run/labels.{kind} --truth truth.csv:/segment")["ari"] == 1
+    assert "'age'" in succeed(f"score run/labels.{kind} --truth truth.csv")["notes"][0]
+    fail(2, f"score run/labels.{kind} --truth truth.csv:/segmant", "no column", "segment")
+    # A run that was told to use such a column keeps it.
+    succeed(f"kmeans t.{kind} -k 2 --columns humid,store_id -o told")
+    assert succeed(f"predict told t.{kind}")["columns"] == ["humid", "store_id"]
+
+
+def test_columns_can_be_left_out() -> None:
+    Path("t.csv").write_text(
+        "id,a,town,b,^c\n" + "".join(f"{i},{i % 2},x,{i % 3},1\n" for i in range(9))
+    )
+    for words, used in {
+        "^a": ["b", "^c"],
+        "^a,^5": ["b"],
+        "^c,a": ["^c", "a"],
+        "2-,^town,^b": ["a", "^c"],
+    }.items():
+        assert succeed(f"kmeans t.csv -k 2 --columns {words} -o run --overwrite")["columns"] == used
+        assert succeed("predict run t.csv")["columns"] == used
+    fail(2, "kmeans t.csv -k 2 --columns ^2-", "leaves out all")
+    x = np.random.default_rng(0).random((9, 3))
+    np.save("x.npy", x)
+    succeed("kmeans x.npy -k 1 --columns ^2 -o array")
+    assert np.allclose(np.load("array/centers.npy"), x.mean(axis=0)[[0, 2]])

@@ -193,7 +193,8 @@ std::optional<Index> File::id_column() const {
   const auto named = [&]() -> Index {
     if (const auto id = find_name(all, {"id"}); id && is_id_name(all[*id])) return *id;
     if (index_columns.size() == 1) return index_columns[0];
-    return std::ranges::find_if(all, is_id_name) - all.begin();
+    const auto other = std::ranges::find_if(all, is_id_name);
+    return other == all.end() && !all.empty() && ends_as_id(all[0]) ? 0 : other - all.begin();
   }();
   const bool fits = named < std::ssize(all) && !columns_[named].is_list &&
                     columns_[named].kind != Column::Kind::other;

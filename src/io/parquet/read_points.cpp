@@ -21,7 +21,7 @@ constexpr double open_column_bytes = 3 << 20;
 constexpr double library_bytes = 16 << 20;
 /// A turn reads through some pages, and writes rows that stay in cache.
 constexpr Index rows_per_turn = Index{1} << 18;
-constexpr Index tile_rows = 2048;
+constexpr Index tile_rows = 256;
 constexpr double string_bytes = 64;
 
 /// The only column of lists, or else the numbers.
@@ -32,6 +32,7 @@ ColumnChoice default_choice(const parquet::File& file) {
   for (Index j = 0; j < choice.width; ++j) {
     const Column& column = file.columns()[j];
     if (column.has_numbers() && column.is_list == has_lists && !is_id_name(column.name) &&
+        (column.is_list || !ends_as_id(column.name)) &&
         !std::ranges::contains(file.index_columns, j))
       choice.features.push_back(j);
   }

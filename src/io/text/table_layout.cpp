@@ -6,12 +6,13 @@
 namespace rowflock::io {
 namespace {
 
-/// The last column that is named as IDs are, or else an unnamed first one.
+/// The last column that is named as IDs are, or else a first one that is unnamed or ends so.
 std::optional<Index> find_id_column(const std::vector<std::string>& names, const Roles& types) {
   const auto named = std::ranges::find_last_if(names, is_id_name);
   if (!named.empty()) return named.begin() - names.begin();
-  const bool unnamed_first = !names.empty() && names[0].empty() && types[0] != Role::empty;
-  return unnamed_first ? std::optional<Index>(0) : std::nullopt;
+  const bool is_first =
+      !names.empty() && (names[0].empty() || ends_as_id(names[0])) && types[0] != Role::empty;
+  return is_first ? std::optional<Index>(0) : std::nullopt;
 }
 
 /// Overrules the types that the columns seem to have by the header, and that by the user's choice.
@@ -19,7 +20,8 @@ void choose_roles(const Source& source, TableLayout& layout) {
   const std::vector<std::string>& names = layout.heading.names;
   ColumnChoice by_default{std::ssize(layout.roles), {}, find_id_column(names, layout.roles)};
   for (Index j = 0; j < by_default.width; ++j) {
-    const bool is_id = !names.empty() && (is_id_name(names[j]) || (j == 0 && names[0].empty()));
+    const bool is_id = !names.empty() && (is_id_name(names[j]) || ends_as_id(names[j]) ||
+                                          (j == 0 && names[0].empty()));
     if (is_id && layout.roles[j] != Role::empty) layout.roles[j] = Role::unused;
     if (layout.roles[j] == Role::number) by_default.features.push_back(j);
   }

@@ -13,6 +13,9 @@ CellKind kind_of(std::string_view cell);
 
 /// Whether a column of this name holds IDs.
 bool is_id_name(std::string_view name);
+/// As customer_id and StoreID do. Such a column measures nothing, but it may name other things than
+/// the rows.
+bool ends_as_id(std::string_view name);
 
 /// Whether a line starts as a comment does. It may yet be a header, or a row whose ID starts so.
 bool starts_as_comment(std::string_view line, std::string_view marks = "#");
