@@ -96,6 +96,8 @@ struct PredictOptions {
   Search search = Search::exact;
   Label n_nearest = 0;
   std::optional<Index> memory{};
+  /// If not, the result may lack `costs` and `inertia`, and comes sooner.
+  bool needs_costs = true;
 };
 
 /// Factorizes X ≈ ZᵀC. Collective; `points` holds this rank's rows and may be empty. The result

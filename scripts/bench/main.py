@@ -54,6 +54,7 @@ SUITES: dict[str, Callable[[Callable[[str], bool]], None]] = {
     "traffic": rank_suites.traffic,
     "growth": rank_suites.growth,
     "python": python_suites.python,
+    "python-predict": python_suites.predictions,
     "sizes": size_suites.sizes,
     "headlines": headline_suites.headlines,
 }

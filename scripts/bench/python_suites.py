@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from points import cached, mixture, moons
 from table import Table
 
 Wanted = Callable[[str], bool]
+
+SHAPES = ((16, 10), (128, 50))
 
 
 def fit(package: str, estimator: str, path: str, k: int) -> Job:
@@ -23,6 +26,13 @@ def fit(package: str, estimator: str, path: str, k: int) -> Job:
     return partial(model.fit_predict, x)
 
 
+def predict(package: str, path: str, k: int) -> Job:
+    x = np.load(path)
+    options: dict[str, object] = {"n_jobs": CORES} if package == "rowflock" else {}
+    model = import_module(package).KMeans(k, random_state=0, **options).fit(x[:5000])
+    return partial(model.predict, x)
+
+
 def points_file(n: int, dim: int, k: int) -> Path:
     def write(path: Path) -> None:
         np.save(path, moons(n)[0] if dim == 2 else mixture(n, dim, k, 1.5))
@@ -32,7 +42,7 @@ def points_file(n: int, dim: int, k: int) -> Path:
 
 def python(wanted: Wanted) -> None:
     table = Table("Fit", "Rows × columns, k", "Python", "The program", "scikit-learn")
-    fits = [(n, dim, k) for n in (1000, 100_000, 1_000_000) for dim, k in ((16, 10), (128, 50))]
+    fits = [(n, dim, k) for n in (1000, 100_000, 1_000_000) for dim, k in SHAPES]
     workloads = [("KMeans", "kmeans", *shape) for shape in fits]
     workloads += [("SpectralClustering", "spectral", n, 2, 2) for n in (1000, 100_000, 1_000_000)]
     for estimator, command, n, dim, k in workloads:
@@ -45,3 +55,15 @@ def python(wanted: Wanted) -> None:
             others.append(peer("scikit-learn", fit, "sklearn.cluster", estimator, path, k))
         cells = [f"{r.seconds:.3g} s ({r.seconds / ours.seconds:.2f}×)" for r in others]
         table.row(estimator, f"{n:,} × {dim}, {k}", f"{ours.seconds:.3g} s", *[*cells, ""][:2])
+
+
+def predictions(wanted: Wanted) -> None:
+    table = Table("Rows × columns, k", "rowflock", "scikit-learn")
+    for n, (dim, k) in product((1000, 100_000, 1_000_000), SHAPES):
+        if not wanted(f"predict-{n}"):
+            continue
+        path = points_file(n, dim, k)
+        ours, theirs = (
+            peer(name, predict, name, path, k).seconds for name in ("rowflock", "sklearn.cluster")
+        )
+        table.row(f"{n:,} × {dim}, {k}", f"{ours:.2g} s", f"{theirs:.2g} s ({theirs / ours:.2f}×)")

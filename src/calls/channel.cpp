@@ -111,10 +111,4 @@ void Channel::pull(const Array& remote, Range rows, void* into) const {
     fail("pass arrays between processes, for which the system must allow process_vm_readv");
 }
 
-std::pair<Array, std::byte*> room_like(const Array& array, Index rows) {
-  const auto bytes =
-      std::make_shared<Buffer<std::byte>>(std::max<Index>(1, rows * array.row_bytes()));
-  return {{array.type, rows, array.cols, bytes->data(), bytes}, bytes->data()};
-}
-
 }  // namespace rowflock::calls

@@ -50,7 +50,4 @@ class Channel {
 /// A socket that takes connections, and the name that the system has given it.
 std::pair<Descriptor, std::string> listen_for_channels();
 
-/// An array of this type and width with so many rows, and where to put them.
-std::pair<Array, std::byte*> room_like(const Array& array, Index rows);
-
 }  // namespace rowflock::calls

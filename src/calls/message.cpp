@@ -59,6 +59,30 @@ std::optional<Index> Message::place_among(const std::string& name,
   return word - words.begin();
 }
 
+std::pair<Array, std::byte*> room_like(const Array& array, Index rows) {
+  const auto bytes =
+      std::make_shared<Buffer<std::byte>>(std::max<Index>(1, rows * array.row_bytes()));
+  return {{array.type, rows, array.cols, bytes->data(), bytes}, bytes->data()};
+}
+
+Message joined(std::span<const Message> parts,
+               const std::function<void(std::size_t, const Array&, std::byte*)>& copy) {
+  Message result = parts[0];
+  for (auto& [name, array] : result.arrays) {
+    const std::size_t holders = array.is_spread ? parts.size() : 1;
+    Index rows = 0;
+    for (std::size_t p = 0; p < holders; ++p) rows += parts[p].arrays.at(name).rows;
+    std::byte* next = nullptr;
+    std::tie(array, next) = room_like(array, rows);
+    for (std::size_t p = 0; p < holders; ++p) {
+      const Array& part = parts[p].arrays.at(name);
+      copy(p, part, next);
+      next += part.rows * part.row_bytes();
+    }
+  }
+  return result;
+}
+
 Json describe(const Message& message) {
   Json arrays = Json::object();
   for (const auto& [name, array] : message.arrays)

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "core/check.hpp"
+#include "core/partition.hpp"
 #include "rowflock/points.hpp"
 
 // The library's calls as plain data, which can come from another language or another process.
@@ -52,6 +54,11 @@ struct Array {
   }
 
   Index row_bytes() const { return cols.value_or(1) * (type.at(1) - '0'); }
+
+  Array slice(Range some) const {
+    return {type, some.size(), cols, static_cast<const std::byte*>(data) + some.begin * row_bytes(),
+            owner};
+  }
 
   template <class T>
   bool holds() const {
@@ -103,6 +110,14 @@ struct Message {
   std::optional<Index> place_among(const std::string& name,
                                    const std::vector<std::string>& words) const;
 };
+
+/// An array of this type and width with so many rows, and where to put them.
+std::pair<Array, std::byte*> room_like(const Array& array, Index rows);
+
+/// The whole result, from those for consecutive runs of rows. `copy(part, array, out)` fetches
+/// values.
+Message joined(std::span<const Message> parts,
+               const std::function<void(std::size_t, const Array&, std::byte*)>& copy);
 
 /// A message's arrays by their addresses, which another process can read from.
 Json describe(const Message& message);

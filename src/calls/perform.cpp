@@ -68,7 +68,9 @@ Message with_model(MPI_Comm comm, const Message& request, Use use) {
 Message label_rows(MPI_Comm comm, const Message& request) {
   return with_model(comm, request, [&](DataView rows, const SavedRun& model, Message& result) {
     result.add_spread("labels",
-                      predict(comm, rows, model, {search_of(request, Search::exact)}).labels);
+                      predict(comm, rows, model,
+                              {.search = search_of(request, Search::exact), .needs_costs = false})
+                          .labels);
   });
 }
 

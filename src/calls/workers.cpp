@@ -137,20 +137,9 @@ std::vector<Json> Workers::await_answers(const ProgressListener::Listen& listen)
 Message Workers::collect(const std::vector<Json>& answers) const {
   std::vector<Message> parts;
   for (const Json& answer : answers) parts.push_back(described_by(answer));
-  Message result = parts[0];
-  for (auto& [name, array] : result.arrays) {
-    const std::size_t holders = array.is_spread ? parts.size() : 1;
-    Index rows = 0;
-    for (std::size_t rank = 0; rank < holders; ++rank) rows += parts[rank].arrays.at(name).rows;
-    std::byte* next = nullptr;
-    std::tie(array, next) = room_like(array, rows);
-    for (std::size_t rank = 0; rank < holders; ++rank) {
-      const Array& part = parts[rank].arrays.at(name);
-      channels_[rank].pull(part, {0, part.rows}, next);
-      next += part.rows * part.row_bytes();
-    }
-  }
-  return result;
+  return joined(parts, [&](std::size_t rank, const Array& part, std::byte* out) {
+    channels_[rank].pull(part, {0, part.rows}, out);
+  });
 }
 
 void Workers::fail(std::string_view what) const {

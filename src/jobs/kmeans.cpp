@@ -101,8 +101,8 @@ KMeansChoice run(MPI_Comm caller, DataView points, const KMeansOptions& options,
 KMeansResult label(const Comm& comm, DataView points, Centers centers, Metric metric,
                    const PredictOptions& options, const WorkspacePointer& workspace) {
   if (!points.is_sparse() && options.n_nearest == 0 && !is_large(centers.rows, points.dim())) {
-    KMeansResult result =
-        result_of(comm, label_in_one_pass(comm, points, metric, std::move(centers)));
+    KMeansResult result = result_of(
+        comm, label_in_one_pass(comm, points, metric, std::move(centers), options.needs_costs));
     if (options.search == Search::approximate) result.recall = 1;  // few centres are all searched
     return result;
   }

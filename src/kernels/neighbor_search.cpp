@@ -110,26 +110,35 @@ void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Lo
 NearestOfFew::NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries)
     : points_(points),
       grid_(grid),
-      panel_(GridRows(points, grid)),
+      points_on_grid_(points, grid),
+      panel_(points_on_grid_),
       on_grid_(most_queries, grid),
       all_(iota(most_queries)),
       screening_(most_queries) {}
 
-void NearestOfFew::find(PointsView queries, Label* nearest, double* squares) {
+void NearestOfFew::find(PointsView queries, Label* nearest) {
   on_grid_.put(queries, grid_, 0);
   active().screen_nearest(on_grid_, std::span(all_).first(queries.rows), panel_, {0, panel_.count},
                           screening_);
   std::copy_n(screening_.slot.data(), queries.rows, nearest);
-  active().distances_to_own(queries, points_, nearest, squares);
+  std::vector<Match> unsure;
+  for (Local i = 0; i < queries.rows; ++i) {
+    if (screening_.rest[i] <= screening_.upper[i] || on_grid_.is_clipped(i) ||
+        points_on_grid_.is_clipped(nearest[i]))
+      unsure.push_back({i, nearest[i]});
+  }
+  if (!unsure.empty()) settle(queries, unsure, nearest);
+}
+
+void NearestOfFew::settle(PointsView queries, std::span<const Match> unsure, Label* nearest) const {
+  std::vector<double> best(unsure.size());
+  active().distances(queries, points_, unsure, best.data());
   const float margin = slack(on_grid_.rounding, panel_.rounding);
-  const double step = 1 / grid_.scale;
   std::vector<Local> open;
   std::vector<std::int32_t> limits;
-  for (Local i = 0; i < queries.rows; ++i) {
-    const double rest = screening_.rest[i] * step;
-    if (rest > 0 && rest * rest > squares[i]) continue;
-    open.push_back(i);
-    limits.push_back(half_square_limit(std::sqrt(squares[i]) * grid_.scale, margin));
+  for (std::size_t i = 0; i < unsure.size(); ++i) {
+    open.push_back(unsure[i].row);
+    limits.push_back(half_square_limit(std::sqrt(best[i]) * grid_.scale, margin));
   }
   std::vector<Hit> hits;
   active().screen_within(on_grid_, open, limits.data(), panel_, {0, panel_.count}, nullptr, hits);
@@ -139,8 +148,9 @@ void NearestOfFew::find(PointsView queries, Label* nearest, double* squares) {
   active().distances(queries, points_, matches, exact.data());
   for (std::size_t m = 0; m < matches.size(); ++m) {
     const auto [query, point] = matches[m];
-    if (Neighbor{exact[m], point} < Neighbor{squares[query], nearest[query]})
-      std::tie(squares[query], nearest[query]) = std::pair(exact[m], point);
+    double& square = best[hits[m].match.row];
+    if (Neighbor{exact[m], point} < Neighbor{square, nearest[query]})
+      std::tie(square, nearest[query]) = std::pair(exact[m], point);
   }
 }
 

@@ -100,12 +100,16 @@ class NearestOfFew {
   /// The arguments must outlive it.
   NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries);
 
-  /// Gives each query its nearest point, the lowest of equals, and their squared distance.
-  void find(PointsView queries, Label* nearest, double* squares);
+  /// Gives each query its nearest point, the lowest of equals.
+  void find(PointsView queries, Label* nearest);
 
  private:
+  /// Decides in double where the grid leaves it open.
+  void settle(PointsView queries, std::span<const Match> unsure, Label* nearest) const;
+
   const Matrix<double>& points_;
   const Grid& grid_;
+  GridRows points_on_grid_;
   Panel panel_;
   GridRows on_grid_;
   Buffer<Local> all_;

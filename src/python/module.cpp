@@ -14,6 +14,7 @@
 #include <chrono>
 
 #include "calls/perform.hpp"
+#include "calls/threads.hpp"
 #include "calls/workers.hpp"
 #include "core/progress_text.hpp"
 #include "launch/launcher.hpp"
@@ -135,7 +136,7 @@ class Call {
     // To start MPI under a launcher would be to wait for its other processes.
     const bool may_work_here = mpi_is_started() || !launch::is_launched();
     if (may_work_here && (ranks == 1 || !calls::is_worth_ranks(request_)))
-      return here(MPI_COMM_SELF);
+      return here(MPI_COMM_SELF, ranks);
     if (!workers || !workers->are_ready(ranks)) workers.emplace(worker, ranks, listener(true));
     try {
       return workers->perform(request_, listener(true));
@@ -150,14 +151,15 @@ class Call {
   }
 
  private:
-  Message here(MPI_Comm comm) {
+  Message here(MPI_Comm comm, int threads = 1) {
     start_mpi();
     const OneBlasThread one_thread;
     const ProgressListener listening(comm, listener(false));
     cancel_flag = comm == MPI_COMM_SELF ? &is_cancelled_ : nullptr;
     const std::shared_ptr<void> at_the_end(nullptr,
                                            [](void* /*nothing*/) { cancel_flag = nullptr; });
-    return calls::perform(comm, request_);
+    return threads > 1 ? calls::perform_on_threads(request_, threads)
+                       : calls::perform(comm, request_);
   }
 
   ProgressListener::Listen listener(bool may_give_up) {

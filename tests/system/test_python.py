@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import rowflock
 from scipy import sparse
+from scipy.spatial import distance
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
@@ -52,6 +53,19 @@ def test_kmeans_has_the_programs_bytes(n_jobs: int | None) -> None:
     assert np.array_equal(model.labels_, np.load("run/labels.npy"))
     assert (model.inertia_, model.n_iter_) == (summary["inertia"], summary["iterations"])
     assert model.score(LARGE, sample_weight=weights) == pytest.approx(-model.inertia_)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_threads_label_and_measure_as_one_does(metric: str) -> None:
+    x = np.random.default_rng(8).standard_t(2, (50_001, 13))
+    model = rowflock.KMeans(7, metric=metric).fit(x[:500])
+    distances = distance.cdist(x, model.cluster_centers_, metric)
+    model.set_params(n_jobs=3)
+    assert np.array_equal(model.predict(x), distances.argmin(axis=1))
+    assert np.allclose(model.transform(x), distances)
+    x[40_000, 2] = np.inf
+    with pytest.raises(ValueError, match="row 40000"):
+        model.predict(x)
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
