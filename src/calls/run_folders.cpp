@@ -12,19 +12,17 @@ namespace rowflock::calls {
 namespace {
 
 void write_model(const Comm& comm, SavedRun model, RunFolder& folder, Json& summary) {
-  if (model.scaling)
-    summary[key::standardization] = {{"offsets", model.scaling->offsets},
-                                     {"scales", model.scaling->scales}};
+  if (model.scaling) summary[key::standardization] = summary_of(*model.scaling);
   if (!model.reading.means.empty()) summary[key::means] = model.reading.means;
   const auto write = [&](const std::string& name, const ArrayView& array) {
     write_npy(comm.raw(), folder.add(name), array);
   };
-  if (model.has_landmarks) {
-    model.sparse_landmarks.dim > 0
-        ? write_matrix_market(comm.raw(), folder.add("landmarks.mtx"), model.sparse_landmarks)
-        : write("landmarks.npy", model.centers);
-    return write("landmark_labels.npy", Buffer<Label>(std::from_range, model.clusters));
-  }
+  if (model.has_landmarks)
+    return write_landmarks(comm.raw(),
+                           {.points = std::move(model.centers),
+                            .labels = Buffer<Label>(std::from_range, model.clusters),
+                            .sparse_points = std::move(model.sparse_landmarks)},
+                           folder);
   if (model.scaling) {
     write("standardized_centers.npy", model.centers);
     model.scaling->undo(model.centers);

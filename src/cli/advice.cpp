@@ -1,5 +1,6 @@
 #include "cli/advice.hpp"
 
+#include "core/highest.hpp"
 #include "io/text/words.hpp"
 #include "points/survey.hpp"
 
@@ -16,13 +17,11 @@ constexpr Index fewest_rows = 10;
 
 std::vector<std::string> swamping_columns(std::span<const double> variances,
                                           std::span<const std::string> names) {
-  Buffer<Index> order = iota<Index>(std::ssize(variances));
-  std::erase_if(order, [&](Index j) { return variances[j] == 0; });
-  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return variances[j]; });
+  const Buffer<Index> order = highest(variances, most_wide_columns + 1);
   const double total = std::reduce(variances.begin(), variances.end());
   std::vector<std::string> wide;
   double sum = 0;
-  for (Index place = 0; place < std::min(most_wide_columns, std::ssize(order) - 1); ++place) {
+  for (Index place = 0; place + 1 < std::ssize(order); ++place) {
     wide.push_back(io::excerpt(names[order[place]]));
     sum += variances[order[place]];
     if (sum >= nearly_all * total &&
@@ -30,11 +29,6 @@ std::vector<std::string> swamping_columns(std::span<const double> variances,
       return wide;
   }
   return {};
-}
-
-bool sounds_like_id(const std::string& name) {
-  const std::string lower = io::lower_case(name);
-  return lower.ends_with("_id") || lower.ends_with(" id") || name.ends_with("Id");
 }
 
 }  // namespace
@@ -56,10 +50,9 @@ void advise(const Input& input, bool unscaled, bool are_chosen, Run& run) {
           counts &&
           (i == 0 || (sample(i, j) > sample(i - 1, j) && sample(i, j) == std::floor(sample(i, j))));
     }
-    if (!are_chosen && (counts || sounds_like_id(input.columns[j])))
-      run.note(fmt::format("{} {}, and is used as a feature; see --id-column and --columns",
-                           io::excerpt(input.columns[j]),
-                           counts ? "counts up" : "is named like an ID"));
+    if (!are_chosen && counts)
+      run.note(fmt::format("{} counts up, and is used as a feature; see --id-column and --columns",
+                           io::excerpt(input.columns[j])));
   }
   const std::vector<std::string> wide = swamping_columns(spreads, input.columns);
   if (unscaled && !wide.empty())

@@ -9,6 +9,7 @@
 #include "io/readers.hpp"
 #include "points/blocks.hpp"
 #include "report/summary_keys.hpp"
+#include "report/whole_run.hpp"
 
 namespace rowflock::cli {
 
@@ -76,7 +77,7 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
 void InputOptions::scale(Input& input, Run& run) {
   if (!scaling) scaling = standardization(MPI_COMM_WORLD, input.rows());
   scale_rows(input, *scaling);
-  run[key::standardization] = {{"offsets", scaling->offsets}, {"scales", scaling->scales}};
+  run[key::standardization] = summary_of(*scaling);
   run.watch().lap("standardize");
 }
 
@@ -113,9 +114,10 @@ void InputOptions::declare_table(Options& options) {
   options.choice<bool>(
       "--comments", read.comments, {{"yes", true}, {"no", false}},
       "Whether lines that start with # are comments (default: unless they fit the table)");
-  options.value("--columns", columns, "Features by name or position from 1, as in x,y or 2-5,8");
+  options.value("--columns", columns,
+                "Features by name or position from 1, as in x,y or 2-5,8; ^x leaves x out");
   options.value("--id-column", read.id_column,
-                "The column of IDs, or /DATASET (default: id, index or an unnamed first)");
+                "The column of IDs, or /DATASET (default: id, index, or a first one like user_id)");
   options.choice<Missing>(
       "--missing", read.missing,
       {{"error", Missing::refuse}, {"drop", Missing::drop}, {"mean", Missing::mean}},

@@ -25,7 +25,7 @@ void explain(Run& run, const Input& input, const report::Clustering& clustering,
 
 void plot(Run& run, const Input& input, const report::Clustering& clustering) {
   Scatter& scatter = plot(run, clustering, names_of_columns(input));
-  if (run.has(key::standardization)) scatter.subject.replace(0, 1, "Standardized p");
+  if (run.has(key::standardization)) scatter.subject += ", standardized";
 }
 
 Scatter& plot(Run& run, const report::Clustering& clustering, const report::ColumnNames& names) {

@@ -2,6 +2,7 @@
 #include "cli/graph_input.hpp"
 #include "cli/report.hpp"
 #include "cli/spectrum.hpp"
+#include "report/whole_run.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -57,15 +58,8 @@ class Spectral final : public Command {
           "Vertices in spectral coordinates";
     } else {
       plot(run, input, *of_points);
-      const Landmarks landmarks = choose_landmarks(MPI_COMM_WORLD, input.rows(), result.labels);
-      if (input.rows().is_sparse()) {
-        write_matrix_market(MPI_COMM_WORLD, run.folder().add("landmarks.mtx"),
-                            landmarks.sparse_points);
-      } else {
-        std::visit([&](const auto& rows) { run.write_internal("landmarks", rows); },
-                   landmarks.points);
-      }
-      run.write_internal("landmark_labels", landmarks.labels);
+      write_landmarks(MPI_COMM_WORLD, choose_landmarks(MPI_COMM_WORLD, input.rows(), result.labels),
+                      run.folder());
     }
     run.finish();
   }

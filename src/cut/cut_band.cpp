@@ -10,19 +10,18 @@ constexpr double growth_share = 0.1;
 constexpr double least_growth_share = 0.003;
 
 /// The band's vertices, from the far end of side 0 over the cut to the far end of side 1.
-Buffer<Local> by_depth(const SmallGraph& band, const Sides& sides) {
-  Buffer<Local> reached;
+std::vector<Local> by_depth(const SmallGraph& band, const Sides& sides) {
+  std::vector<Local> reached;
   std::vector<char> is_reached(band.size(), 0);
-  const auto reach = [&](Local v) {
-    if (v >= n_terminals && std::exchange(is_reached[v], 1) == 0) reached.push_back(v);
+  const auto claim = [&](Local v, Local /*from*/) {
+    return v >= n_terminals && std::exchange(is_reached[v], 1) == 0;
   };
   for (Local v = 0; v < band.size(); ++v) {
     band.for_each_edge(v, [&](Local u, double /*weight*/) {
-      if (sides[u] != sides[v]) reach(v);
+      if (sides[u] != sides[v] && claim(v, u)) reached.push_back(v);
     });
   }
-  for (std::size_t i = 0; i < reached.size(); ++i)
-    band.for_each_edge(reached[i], [&](Local u, double /*weight*/) { reach(u); });
+  band.search(reached, claim);
   const auto others =
       std::ranges::stable_partition(reached, [&](Local v) { return sides[v] == 0; });
   std::reverse(reached.begin(), others.begin());
@@ -36,7 +35,7 @@ bool cut_band(const SmallGraph& band, Sides& sides, Limits limits) {
   const double total = band.total_weight();
   const double least_growth =
       (total - band.vertex_weights[0] - band.vertex_weights[1]) * least_growth_share;
-  Buffer<Local> open = by_depth(band, sides);
+  std::vector<Local> open = by_depth(band, sides);
   MaxFlow flow(band);
   const auto lack = [&](Label side) { return total - limits[1 - side] - flow.load(side); };
 

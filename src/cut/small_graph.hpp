@@ -36,6 +36,16 @@ struct SmallGraph {
   void for_each_edge(Local vertex, Visit visit) const {
     for (Index e = offsets[vertex]; e < offsets[vertex + 1]; ++e) visit(targets[e], weights[e]);
   }
+
+  /// Extends `reached` breadth first, by each vertex for which `claim(vertex, from)` holds.
+  template <class Claim>
+  void search(std::vector<Local>& reached, Claim claim) const {
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+      for_each_edge(reached[i], [&](Local u, double /*weight*/) {
+        if (claim(u, reached[i])) reached.push_back(u);
+      });
+    }
+  }
 };
 
 /// In a band around a cut, the first vertices stand for the rest of the two sides.

@@ -30,11 +30,8 @@ std::vector<std::vector<Local>> components_of(const SmallGraph& graph) {
   const auto search_from = [&](Local source) {
     std::vector<Local> reached{source};
     const int visit = ++visits[source];
-    for (std::size_t i = 0; i < reached.size(); ++i) {
-      graph.for_each_edge(reached[i], [&](Local u, double /*weight*/) {
-        if (std::exchange(visits[u], visit) != visit) reached.push_back(u);
-      });
-    }
+    graph.search(reached,
+                 [&](Local u, Local /*from*/) { return std::exchange(visits[u], visit) != visit; });
     return reached;
   };
   std::vector<std::vector<Local>> components;

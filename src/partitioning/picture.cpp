@@ -1,6 +1,7 @@
 #include "partitioning/picture.hpp"
 
 #include "cut/levels.hpp"
+#include "cut/small_graph.hpp"
 
 namespace rowflock::partitioning {
 namespace {
@@ -12,21 +13,22 @@ constexpr Index most_entries = 800'000;
 constexpr Index n_pivots = 12;
 
 /// Each pivot is the vertex farthest from those before. Other components lie just beyond its reach.
-Matrix<double> distances_from_pivots(const Graph& graph) {
-  Matrix<double> distances(graph.rows(), n_pivots, -1.0);
-  std::vector<double> nearest(graph.rows(), static_cast<double>(graph.rows()));
+Matrix<double> distances_from_pivots(Graph graph) {
+  const Index n = graph.rows();
+  const cut::SmallGraph whole{std::move(graph.offsets),
+                              Buffer<Local>(std::from_range, graph.neighbors),
+                              std::move(graph.weights)};
+  Matrix<double> distances(n, n_pivots, -1.0);
+  std::vector<double> nearest(n, static_cast<double>(n));
   for (Index j = 0; j < n_pivots; ++j) {
-    std::vector<Index> reached{std::ranges::max_element(nearest) - nearest.begin()};
+    std::vector reached{static_cast<Local>(std::ranges::max_element(nearest) - nearest.begin())};
     distances(reached[0], j) = 0;
-    for (std::size_t i = 0; i < reached.size(); ++i) {
-      const Index v = reached[i];
-      for (Index e = graph.offsets[v]; e < graph.offsets[v + 1]; ++e) {
-        if (distances(graph.neighbors[e], j) >= 0) continue;
-        distances(graph.neighbors[e], j) = distances(v, j) + 1;
-        reached.push_back(graph.neighbors[e]);
-      }
-    }
-    for (Index v = 0; v < graph.rows(); ++v) {
+    whole.search(reached, [&](Local u, Local from) {
+      const bool is_new = distances(u, j) < 0;
+      if (is_new) distances(u, j) = distances(from, j) + 1;
+      return is_new;
+    });
+    for (Index v = 0; v < n; ++v) {
       if (distances(v, j) < 0) distances(v, j) = distances(reached.back(), j) + 1;
       nearest[v] = std::min(nearest[v], distances(v, j));
     }

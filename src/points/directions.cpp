@@ -14,20 +14,6 @@ bool make_unit(std::span<double> point) {
   return true;
 }
 
-Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares) {
-  const Index first_row = comm.sum_before(std::ssize(squares));
-  comm.agree([&] {
-    if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end()) {
-      refuse(
-          "row {} (counting from 0) is zero, and has no direction for the cosine metric; `missing "
-          "= drop` leaves such rows out",
-          first_row + (zero - squares.begin()));
-    }
-  });
-  for (double& square : squares) square = 1 / std::sqrt(square);
-  return squares;
-}
-
 Buffer<double> unit_factors(const Comm& comm, DataView points) {
   check_shape(comm, points);
   check_values(comm, points);
@@ -42,7 +28,17 @@ Buffer<double> unit_factors(const Comm& comm, DataView points) {
         squares[rows.begin + i] = squared_length(sparse(block), i);
     });
   });
-  return unit_factors(comm, std::move(squares));
+  const Index first_row = comm.sum_before(points.rows());
+  comm.agree([&] {
+    if (const auto found = std::ranges::find(squares, 0.0); found != squares.end()) {
+      refuse(
+          "row {} (counting from 0) is zero, and has no direction for the cosine metric; `missing "
+          "= drop` leaves such rows out",
+          first_row + (found - squares.begin()));
+    }
+  });
+  for (double& square : squares) square = 1 / std::sqrt(square);
+  return squares;
 }
 
 Matrix<double> as_distances(Matrix<double> squares, Metric metric) {

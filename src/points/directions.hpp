@@ -10,9 +10,7 @@ namespace rowflock {
 /// Returns false for a zero, which has no direction. Not collective.
 bool make_unit(std::span<double> point);
 
-/// The factors that give unit length to rows of these squared lengths. Throws InputError for a 0.
-Buffer<double> unit_factors(const Comm& comm, Buffer<double> squares);
-/// The same for the rows themselves, whose values it checks too.
+/// The factors that give the rows unit length. Throws InputError for a zero row or a bad value.
 Buffer<double> unit_factors(const Comm& comm, DataView points);
 
 /// Turns squared distances, which for cosine are those of unit rows, into distances. Not

@@ -3,7 +3,9 @@
 #include <ranges>
 
 #include "comm/sums.hpp"
+#include "core/highest.hpp"
 #include "k_means/assignment/cluster_sums.hpp"
+#include "kernels/neighbor_search.hpp"
 #include "points/blocks.hpp"
 #include "points/directions.hpp"
 #include "points/survey.hpp"
@@ -68,25 +70,16 @@ std::string end_of(const std::string& name, std::size_t most_bytes) {
 /// Finds each listed cluster's rows that are nearest to its centre, and farthest.
 void add_examples(const Comm& comm, const Clustering& clustering, const Names& names,
                   std::vector<Explanation::Cluster>& listed) {
-  struct Example {
-    /// The squared distance for a typical row, and minus that for a distant one.
-    double key = INFINITY;
-    Index row = -1;
-  };
   // Unlisted clusters share a last place, for which no row is good enough.
   std::vector<Index> place_of(clustering.sizes.size(), std::ssize(listed));
   for (Index place = 0; place < std::ssize(listed); ++place) place_of[listed[place].label] = place;
-  std::vector<std::array<Example, n_examples>> lists(2 * listed.size());
+  // A cluster's first list goes by the squared distance, and its second by minus that.
+  std::vector<std::array<kernels::Neighbor, n_examples>> lists(2 * listed.size());
   lists.resize(lists.size() + 2, {{{}, {}, {-INFINITY}}});
-  const auto offer = [](std::array<Example, n_examples>& list, Example example) {
-    if (!(example.key < list.back().key)) return;
-    list.back() = example;
-    std::ranges::stable_sort(list, {}, &Example::key);
-  };
   for (Index i = 0; i < std::ssize(clustering.labels); ++i) {
     const Index place = place_of[clustering.labels[i]];
-    offer(lists[2 * place], {clustering.squares[i], i});
-    offer(lists[2 * place + 1], {-clustering.squares[i], i});
+    kernels::offer(lists[2 * place], {clustering.squares[i], i});
+    kernels::offer(lists[2 * place + 1], {-clustering.squares[i], i});
   }
 
   struct Named {
@@ -97,7 +90,7 @@ void add_examples(const Comm& comm, const Clustering& clustering, const Names& n
   std::vector<Named> own;
   for (Index list = 0; list < 2 * std::ssize(listed); ++list) {
     for (const auto [key, row] : lists[list]) {
-      if (row < 0) continue;
+      if (std::isinf(key)) continue;
       Named& named = own.emplace_back(list, key);
       end_of(names.of_row(row), named.name.size() - 1)
           .copy(named.name.data(), named.name.size() - 1);
@@ -174,16 +167,6 @@ Columns columns_of(const Comm& comm, const Clustering& clustering) {
   return columns;
 }
 
-/// The positions of the highest positive values, up to `count`, the highest first.
-Buffer<Index> highest(std::span<const double> values, Index count) {
-  Buffer<Index> order = iota<Index>(std::ssize(values));
-  std::erase_if(order, [&](Index j) { return !(values[j] > 0); });
-  const auto end = order.begin() + std::min(count, std::ssize(order));
-  std::ranges::partial_sort(order, end, {}, [&](Index j) { return std::pair(-values[j], j); });
-  order.erase(end, order.end());
-  return order;
-}
-
 void add_columns(const Clustering& clustering, const Columns& columns, const Names& names,
                  Explanation& explanation) {
   const Matrix<double>& centers = *clustering.centers;
@@ -233,9 +216,9 @@ Explanation explain(const Comm& comm, const Clustering& given, const Names& name
     const auto data = k_means::Dataset::of(comm, clustering.rows, clustering.metric, {},
                                            k_means::Upfront::nothing,
                                            std::make_shared<Workspace>(0, 0, MakeScratch()));
-    fit = checking_reads(comm, data.workspace(), [&] {
-      return fit_of_labels(data, Buffer<Label>(std::from_range, clustering.labels), k);
-    });
+    comm.agree([&] { fit.labels.assign_range(clustering.labels); });
+    fit = checking_reads(comm, data.workspace(),
+                         [&] { return fit_of_labels(data, std::move(fit.labels), k); });
     clustering.centers = &fit.centers;
     clustering.squares = fit.costs;
   }

@@ -79,6 +79,20 @@ SavedRun model_of(const Comm& comm, const RunFiles& files) {
 
 }  // namespace
 
+nlohmann::json summary_of(const Scaling& scaling) {
+  return {{"offsets", scaling.offsets}, {"scales", scaling.scales}};
+}
+
+void write_landmarks(MPI_Comm comm, const Landmarks& landmarks, RunFolder& folder) {
+  if (landmarks.sparse_points.dim > 0) {
+    write_matrix_market(comm, folder.add("landmarks.mtx"), landmarks.sparse_points);
+  } else {
+    std::visit([&](const auto& rows) { write_npy(comm, folder.add("landmarks.npy"), rows); },
+               landmarks.points);
+  }
+  write_npy(comm, folder.add("landmark_labels.npy"), landmarks.labels);
+}
+
 SavedRun read_model(const Comm& comm, const std::filesystem::path& folder,
                     const std::function<void(const RunFiles&)>& read_more) {
   SavedRun run;

@@ -165,7 +165,9 @@ double mean_variance(const Dataset& data) {
 
 Fit fit_of_labels(const Dataset& data, Buffer<Label> labels, Label k) {
   ClusterSums sums(data, k);
-  sums.apply(joining(labels));
+  Buffer<Move> moves;
+  data.comm().agree([&] { moves = joining(labels); });
+  sums.apply(std::exchange(moves, {}));
   sums.allreduce();
   Fit fit{sums.sharers().writable({k, data.rows().dim(), 0.0}), std::move(labels)};
   sums.update(fit.centers);

@@ -89,14 +89,14 @@ void SparseRows::for_each_of(std::span<const Item> items, Visit visit) const {
 
 SparseRows::SparseRows(const Comm& comm, DataView points, Metric metric, WorkspacePointer workspace)
     : workspace_(std::move(workspace)), points_(points) {
-  range_ = check_values(comm, points);
   if (metric == Metric::cosine) scale_to_unit_length(comm);
+  range_ = check_values(comm, points_);
   survey_ = survey(comm, points_);
   squares_ = distances_to(survey_.grid.origin);
 }
 
 void SparseRows::scale_to_unit_length(const Comm& comm) {
-  Buffer<double> factors = unit_factors(comm, distances_to(std::vector(dim(), 0.0)));
+  Buffer<double> factors = unit_factors(comm, points_);
   comm.agree([&] {
     if (points_.source() == nullptr) {
       SparseView scaled = sparse(points_);
@@ -112,7 +112,6 @@ void SparseRows::scale_to_unit_length(const Comm& comm) {
                       });
     points_ = *source_;
   });
-  range_ = check_values(comm, points_);
 }
 
 SparseRows::SparseRows(SparsePoints points, const SparseRows& parent)
