@@ -60,7 +60,8 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
     run.adopt(name(), input);
     return input;
   }
-  if (!read.like) advise(input, !standardize, !read.columns.empty(), run);
+  if (!read.like)
+    advise(input, !standardize, !read.columns.empty() && !read.columns[0].starts_with('^'), run);
   if (read.transpose) run[key::transposed] = true;
   if (standardize || scaling) naming_file([&] { scale(input, run); });
   if (metric == Metric::cosine && read.missing == Missing::drop) {

@@ -8,6 +8,7 @@
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
 #include "core/rows.hpp"
+#include "io/id_names.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
@@ -62,8 +63,7 @@ class KMeans final : public Command {
     if (init_ == "random") {
       fit_.init = Seeding::random;
     } else if (!seeds_well()) {
-      start = read_points(MPI_COMM_WORLD, init_,
-                          {.decimal = input_.read.decimal, .expected_rows = least});
+      start = read_start(least);
       input_.decimal_serves_other_file = start->is_delimited_text;
       run.watch().lap("read");
     }
@@ -74,6 +74,10 @@ class KMeans final : public Command {
     input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least), !weights_.empty());
     const Input input = input_.load(invocation.options, run, fit_.metric);
     fit_.memory = input_.read.memory;
+    // The user may have made features of columns that a reader leaves out by itself.
+    if (start && !start->columns.empty() && std::ssize(start->columns) < input.rows().dim() &&
+        std::ranges::any_of(input.columns, io::names_no_feature))
+      start = read_start(least, input.columns);
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
@@ -167,6 +171,11 @@ class KMeans final : public Command {
   }
 
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
+
+  Input read_start(Label k, const std::vector<std::string>& columns = {}) const {
+    return read_points(MPI_COMM_WORLD, init_,
+                       {.decimal = input_.read.decimal, .columns = columns, .expected_rows = k});
+  }
 
   /// The starting centres; by name, if their file has all the input's columns.
   static Matrix<double> centers_for(const Input& input, const Input& start, const Comm& comm) {

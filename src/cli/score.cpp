@@ -77,6 +77,10 @@ class Score final : public Command {
     run.show(label, fmt::format("{:.9g}", value));
   }
 
+  static void pass_on_notes(const LabelledRows& file, Run& run) {
+    for (const std::string& text : file.notes) run.note(fmt::format("{}: {}", file.path, text));
+  }
+
   void read_own_labels(Run& run) {
     if (std::optional<RunLabels> saved = read_run_labels(MPI_COMM_WORLD, labels_)) {
       own_ = std::move(saved->rows);
@@ -84,6 +88,7 @@ class Score final : public Command {
     } else {
       own_ = read_labelled_rows(MPI_COMM_WORLD, labels_);
     }
+    pass_on_notes(own_, run);
     if (!matches_ids_) own_.ids = {};
     std::ranges::replace(own_.labels, null_label, Index{unlabelled});
     for (Index row = 0; row < std::ssize(own_.labels); ++row) {
@@ -122,7 +127,7 @@ class Score final : public Command {
     const Index n = run.comm().sum(std::ssize(own_.labels));
     const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
     const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name);
-    for (const std::string& text : file.notes) run.note(fmt::format("{}: {}", truth_, text));
+    pass_on_notes(file, run);
     if (matches_ids_ && file.ids.index() != 0 && own_.ids.index() == 0)
       run.note(
           fmt::format("rows are matched by position, since {} may have IDs but the labels have "

@@ -29,6 +29,8 @@ class Columns {
     for (Index j = 0; j < std::ssize(names); ++j) places_.emplace(lower_case(names[j]), j);
   }
 
+  bool have_names() const { return !names_.empty(); }
+
   std::optional<Index> named(std::string_view name) const {
     std::vector<Index> alike;
     const auto [first, last] = places_.equal_range(lower_case(name));
@@ -77,7 +79,7 @@ class Columns {
 void follow(const Source& source, const Columns& columns, const ColumnChoice& earlier,
             ColumnChoice& choice) {
   const std::vector<std::string> names = columns.names_of(choice.features);
-  if (names.empty() || earlier.names.empty()) {
+  if (!columns.have_names() || earlier.names.empty()) {
     if (earlier.width != choice.width || earlier.features.empty()) return;
     choice.features = earlier.features;
     choice.id = earlier.id;
@@ -106,16 +108,17 @@ void take_listed(const Source& source, const Columns& columns, ColumnChoice& cho
   } else if (features.empty()) {
     features = all_columns(choice.width);
   }
-  std::vector<bool> taken(choice.width, false);
-  for (const Index j : features) taken[j] = true;
+  std::vector<bool> is_listed(choice.width, false);
+  std::vector<bool> is_taken(choice.width, false);
+  for (const Index j : features) is_taken[j] = true;
   for (const std::string_view word : source.options.columns) {
     const bool is_left_out = leaves_out(word);
     const Range places = columns.find("`columns`", word.substr(is_left_out ? 1 : 0));
     if (is_left_out) std::erase_if(features, [&](Index j) { return places.contains(j); });
     for (Index j = places.begin; j < places.end; ++j) {
-      if (taken[j] && !is_left_out) refuse("`columns` lists column {} twice", j + 1);
-      taken[j] = !is_left_out;
-      if (taken[j]) features.push_back(j);
+      if (!is_left_out && is_listed[j]) refuse("`columns` lists column {} twice", j + 1);
+      if (!is_left_out && !is_taken[j]) features.push_back(j);
+      is_listed[j] = is_taken[j] = !is_left_out;
     }
   }
   if (features.empty()) refuse("`columns` leaves out all the features of {}", source.path);

@@ -85,15 +85,14 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
     rows = rows_at(layout.delimiter = no_delimiter);
   const Record& top = rows[0];
   if (top.cells.size() > 1) layout.id_column = 0;
+  const auto marks_ids = [&](std::string_view name) {
+    return is_id_name(name.substr(name.starts_with('#') ? 1 : 0)) || is_same_id(name, id_name);
+  };
   const bool heads_ids = top.cells[0].empty() || ends_as_id(top.cells[0]);
   if (!needs_header && top.kinds.back() == CellKind::number && !heads_ids &&
       !is_id_name(top.cells[0]))
     return layout;
 
-  const auto marks_ids = [&](std::string_view name) {
-    return is_id_name(name.substr(name.starts_with('#') ? 1 : 0)) ||
-           (!id_name.empty() && name == id_name);
-  };
   const auto named_ids = std::ranges::find_if(top.cells, marks_ids);
   const bool recurs = std::any_of(rows.begin() + 1, rows.end(), [&](const Record& row) {
     return row.cells.back() == top.cells.back();
@@ -181,7 +180,8 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
     refuse("{} must have one column of numbers, and has {}", path, column.cols);
   if (file.is_delimited_text || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);
-  LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids), true};
+  LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids),
+                      !io::ends_as_id(file.choice.id_name)};
   std::ranges::transform(column.values, listed.labels.begin(),
                          [](double weight) { return std::bit_cast<Index>(weight); });
   Buffer<double> weights(n_rows);
@@ -202,7 +202,7 @@ LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
   std::vector<std::string> notes;
   if (const Strings files = io::files_in(comm, std::span(&path, 1), notes);
       io::FileKind(files[0]).is_parquet())
-    return io::read_parquet_labels(comm, path, files);
+    return io::read_parquet_labels(comm, path, files, id_name);
   if (kind.is_hdf5() && !kind.dataset.empty()) {
     if (std::optional<LabelledRows> found = io::read_annotation(comm, path))
       return *std::move(found);

@@ -95,7 +95,7 @@ void transpose(const Source& source, Input& input);
 
 /// The column of labels in a Parquet file or among AnnData's annotations, with the rows' IDs.
 LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
-                                 std::span<const std::string> files);
+                                 std::span<const std::string> files, const std::string& id_name);
 std::optional<LabelledRows> read_annotation(const Comm& comm, const std::string& path);
 /// Names are told apart by a hash, far from any integer that a file would use as a label.
 Index label_of_name(const std::string& name);

@@ -62,7 +62,8 @@ SavedRun model_of(const Comm& comm, const RunFiles& files) {
         comm, std::get<SparsePoints>(read_points(comm.raw(), path, {.keep_sparse = true}).data));
   } else {
     run.centers = read_replicated(
-        comm.raw(), path, {.header = true, .decimal = '.', .delimiter = ',', .comments = false});
+        comm.raw(), path,
+        {.header = true, .decimal = '.', .columns = {"1-"}, .delimiter = ',', .comments = false});
   }
   const Index count = run.centers.rows + SparseView(run.sparse_landmarks).rows();
   Buffer<Index> clusters = iota<Index>(count);

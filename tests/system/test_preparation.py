@@ -147,9 +147,29 @@ def test_columns_named_as_ids_are_no_features(name: str, kind: str) -> None:
     assert succeed(f"score run/labels.{kind} --truth truth.csv:/segment")["ari"] == 1
     assert "'age'" in succeed(f"score run/labels.{kind} --truth truth.csv")["notes"][0]
     fail(2, f"score run/labels.{kind} --truth truth.csv:/segmant", "no column", "segment")
-    # A run that was told to use such a column keeps it.
-    succeed(f"kmeans t.{kind} -k 2 --columns humid,store_id -o told")
-    assert succeed(f"predict told t.{kind}")["columns"] == ["humid", "store_id"]
+    truth.rename(columns=str.upper).to_parquet("truth.parquet", index=False)
+    assert succeed(f"score run/labels.{kind} --truth truth.parquet:/SEGMENT")["ari"] == 1
+    pd.DataFrame({"group_id": groups, "w": 1.0}).to_parquet("more.parquet")
+    assert succeed(f"score run/labels.{kind} --truth more.parquet:/group_id")["ari"] == 1
+    succeed(f"kmeans t.{kind} -k 2 --weights more.parquet")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_columns_named_as_ids_can_be_features(kind: str) -> None:
+    rows = np.random.default_rng(4).integers(99, size=(30, 3))
+    table = pd.DataFrame(rows, columns=["user_id", "friend_id", "n"])
+    getattr(table, f"to_{kind}")(f"t.{kind}", index=False)
+    fail(2, f"spectral t.{kind} -k 2", "--as")
+    fit = f"kmeans t.{kind} -k 2 --columns user_id,n"
+    inertia = succeed(f"{fit} -o run")["inertia"]
+    assert succeed(f"predict run t.{kind}")["inertia"] == inertia
+    assert succeed(f"{fit} --init run/centers.{kind} --max-iter 0")["inertia"] == inertia
+    getattr(table.iloc[:, :2], f"to_{kind}")(f"ids.{kind}", index=False)
+    inertia = succeed(f"kmeans ids.{kind} -k 2 --columns 1- -o ids")["inertia"]
+    assert succeed(f"predict ids ids.{kind}")["inertia"] == inertia
+    table.loc[3, "user_id"] = None
+    getattr(table, f"to_{kind}")(f"gap.{kind}", index=False)
+    assert succeed(f"kmeans gap.{kind} -k 2")["columns"] == ["n"]
 
 
 def test_columns_can_be_left_out() -> None:

@@ -106,7 +106,7 @@ bool could_be_edge_table(const std::vector<std::string>& names, const Roles& typ
   const bool pairs_of_names = types.size() == 3 && types[0] == Role::text && types[1] == Role::text;
   const std::optional<Ends> ends = find_ends(names);
   // u and v are as often the parts of a wind, and V1 and V2 any columns from R.
-  return pairs_of_names ||
+  return pairs_of_names || looks_like_pairs(names) ||
          (ends && types[ends->source] == types[ends->target] && names[ends->source].size() > 2);
 }
 

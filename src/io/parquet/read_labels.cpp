@@ -13,11 +13,15 @@ namespace {
 using parquet::Cursor;
 
 /// The column that `path` names, or else the one called label, or else the only one.
-LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows) {
+LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows,
+                         const std::string& id_name) {
   const FileKind kind(path);
   const Strings names = file.names();
-  const std::optional<Index> id = file.id_column();
+  const auto as_in_run =
+      std::ranges::find_if(names, [&](const auto& name) { return is_same_id(name, id_name); });
   const std::string wanted = kind.dataset.substr(kind.dataset.starts_with('/') ? 1 : 0);
+  Index id = as_in_run != names.end() ? as_in_run - names.begin() : file.id_column().value_or(-1);
+  if (id >= 0 && (names[id] == wanted || names.size() == 1)) id = -1;
   const auto label = find_name(names, {"label"});
   std::vector<Index> fitting;
   for (Index j = 0; j < std::ssize(names); ++j) {
@@ -29,7 +33,10 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
            wanted.empty() ? "label" : wanted,
            fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
            kind.file);
-  LabelledRows found{path, {}, id ? Cursor(file, *id).read_ids(rows) : RowIds()};
+  LabelledRows found{path,
+                     {},
+                     id >= 0 ? Cursor(file, id).read_ids(rows) : RowIds(),
+                     id >= 0 && (as_in_run != names.end() || !ends_as_id(names[id]))};
   std::vector<Index> nulls;
   RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
     nulls.push_back(row - rows.begin);
@@ -50,15 +57,18 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
 }  // namespace
 
 LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
-                                 std::span<const std::string> files) {
+                                 std::span<const std::string> files, const std::string& id_name) {
   // Each rank reads a run of all the rows.
   std::vector<Index> counts(files.size(), 0);
   std::vector<Index> id_kinds(files.size(), 0);
+  bool are_named = false;
   comm.agree([&] {
     for (Index i = comm.rank(); i < std::ssize(files); i += comm.size()) {
       const parquet::File file(FileKind(files[i]).file);
       counts[i] = file.rows();
-      id_kinds[i] = static_cast<Index>(read_labels(files[i], file, {}).ids.index());
+      const LabelledRows none = read_labels(files[i], file, {}, id_name);
+      id_kinds[i] = static_cast<Index>(none.ids.index());
+      are_named = are_named || none.ids_are_named;
     }
   });
   comm.allreduce(counts);
@@ -69,7 +79,7 @@ LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
   if (std::ranges::min(id_kinds) == std::ranges::max(id_kinds) && id_kinds[0] > 0) {
     found.ids = std::cmp_equal(id_kinds[0], RowIds(Strings()).index()) ? RowIds(Strings())
                                                                        : RowIds(Buffer<Index>());
-    found.ids_are_named = true;
+    found.ids_are_named = comm.any(are_named);
   }
   comm.agree([&] {
     for (int i = 0; i < std::ssize(files); ++i) {
@@ -77,7 +87,7 @@ LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
       if (rows.size() <= 0) continue;
       const Index first = layout.of(i).begin;
       const LabelledRows part = read_labels(files[i], parquet::File(FileKind(files[i]).file),
-                                            {rows.begin - first, rows.end - first});
+                                            {rows.begin - first, rows.end - first}, id_name);
       found.labels.append_range(part.labels);
       if (auto* texts = std::get_if<Strings>(&found.ids))
         texts->append_range(std::get<Strings>(part.ids));

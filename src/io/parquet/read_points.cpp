@@ -5,6 +5,7 @@
 #include "comm/strings.hpp"
 #include "io/arrays/array.hpp"
 #include "io/column_choice.hpp"
+#include "io/id_names.hpp"
 #include "io/parquet/cursor.hpp"
 #include "io/text/words.hpp"
 #include "kernels/grid.hpp"
@@ -31,8 +32,8 @@ ColumnChoice default_choice(const parquet::File& file) {
       file.columns(), [](const Column& c) { return c.is_list && c.has_numbers(); });
   for (Index j = 0; j < choice.width; ++j) {
     const Column& column = file.columns()[j];
-    if (column.has_numbers() && column.is_list == has_lists && !is_id_name(column.name) &&
-        (column.is_list || !ends_as_id(column.name)) &&
+    if (column.has_numbers() && column.is_list == has_lists &&
+        !(has_lists ? is_id_name : names_no_feature)(column.name) &&
         !std::ranges::contains(file.index_columns, j))
       choice.features.push_back(j);
   }
@@ -52,6 +53,9 @@ std::vector<Index> choose(const Source& source, const parquet::File& file, Colum
   const auto is_list = [&](Index j) { return file.columns()[j].is_list; };
   const ColumnChoice usual = default_choice(file);
   ReadOptions options = source.options;
+  if (!options.as && options.columns.empty() && options.id_column.empty() &&
+      looks_like_pairs(names) && std::ranges::none_of(usual.features, is_list))
+    refuse_as_unclear(source.path, "an edge list");
   if (const std::string named = FileKind(source.path).dataset;
       options.columns.empty() && !named.empty())
     options.columns = {named.substr(named.starts_with('/') ? 1 : 0)};

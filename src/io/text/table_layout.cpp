@@ -20,12 +20,14 @@ void choose_roles(const Source& source, TableLayout& layout) {
   const std::vector<std::string>& names = layout.heading.names;
   ColumnChoice by_default{std::ssize(layout.roles), {}, find_id_column(names, layout.roles)};
   for (Index j = 0; j < by_default.width; ++j) {
-    const bool is_id = !names.empty() && (is_id_name(names[j]) || ends_as_id(names[j]) ||
-                                          (j == 0 && names[0].empty()));
+    const bool is_id =
+        !names.empty() && (names_no_feature(names[j]) || (j == 0 && names[0].empty()));
     if (is_id && layout.roles[j] != Role::empty) layout.roles[j] = Role::unused;
     if (layout.roles[j] == Role::number) by_default.features.push_back(j);
   }
-  if (by_default.features.empty() && source.options.columns.empty())
+  const bool follows_names =
+      source.options.like && !source.options.like->names.empty() && !names.empty();
+  if (by_default.features.empty() && source.options.columns.empty() && !follows_names)
     refuse("{} has no numbers besides its IDs", source.path);
   layout.choice = choose_columns(source, names, by_default);
   // Unless the features were named, a column that starts empty may still turn out to be one.

@@ -1,7 +1,5 @@
 #include "io/text/table_sample.hpp"
 
-#include <cctype>
-
 #include "io/text/words.hpp"
 
 namespace rowflock::io {
@@ -22,17 +20,6 @@ CellKind kind_of(std::string_view cell) {
   if (is_number(cell)) return CellKind::number;
   return is_one_of(cell, {"", "na", "n/a", "#n/a", "null", "none", "?", "-"}) ? CellKind::missing
                                                                               : CellKind::word;
-}
-
-bool is_id_name(std::string_view name) {
-  return is_one_of(name, {"id", "index", "unnamed: 0"});
-}
-
-bool ends_as_id(std::string_view name) {
-  if (name.size() < 3 || !is_one_of(name.substr(name.size() - 2), {"id"})) return false;
-  const auto before = static_cast<unsigned char>(name[name.size() - 3]);
-  return std::string_view("_ .-").contains(static_cast<char>(before)) ||
-         (std::islower(before) != 0 && name[name.size() - 2] == 'I');
 }
 
 bool starts_as_comment(std::string_view line, std::string_view marks) {

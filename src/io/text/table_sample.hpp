@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/id_names.hpp"
 #include "io/text/text_file.hpp"
 
 // The first records of a table, from which its layout is judged.
@@ -10,12 +11,6 @@ enum class CellKind { missing, number, word };
 
 /// `missing` is an empty cell, or a mark such as NA.
 CellKind kind_of(std::string_view cell);
-
-/// Whether a column of this name holds IDs.
-bool is_id_name(std::string_view name);
-/// As customer_id and StoreID do. Such a column measures nothing, but it may name other things than
-/// the rows.
-bool ends_as_id(std::string_view name);
 
 /// Whether a line starts as a comment does. It may yet be a header, or a row whose ID starts so.
 bool starts_as_comment(std::string_view line, std::string_view marks = "#");

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+// What the names of a table's columns say about IDs.
+
+namespace rowflock::io {
+
+/// Such a column holds the rows' IDs, wherever it stands.
+bool is_id_name(std::string_view name);
+
+/// As customer_id and StoreID do. Such a column may name other things than the rows, so it is taken
+/// for their IDs only if it comes first.
+bool ends_as_id(std::string_view name);
+
+/// Neither kind of column measures anything.
+inline bool names_no_feature(std::string_view name) {
+  return is_id_name(name) || ends_as_id(name);
+}
+
+/// Whether a column has the name of the one that a run took its IDs from. `id_name` may be empty.
+bool is_same_id(std::string_view name, std::string_view id_name);
+
+/// As user_id,friend_id,count does.
+bool looks_like_pairs(std::span<const std::string> names);
+
+}  // namespace rowflock::io
