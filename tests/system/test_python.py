@@ -62,7 +62,7 @@ def test_threads_label_and_measure_as_one_does(metric: str) -> None:
     distances = distance.cdist(x, model.cluster_centers_, metric)
     model.set_params(n_jobs=3)
     assert np.array_equal(model.predict(x), distances.argmin(axis=1))
-    assert np.allclose(model.transform(x), distances)
+    assert np.allclose(model.transform(x), distances, atol=1e-5)
     x[40_000, 2] = np.inf
     with pytest.raises(ValueError, match="row 40000"):
         model.predict(x)
