@@ -175,7 +175,8 @@ class Score final : public Command {
     Buffer<Label> colours(labels.size());
     std::ranges::transform(labels, colours.begin(),
                            [](Index label) { return static_cast<Label>(label & 1023); });
-    plot(run, input, {input.rows(), colours, count_by_label(run.comm(), colours, 1024)});
+    plot(run, input,
+         {input.rows(), colours, count_by_label(run.comm(), colours, 1024), for_points_.metric});
   }
 
   void against_graph(Run& run) const {

@@ -6,6 +6,7 @@
 #include "graph/assemble.hpp"
 #include "graph/breadth_first.hpp"
 #include "graph/cut_measures.hpp"
+#include "graph/label_pairs.hpp"
 
 namespace rowflock::cut {
 namespace {

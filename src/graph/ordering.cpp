@@ -12,6 +12,7 @@
 #include "graph/breadth_first.hpp"
 #include "graph/coarsen.hpp"
 #include "graph/cut_measures.hpp"
+#include "graph/label_pairs.hpp"
 
 namespace rowflock {
 namespace {

@@ -21,8 +21,4 @@ bool is_same_id(std::string_view name, std::string_view id_name) {
   return !id_name.empty() && lower_case(name) == lower_case(id_name);
 }
 
-bool looks_like_pairs(std::span<const std::string> names) {
-  return (names.size() == 2 || names.size() == 3) && ends_as_id(names[0]) && ends_as_id(names[1]);
-}
-
 }  // namespace rowflock::io

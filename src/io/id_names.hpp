@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
 #include <string_view>
 
 // What the names of a table's columns say about IDs.
@@ -22,8 +20,5 @@ inline bool names_no_feature(std::string_view name) {
 
 /// Whether a column has the name of the one that a run took its IDs from. `id_name` may be empty.
 bool is_same_id(std::string_view name, std::string_view id_name);
-
-/// As user_id,friend_id,count does.
-bool looks_like_pairs(std::span<const std::string> names);
 
 }  // namespace rowflock::io

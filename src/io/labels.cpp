@@ -85,15 +85,17 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
     rows = rows_at(layout.delimiter = no_delimiter);
   const Record& top = rows[0];
   if (top.cells.size() > 1) layout.id_column = 0;
-  const auto marks_ids = [&](std::string_view name) {
-    return is_id_name(name.substr(name.starts_with('#') ? 1 : 0)) || is_same_id(name, id_name);
-  };
   const bool heads_ids = top.cells[0].empty() || ends_as_id(top.cells[0]);
   if (!needs_header && top.kinds.back() == CellKind::number && !heads_ids &&
       !is_id_name(top.cells[0]))
     return layout;
 
-  const auto named_ids = std::ranges::find_if(top.cells, marks_ids);
+  auto named_ids = std::ranges::find_if(
+      top.cells, [&](std::string_view name) { return is_same_id(name, id_name); });
+  if (named_ids == top.cells.end())
+    named_ids = std::ranges::find_if(top.cells, [](std::string_view name) {
+      return is_id_name(name.substr(name.starts_with('#') ? 1 : 0));
+    });
   const bool recurs = std::any_of(rows.begin() + 1, rows.end(), [&](const Record& row) {
     return row.cells.back() == top.cells.back();
   });
@@ -178,10 +180,14 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
   // The cells of a grid, such as their areas, are flattened as the points' are.
   if (column.cols != 1 && !(file.may_be_masked && comm.sum(std::ssize(column.values)) == total))
     refuse("{} must have one column of numbers, and has {}", path, column.cols);
-  if (file.is_delimited_text || file.ids.index() == 0 || ids.index() == 0)
+  // The row numbers that pandas writes into text are no IDs.
+  const std::string& id_name = file.choice.id_name;
+  const bool counts_rows =
+      file.is_delimited_text && !io::is_one_of(id_name, {"id"}) && !io::ends_as_id(id_name);
+  if (counts_rows || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);
   LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids),
-                      !io::ends_as_id(file.choice.id_name)};
+                      !file.is_delimited_text && !io::ends_as_id(id_name)};
   std::ranges::transform(column.values, listed.labels.begin(),
                          [](double weight) { return std::bit_cast<Index>(weight); });
   Buffer<double> weights(n_rows);

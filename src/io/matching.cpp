@@ -50,8 +50,8 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
   const Strings wanted = as_strings(ids);
   Strings listed = as_strings(file.ids);
   const Partition layout = comm.partition(n_rows);
-  if (comm.sum(std::ssize(listed)) == layout.total() &&
-      !comm.any(repartition(comm, listed, layout) != wanted))
+  const bool has_as_many = comm.sum(std::ssize(listed)) == layout.total();
+  if (has_as_many && !comm.any(repartition(comm, listed, layout) != wanted))
     return {by_position(), true};
 
   const Buffer<Entry> entries = look_up(comm, std::move(listed), file.labels, wanted);
@@ -61,6 +61,10 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
   const bool is_key = any_has([](Index rows) { return rows == 1; }) &&
                       !any_has([](Index rows) { return rows > 1; });
   if (!file.ids_are_named && !is_key) return {by_position()};
+  // IDs that repeat on one side only, among as many rows, name different things.
+  if (is_key && has_as_many &&
+      comm.sum(std::ssize(order_keys(comm, wanted).sorted)) < layout.total())
+    return {by_position()};
   MatchedLabels matched{Buffer<Index>(n_rows), true};
   comm.agree([&] {
     for (Index i = 0; i < n_rows; ++i) {

@@ -25,7 +25,7 @@ template <class State, class Options, class Start>
 auto run_on_graph(MPI_Comm caller, Graph graph, const Options& options, Start start) {
   Driver driver(caller, options.checkpoints);
   const Comm& comm = driver.comm();
-  if (requires { options.eigen; })
+  if constexpr (requires { options.eigen; })
     check_graph_size(caller, comm.sum(graph.rows()), comm.sum(std::ssize(graph.neighbors)));
   Checkpointer* const checkpointer = driver.checkpointer();
   const bool is_moved_from_search = checkpointer != nullptr && checkpointer->search &&

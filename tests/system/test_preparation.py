@@ -159,7 +159,6 @@ def test_columns_named_as_ids_can_be_features(kind: str) -> None:
     rows = np.random.default_rng(4).integers(99, size=(30, 3))
     table = pd.DataFrame(rows, columns=["user_id", "friend_id", "n"])
     getattr(table, f"to_{kind}")(f"t.{kind}", index=False)
-    fail(2, f"spectral t.{kind} -k 2", "--as")
     fit = f"kmeans t.{kind} -k 2 --columns user_id,n"
     inertia = succeed(f"{fit} -o run")["inertia"]
     assert succeed(f"predict run t.{kind}")["inertia"] == inertia
@@ -170,6 +169,40 @@ def test_columns_named_as_ids_can_be_features(kind: str) -> None:
     table.loc[3, "user_id"] = None
     getattr(table, f"to_{kind}")(f"gap.{kind}", index=False)
     assert succeed(f"kmeans gap.{kind} -k 2")["columns"] == ["n"]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_rows_are_joined_only_by_ids_that_name_them(kind: str) -> None:
+    def save(name: str, table: pd.DataFrame) -> str:
+        getattr(table, f"to_{kind}")(f"{name}.{kind}", index=False)
+        return f"{name}.{kind}"
+
+    rng = np.random.default_rng(5)
+    groups, weights = rng.integers(2, size=60), rng.random(60)
+    table = pd.DataFrame({"user_id": rng.permutation(60), "x": groups * 9 + rng.random(60)})
+    facts = pd.DataFrame({"user_id": table["user_id"], "w": weights})
+    np.save("w.npy", weights)
+    fit = f"kmeans {save('t', table)} -k 2 --weights"
+    assert (
+        succeed(f"{fit} {save('w', facts[::-1])} -o run")["inertia"]
+        == succeed(f"{fit} w.npy")["inertia"]
+    )
+    truth = facts.assign(w=groups)[::-1].reset_index(drop=True).reset_index()
+    assert succeed(f"score run/labels.{kind} --truth {save('truth', truth)}:/w")["ari"] == 1
+
+    stores = table.assign(user_id=table["user_id"] % 7)
+    succeed(f"kmeans {save('stores', stores)} -k 2 -o stores")
+    by_row = pd.DataFrame({"id": range(60), "label": groups})
+    assert succeed(f"score stores/labels.{kind} --truth {save('rows', by_row)}")["ari"] == 1
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.parametrize("names", ["user_id,friend_id,deal_id", "user_id,friend,deal_id"])
+def test_pairs_of_ids_may_be_edges(kind: str, names: str) -> None:
+    ring = pd.DataFrame([(i, (i + 1) % 20, i) for i in range(20)], columns=names.split(","))
+    getattr(ring, f"to_{kind}")(f"ring.{kind}")
+    fail(2, f"bisect ring.{kind}", "--as")
+    assert succeed(f"bisect ring.{kind} --as edges")["cut_weight"] == 2
 
 
 def test_columns_can_be_left_out() -> None:

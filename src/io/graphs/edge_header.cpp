@@ -86,69 +86,6 @@ std::size_t first_edge(Rows rows, char delimiter, const ReadOptions& options) {
 
 }  // namespace
 
-std::optional<std::size_t> find_name(const ColumnNames& names,
-                                     std::initializer_list<std::string_view> words) {
-  for (const std::string_view word : words) {
-    for (std::size_t j = 0; j < names.size(); ++j) {
-      std::string plain = lower_case(names[j]);
-      std::erase_if(plain, [](char c) {
-        return std::string_view(" _-.:#%").find(c) != std::string_view::npos;
-      });
-      if (plain == word) return j;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Ends> find_ends(const ColumnNames& names) {
-  const auto source =
-      find_name(names, {"source", "src", "from", "sourceid", "sourcenode", "fromnodeid", "fromnode",
-                        "fromid", "startid", "node1", "vertex1", "id1", "origin", "u", "v1"});
-  const auto target = find_name(
-      names, {"target", "dst", "dest", "destination", "to", "targetid", "targetnode", "tonodeid",
-              "tonode", "toid", "endid", "node2", "vertex2", "id2", "v", "v2"});
-  return source && target ? std::optional(Ends{*source, *target}) : std::nullopt;
-}
-
-std::optional<std::size_t> find_weight(const Source& source, const ColumnNames& names, Ends ends,
-                                       const std::function<bool(std::size_t)>& holds_numbers) {
-  if (const auto named = find_name(names, {"weight", "weights", "edgeweight"})) return named;
-  std::optional<std::size_t> found;
-  for (std::size_t j = 0; j < names.size(); ++j) {
-    const bool is_other_fact = (j == 0 && names[0].empty()) || is_id_name(names[j]) ||
-                               find_name({names[j]}, {"key", "edgeid", "type", "label", "time",
-                                                      "timestamp", "timeset", "date", "year"});
-    if (!holds_numbers(j) || j == ends.source || j == ends.target || is_other_fact) continue;
-    if (found) refuse_edge_columns(source, names, "which of its numbers are the weights");
-    found = j;
-  }
-  return found;
-}
-
-std::optional<std::string> note_on_edge_columns(const ColumnNames& names, Ends ends,
-                                                std::optional<std::size_t> weight) {
-  ColumnNames unused;
-  for (std::size_t j = 0; j < names.size(); ++j) {
-    if (j != ends.source && j != ends.target && j != weight)
-      unused.push_back(names[j].empty() ? fmt::format("column {}", j + 1) : excerpt(names[j]));
-  }
-  if (unused.empty() && find_ends(names)) return std::nullopt;
-  return fmt::format("edges run from {} to {}, {}{}{}; see `columns`", excerpt(names[ends.source]),
-                     excerpt(names[ends.target]),
-                     weight ? "weighted by " + excerpt(names[*weight]) : "unweighted",
-                     unused.empty() ? "" : "; not using ", fmt::join(unused, ", "));
-}
-
-void refuse_edge_columns(const Source& source, const ColumnNames& names, std::string_view unsaid) {
-  refuse("{} does not say {}; name the source, the target and any weight with `columns`, from {}",
-         source.path, unsaid, fmt::join(names, ", "));
-}
-
-bool starts_with_row_numbers(const ColumnNames& names) {
-  return names.size() > 2 &&
-         (names[0].empty() || is_id_name(names[0]) || find_name({names[0]}, {"edgeid"}));
-}
-
 bool has_vertex_names(Rows edges, Ends ends) {
   Index named = 0;
   Index counted = 0;

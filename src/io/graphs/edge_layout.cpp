@@ -2,34 +2,16 @@
 
 #include <fmt/ranges.h>
 
-#include "io/column_choice.hpp"
 #include "io/text/delimiter.hpp"
 #include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
 
-void take_chosen_columns(const Source& source, const ColumnNames& names, std::size_t width,
-                         EdgeLayout& layout) {
-  const auto chosen = choose_columns(source, names, {static_cast<Index>(width)}).features;
-  if (chosen.size() < 2 || chosen.size() > 3)
-    refuse("for an edge list, `columns` takes the source, the target and perhaps the weight");
-  layout.ends = {static_cast<std::size_t>(chosen[0]), static_cast<std::size_t>(chosen[1])};
-  layout.weight = chosen.size() == 3 ? std::optional<std::size_t>(chosen[2]) : std::nullopt;
-}
-
-void take_named_columns(const Source& source, const ColumnNames& names, const Records& edges,
-                        EdgeLayout& layout) {
-  const std::size_t first = starts_with_row_numbers(names) ? 1 : 0;
-  const std::optional<Ends> ends = find_ends(names);
-  if (names.size() < 2 || (!ends && find_name(names, {"weight"}).value_or(first + 2) <= first + 1))
-    refuse_edge_columns(source, names, "which columns hold the vertices");
-  layout.ends = ends.value_or(Ends{first, first + 1});
-  const Roles types = column_types(edges, names.size());
-  layout.weight = find_weight(source, names, layout.ends,
-                              [&](std::size_t j) { return types[j] == Role::number; });
-  if (auto note = note_on_edge_columns(names, layout.ends, layout.weight))
-    layout.notes.push_back(*std::move(note));
+void take_columns(EdgeColumns columns, EdgeLayout& layout) {
+  layout.ends = columns.ends;
+  layout.weight = columns.weight;
+  if (columns.note) layout.notes.push_back(*std::move(columns.note));
 }
 
 /// Words above words may be a header or an edge, unless a weight tells.
@@ -62,9 +44,12 @@ EdgeLayout lay_out(const Source& source, const TextFile& file, const TableSample
   if (!names.empty()) names.resize(width);
   if (!names.empty() || !options.columns.empty()) layout.width = width;
   if (!options.columns.empty()) {
-    take_chosen_columns(source, names, width, layout);
+    take_columns(chosen_edge_columns(source, names, width), layout);
   } else if (!names.empty()) {
-    take_named_columns(source, names, rows, layout);
+    const Roles types = column_types(rows, width);
+    take_columns(
+        named_edge_columns(source, names, [&](std::size_t j) { return types[j] == Role::number; }),
+        layout);
   }
   layout.has_vertex_names = options.vertex_names || has_vertex_names(rows, layout.ends);
   if (layout.has_vertex_names && !options.header)
@@ -102,11 +87,20 @@ std::string_view without_attributes(std::string_view line) {
   return line;
 }
 
-bool could_be_edge_table(const std::vector<std::string>& names, const Roles& types) {
+bool could_be_edge_table(const ColumnNames& names, const Roles& types, const Records& rows) {
   const bool pairs_of_names = types.size() == 3 && types[0] == Role::text && types[1] == Role::text;
   const std::optional<Ends> ends = find_ends(names);
+  const auto holds_integers = [&](std::size_t j) {
+    return j < types.size() && types[j] == Role::number &&
+           std::ranges::none_of(
+               rows,
+               [&](const Record& row) {
+                 return j < row.cells.size() && row.kinds[j] == CellKind::number &&
+                        !to_integer(row.cells[j]);
+               });
+  };
   // u and v are as often the parts of a wind, and V1 and V2 any columns from R.
-  return pairs_of_names || looks_like_pairs(names) ||
+  return pairs_of_names || looks_like_pairs(names, holds_integers) ||
          (ends && types[ends->source] == types[ends->target] && names[ends->source].size() > 2);
 }
 

@@ -31,6 +31,6 @@ EdgeLayout find_edge_layout(const Source& source, const TextFile& file);
 std::string_view without_attributes(std::string_view line);
 
 /// Whether a table with these columns is as likely to be edges as points. `names` may be empty.
-bool could_be_edge_table(const std::vector<std::string>& names, const Roles& types);
+bool could_be_edge_table(const ColumnNames& names, const Roles& types, const Records& rows);
 
 }  // namespace rowflock::io

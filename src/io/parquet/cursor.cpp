@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "io/id_names.hpp"
 #include "io/parquet/batches.hpp"
 #include "io/text/words.hpp"
 
@@ -151,7 +152,7 @@ RowIds Cursor::read_ids(Range rows, const std::function<void(Index)>& on_null) t
   const bool as_text =
       column().kind == text || column().kind == real || column().id_type == IdType::uint64;
   std::vector<std::string> texts(as_text ? rows.size() : 0);
-  Buffer<Index> numbers(as_text ? 0 : rows.size(), 0);
+  Buffer<Index> numbers(as_text ? 0 : rows.size(), -1);
   for (Index row = rows.begin; row < rows.end; row_ = ++row) {
     seek(row);
     if (batches_->definitions[level_++] != batches_->defined) {
@@ -168,6 +169,10 @@ RowIds Cursor::read_ids(Range rows, const std::function<void(Index)>& on_null) t
   return as_text ? RowIds(std::move(texts)) : RowIds(std::move(numbers));
 } catch (const std::exception&) {
   file_.refuse_as_damaged();
+}
+
+RowIds Cursor::read_row_ids(Range rows) {
+  return ends_as_id(column().name) ? read_ids(rows, [](Index /*row*/) {}) : read_ids(rows);
 }
 
 }  // namespace rowflock::io::parquet

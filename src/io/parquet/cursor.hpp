@@ -23,8 +23,11 @@ class Cursor {
   /// NaN, or without `allows_nulls` is an error.
   void read_numbers(Range rows, Element element, bool allows_nulls, std::byte* out, Index stride);
   /// Integers and times as numbers, where an Index holds them, and all else as text. Nulls are an
-  /// error, unless there is `on_null`, which is told the row.
+  /// error, unless there is `on_null`, which is told the row. It then has −1 or no text.
   RowIds read_ids(Range rows, const std::function<void(Index)>& on_null = {});
+
+  /// The same for the rows' own IDs. A column that is only guessed to hold them may have nulls.
+  RowIds read_row_ids(Range rows);
 
   /// Frees the pages.
   void rest();

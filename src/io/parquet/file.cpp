@@ -124,7 +124,7 @@ File::File(const std::string& path) : path_(path) {
       if (counts.back() < 0 || counts.back() > Index{1} << 40)
         throw pq::ParquetException("a row group has an impossible size");
       for (int j = 0; j < facts.num_columns(); ++j) {
-        if (j > 0 && (columns_[j].kind == Kind::real || size_of(columns_[j].element) > 2)) continue;
+        if (columns_[j].kind == Kind::real || size_of(columns_[j].element) > 2) continue;
         const auto statistics = group->ColumnChunk(j)->statistics();
         columns_[j].may_have_nulls |=
             !statistics || !statistics->HasNullCount() || statistics->null_count() > 0;
@@ -194,7 +194,7 @@ std::optional<Index> File::id_column() const {
     if (const auto id = find_name(all, {"id"}); id && is_id_name(all[*id])) return *id;
     if (index_columns.size() == 1) return index_columns[0];
     const auto other = std::ranges::find_if(all, is_id_name);
-    const bool is_first = !all.empty() && ends_as_id(all[0]) && !columns_[0].may_have_nulls;
+    const bool is_first = !all.empty() && ends_as_id(all[0]);
     return other == all.end() && is_first ? 0 : other - all.begin();
   }();
   const bool fits = named < std::ssize(all) && !columns_[named].is_list &&

@@ -4,8 +4,7 @@
 
 #include "comm/strings.hpp"
 #include "graph/assemble.hpp"
-#include "io/column_choice.hpp"
-#include "io/graphs/edge_header.hpp"
+#include "io/graphs/edge_columns.hpp"
 #include "io/parquet/cursor.hpp"
 #include "io/text/words.hpp"
 
@@ -15,26 +14,13 @@ namespace {
 using parquet::Column;
 using parquet::Cursor;
 
-/// The columns of the source, the target and perhaps the weight.
-std::vector<Index> edge_columns(const Source& source, const parquet::File& file) {
+EdgeColumns edge_columns(const Source& source, const parquet::File& file) {
   const Strings names = file.names();
-  if (!source.options.columns.empty()) {
-    const ColumnChoice choice = choose_columns(source, names, {std::ssize(names)});
-    if (choice.features.size() != 2 && choice.features.size() != 3)
-      refuse("`columns` of an edge list are its source, its target and perhaps its weight");
-    return choice.features;
-  }
-  const std::optional<Ends> ends = find_ends(names);
-  if (!ends)
-    refuse("{} has no columns source and target; name two or three with `columns`", file.path());
-  std::vector<Index> columns{static_cast<Index>(ends->source), static_cast<Index>(ends->target)};
-  const auto holds_numbers = [&](std::size_t j) {
+  if (!source.options.columns.empty()) return chosen_edge_columns(source, names, names.size());
+  return named_edge_columns(source, names, [&](std::size_t j) {
     return file.columns()[j].has_numbers() && !file.columns()[j].is_list &&
            !std::ranges::contains(file.index_columns, static_cast<Index>(j));
-  };
-  if (const auto weight = find_weight(source, names, *ends, holds_numbers))
-    columns.push_back(static_cast<Index>(*weight));
-  return columns;
+  });
 }
 
 struct ListedEdges {
@@ -47,18 +33,17 @@ struct ListedEdges {
 };
 
 void add_edges(const Source& source, const parquet::File& file, ListedEdges& listed) {
-  const std::vector<Index> columns = edge_columns(source, file);
+  const auto [ends, weight_column, note] = edge_columns(source, file);
+  const auto from = static_cast<Index>(ends.source);
+  const auto to = static_cast<Index>(ends.target);
   const Range mine = even_share(file.rows(), source.comm.rank(), source.comm.size());
-  if (source.options.columns.empty())
-    listed.note = note_on_edge_columns(
-        file.names(), {static_cast<std::size_t>(columns[0]), static_cast<std::size_t>(columns[1])},
-        columns.size() > 2 ? std::optional<std::size_t>(columns[2]) : std::nullopt);
+  listed.note = note;
   const Index first = std::ssize(listed.edges);
   listed.edges.resize(first + mine.size(), {0, 0, 1});
-  listed.id_type = file.columns()[columns[0]].id_type == file.columns()[columns[1]].id_type
-                       ? file.columns()[columns[0]].id_type
+  listed.id_type = file.columns()[from].id_type == file.columns()[to].id_type
+                       ? file.columns()[from].id_type
                        : IdType::usual;
-  for (const auto& [column, end] : {std::pair(columns[0], &Edge::from), {columns[1], &Edge::to}}) {
+  for (const auto& [column, end] : {std::pair(from, &Edge::from), {to, &Edge::to}}) {
     RowIds ids = Cursor(file, column).read_ids(mine);
     auto* const texts = std::get_if<Strings>(&ids);
     const bool as_names = texts != nullptr || source.options.vertex_names;
@@ -76,10 +61,11 @@ void add_edges(const Source& source, const parquet::File& file, ListedEdges& lis
     }
   }
   if (source.options.vertex_names) listed.id_type = IdType::text;
-  if (columns.size() < 3 || mine.size() == 0) return;
-  if (const Column& weights = file.columns()[columns[2]]; !weights.has_numbers() || weights.is_list)
+  if (!weight_column || mine.size() == 0) return;
+  if (const Column& weights = file.columns()[*weight_column];
+      !weights.has_numbers() || weights.is_list)
     refuse("{}: the column {} holds no weights", file.path(), excerpt(weights.name));
-  Cursor(file, columns[2])
+  Cursor(file, static_cast<Index>(*weight_column))
       .read_numbers(mine, Element::float64, true,
                     reinterpret_cast<std::byte*>(&listed.edges[first].weight), sizeof(Edge));
   for (Index i = 0; i < mine.size(); ++i) {

@@ -35,7 +35,7 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
            kind.file);
   LabelledRows found{path,
                      {},
-                     id >= 0 ? Cursor(file, id).read_ids(rows) : RowIds(),
+                     id >= 0 ? Cursor(file, id).read_row_ids(rows) : RowIds(),
                      id >= 0 && (as_in_run != names.end() || !ends_as_id(names[id]))};
   std::vector<Index> nulls;
   RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {

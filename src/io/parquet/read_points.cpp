@@ -5,6 +5,7 @@
 #include "comm/strings.hpp"
 #include "io/arrays/array.hpp"
 #include "io/column_choice.hpp"
+#include "io/graphs/edge_columns.hpp"
 #include "io/id_names.hpp"
 #include "io/parquet/cursor.hpp"
 #include "io/text/words.hpp"
@@ -46,6 +47,14 @@ Strings names_at(const parquet::File& file, std::span<const Index> places) {
   return names;
 }
 
+bool could_be_edges(const parquet::File& file) {
+  Strings names = file.names();
+  // pandas puts its index last.
+  names.resize(names.size() - std::min(names.size(), file.index_columns.size()));
+  return looks_like_pairs(
+      names, [&](std::size_t j) { return file.columns()[j].kind == Column::Kind::integer; });
+}
+
 /// Returns the features, which `choice` lists only if they are not the usual ones.
 std::vector<Index> choose(const Source& source, const parquet::File& file, ColumnChoice& choice) {
   const Strings names = file.names();
@@ -54,7 +63,7 @@ std::vector<Index> choose(const Source& source, const parquet::File& file, Colum
   const ColumnChoice usual = default_choice(file);
   ReadOptions options = source.options;
   if (!options.as && options.columns.empty() && options.id_column.empty() &&
-      looks_like_pairs(names) && std::ranges::none_of(usual.features, is_list))
+      std::ranges::none_of(usual.features, is_list) && could_be_edges(file))
     refuse_as_unclear(source.path, "an edge list");
   if (const std::string named = FileKind(source.path).dataset;
       options.columns.empty() && !named.empty())
@@ -158,7 +167,7 @@ void read_points(const Source& source, const parquet::File& file, std::span<cons
 
 void read_row_ids(const parquet::File& file, Range mine, Input& input) {
   if (const std::optional<Index> id = input.choice.id) {
-    input.ids = Cursor(file, *id).read_ids(mine);
+    input.ids = Cursor(file, *id).read_row_ids(mine);
     input.id_type = file.columns()[*id].id_type;
   } else if (file.index_range == std::array<Index, 2>{0, 1}) {
     input.first_position = mine.begin;

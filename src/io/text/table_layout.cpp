@@ -101,7 +101,7 @@ TableLayout lay_out(const Source& source, const TextFile& file, const TableSampl
   const std::optional<Heading> heading = find_heading(file, records, delimiter, types, options);
   if (!heading) return without_rows(source, file, sample);
   if (!options.as && options.columns.empty() && options.id_column.empty() &&
-      could_be_edge_table(heading->names, types))
+      could_be_edge_table(heading->names, types, records))
     refuse_as_unclear(source.path, "an edge list");
 
   TableLayout layout{delimiter, types, *heading, {}, {}, mean_bytes(records, heading->body)};
