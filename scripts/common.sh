@@ -62,7 +62,7 @@ allow_any_launch() {
 
 # Switches to a build folder of its own, with Clang's sanitizers.
 use_sanitizers() {
-  need_programs clang++-22:clang-22 /usr/share/doc/libclang-rt-22-dev:libclang-rt-22-dev
+  need_programs clang++-22:clang-22 llvm-symbolizer-22:llvm-22 /usr/share/doc/libclang-rt-22-dev:libclang-rt-22-dev
   build=$build/sanitized
   export ROWFLOCK_BUILD_DIR=$build CC=clang-22 CXX=clang++-22 CMAKE_BUILD_TYPE=Sanitize
   # Open MPI does not free all that it allocates.

@@ -117,7 +117,7 @@ template <class T>
 Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   Matrix<T> result(matrix.rows, columns.size());
   for (Index i = 0; i < matrix.rows; ++i)
-    std::copy_n(&matrix(i, columns.begin), result.cols, &result(i, 0));
+    std::ranges::copy(matrix.row(i).subspan(columns.begin, result.cols), result.row(i).begin());
   return result;
 }
 

@@ -158,7 +158,8 @@ class Annealer {
       return;
     double elsewhere = 0;
     graph_.for_each_edge(v, [&](Local u, double weight) {
-      elsewhere += weight * static_cast<int>((labels_[u] != from) & (labels_[u] != to));
+      elsewhere +=
+          weight * (static_cast<int>(labels_[u] != from) & static_cast<int>(labels_[u] != to));
     });
     const auto third = static_cast<float>(elsewhere * scales_[slot]);
     const float loss = barriers_[slot] + third;

@@ -62,12 +62,12 @@ void mirror_upper_half(Matrix<double>& matrix) {
 
 }  // namespace
 
-Subspace::Subspace(const Problem& problem, Index width, Index strip_columns, Iterate& state)
+Subspace::Subspace(const Problem& problem, Index width, Index columns_at_once, Iterate& state)
     : problem_(problem),
       graph_(problem.graph()),
       state_(state),
       width_(width),
-      strip_columns_(strip_columns) {
+      strip_columns_(columns_at_once) {
   const Matrix<double> given = std::exchange(state.vectors, {});
   append(given);
   if (state.steps > 0) return;

@@ -16,8 +16,8 @@ class Subspace {
                                           Strip& directions)>;
 
   /// Takes the vectors of `state`. Before the first step, they may be any that are a good start.
-  /// Products and the preconditioner take `strip_columns` of them at a time.
-  Subspace(const Problem& problem, Index width, Index strip_columns, Iterate& state);
+  /// Products and the preconditioner take `columns_at_once` of them at a time.
+  Subspace(const Problem& problem, Index width, Index columns_at_once, Iterate& state);
 
   Index width() const { return width_; }
   double operator()(Index vertex, Index column) const { return basis_(vertex, column); }

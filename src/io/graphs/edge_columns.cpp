@@ -87,7 +87,7 @@ bool looks_like_pairs(const ColumnNames& names,
 }
 
 EdgeColumns chosen_edge_columns(const Source& source, const ColumnNames& names, std::size_t width) {
-  const auto chosen = choose_columns(source, names, {static_cast<Index>(width)}).features;
+  const auto chosen = choose_columns(source, names, static_cast<Index>(width)).features;
   if (chosen.size() < 2 || chosen.size() > 3)
     refuse("for an edge list, `columns` takes the source, the target and perhaps the weight");
   return {{static_cast<std::size_t>(chosen[0]), static_cast<std::size_t>(chosen[1])},

@@ -39,7 +39,7 @@ constexpr Index visited_divisor = 8;
 constexpr Index few_cells = 24;
 /// What is suspect, and the wide reach, lie this many times beyond what this share of the sample,
 /// and all of it, needs.
-constexpr double margin = 2;
+constexpr double safety_factor = 2;
 constexpr double usual_share = 0.95;
 /// Rounding may put the last wanted centres behind so many others.
 constexpr Index spare_places = 2;
@@ -251,8 +251,8 @@ CenterSearch::Cells CenterSearch::make_cells(Index count, double recall) const {
           std::move(cell_of),
           shared_panel(comm, shared_on_grid(comm, grouped.centers, *grid_), iota(n_cells)),
           std::max(1.0, quantile(comm, needed, recall)),
-          margin * std::max(least_square, quantile(comm, nearest_squares, usual_share)),
-          margin * std::max(1.0, quantile(comm, needed, 1))};
+          safety_factor * std::max(least_square, quantile(comm, nearest_squares, usual_share)),
+          safety_factor * std::max(1.0, quantile(comm, needed, 1))};
 }
 
 void CenterSearch::for_each_block(Index count, Guesses guesses,
