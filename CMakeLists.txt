@@ -37,6 +37,8 @@ endif()
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # The checks keep some `omp simd` loops from being vectorized, and Boost.Test uses __COUNTER__.
+  add_compile_options(-Wno-pass-failed -Wno-c2y-extensions)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

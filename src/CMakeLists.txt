@@ -67,6 +67,4 @@ if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   file(GLOB_RECURSE parsers io/*.cpp storage/*.cpp graph/assemble.cpp graph/symmetry.cpp)
   set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link
     SKIP_PRECOMPILE_HEADERS ON)
-  # The checks keep some `omp simd` loops from being vectorized.
-  target_compile_options(rowflock PRIVATE -Wno-pass-failed)
 endif()

@@ -8,7 +8,7 @@
 namespace rowflock::io {
 namespace {
 
-void take_columns(EdgeColumns columns, EdgeLayout& layout) {
+void adopt_columns(EdgeColumns columns, EdgeLayout& layout) {
   layout.ends = columns.ends;
   layout.weight = columns.weight;
   if (columns.note) layout.notes.push_back(*std::move(columns.note));
@@ -44,10 +44,10 @@ EdgeLayout lay_out(const Source& source, const TextFile& file, const TableSample
   if (!names.empty()) names.resize(width);
   if (!names.empty() || !options.columns.empty()) layout.width = width;
   if (!options.columns.empty()) {
-    take_columns(chosen_edge_columns(source, names, width), layout);
+    adopt_columns(chosen_edge_columns(source, names, width), layout);
   } else if (!names.empty()) {
     const Roles types = column_types(rows, width);
-    take_columns(
+    adopt_columns(
         named_edge_columns(source, names, [&](std::size_t j) { return types[j] == Role::number; }),
         layout);
   }
