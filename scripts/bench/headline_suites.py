@@ -45,7 +45,9 @@ class Headline:
 
 
 HEADLINES = [
-    Headline("k-means, default fit", "scikit-learn or oneDAL", "No worse inertia", "fit"),
+    Headline(
+        "k-means, default fit", "scikit-learn or oneDAL", "Equal or less inertia, to 0.01%", "fit"
+    ),
     Headline("k-means, 30 iterations", "scikit-learn, oneDAL or FAISS", "The same", "iterations"),
     Headline("k-means, thousands of centres", "QGKMeans", "Less inertia", "large-k"),
     Headline(
