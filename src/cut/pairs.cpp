@@ -5,7 +5,6 @@
 #include "cut/pieces.hpp"
 #include "graph/assemble.hpp"
 #include "graph/breadth_first.hpp"
-#include "graph/cut_measures.hpp"
 #include "graph/label_pairs.hpp"
 
 namespace rowflock::cut {

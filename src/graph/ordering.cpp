@@ -11,7 +11,6 @@
 #include "graph/assemble.hpp"
 #include "graph/breadth_first.hpp"
 #include "graph/coarsen.hpp"
-#include "graph/cut_measures.hpp"
 #include "graph/label_pairs.hpp"
 
 namespace rowflock {

@@ -32,8 +32,7 @@ struct Column {
   IdType id_type = IdType::usual;
   /// A decimal is stored as an integer, times this.
   double divisor = 1;
-  /// Of narrow integers, which have no NaN: false if the file's statistics
-  /// rule nulls out.
+  /// Of narrow integers, which have no NaN: false if the file's statistics rule nulls out.
   bool may_have_nulls = false;
 
   bool has_numbers() const { return kind == Kind::real || kind == Kind::integer; }
