@@ -16,6 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Doubles = hn::ScalableTag<double>;
 using DoubleVec = hn::Vec<Doubles>;
 constexpr Index double_lanes = hn::MaxLanes(Doubles());
+constexpr Index strands = 8;
 
 HWY_INLINE DoubleVec load_doubles(const double* from) {
   return hn::LoadU(Doubles(), from);
@@ -28,7 +29,6 @@ HWY_INLINE DoubleVec load_doubles(const float* from) {
 /// Sums in eight interleaved strands, however wide the vectors are, and then the columns left.
 template <class A, class B>
 HWY_INLINE double squared_distance(const A* a, const B* b, Index dim) {
-  constexpr Index strands = 8;
   constexpr Index vectors = strands / double_lanes;
   double total = 0;
   Index j = 0;
@@ -98,54 +98,68 @@ inline void distances(PointsView points, PointsView others, std::span<const Matc
       points.data, others.data);
 }
 
-/// squared_distance() for `Rows` rows, with a centre in each lane and its strands in separate
-/// vectors. `centers` is one block of them.
+/// Sums for `Rows` rows and a block of centres, with a centre in each lane.
+template <Index Rows>
+struct Tile {
+  static constexpr Index vectors = table_block / double_lanes;
+  DoubleVec sums[Rows * vectors];
+
+  HWY_INLINE Tile() {
+#pragma GCC unroll 8
+    for (DoubleVec& sum : sums) sum = hn::Zero(Doubles());
+  }
+
+  HWY_INLINE void add_column(const double* x, const double* centers, Index dim, Index j) {
+#pragma GCC unroll 8
+    for (Index i = 0; i < Rows * vectors; ++i) {
+      const DoubleVec difference =
+          hn::Sub(hn::Load(Doubles(), centers + j * table_block + i % vectors * double_lanes),
+                  hn::Set(Doubles(), x[i / vectors * dim + j]));
+      sums[i] = hn::Add(sums[i], hn::Mul(difference, difference));
+    }
+  }
+};
+
+/// Every `Step`th of squared_distance()'s strands from `first` on, added in its order. They take
+/// turns, so that the registers hold a tile and each load serves several terms.
+template <Index Rows, Index Step>
+HWY_INLINE Tile<Rows> sum_strands(const double* x, const double* centers, Index dim, Index first) {
+  Tile<Rows> tile;
+  if constexpr (Step == strands) {
+    for (Index j = 0; j + strands <= dim; j += strands) tile.add_column(x, centers, dim, j + first);
+  } else {
+    tile = sum_strands<Rows, 2 * Step>(x, centers, dim, first);
+    const Tile<Rows> other = sum_strands<Rows, 2 * Step>(x, centers, dim, first + Step);
+#pragma GCC unroll 8
+    for (Index i = 0; i < std::ssize(tile.sums); ++i)
+      tile.sums[i] = hn::Add(tile.sums[i], other.sums[i]);
+  }
+  return tile;
+}
+
+/// squared_distance() for `Rows` rows and a block of centres.
 template <Index Rows>
 HWY_INLINE void squared_distances(const double* x, const double* centers, Index dim, double* out,
                                   Index stride) {
-  const Doubles dd;
-  const auto add_term = [&](DoubleVec& sum, Index r, Index j) HWY_ATTR {
-    const DoubleVec difference =
-        hn::Sub(hn::Load(dd, centers + j * table_block), hn::Set(dd, x[r * dim + j]));
-    sum = hn::Add(sum, hn::Mul(difference, difference));
-  };
-  DoubleVec totals[Rows];
-  for (DoubleVec& total : totals) total = hn::Zero(dd);
-  Index j = 0;
-  if (dim >= 8) {
-    DoubleVec sums[Rows][8];
-#pragma GCC unroll 24
-    for (Index i = 0; i < 8 * Rows; ++i) sums[i / 8][i % 8] = hn::Zero(dd);
-    for (; j + 8 <= dim; j += 8) {
-#pragma GCC unroll 24
-      for (Index i = 0; i < 8 * Rows; ++i)
-        add_term(sums[i % Rows][i / Rows], i % Rows, j + i / Rows);
-    }
-#pragma GCC unroll 3
-    for (Index r = 0; r < Rows; ++r) {
-      const DoubleVec* s = sums[r];
-      totals[r] = hn::Add(hn::Add(hn::Add(s[0], s[4]), hn::Add(s[2], s[6])),
-                          hn::Add(hn::Add(s[1], s[5]), hn::Add(s[3], s[7])));
-    }
-  }
-  for (; j < dim; ++j) {
-#pragma GCC unroll 3
-    for (Index r = 0; r < Rows; ++r) add_term(totals[r], r, j);
-  }
-  for (Index r = 0; r < Rows; ++r) hn::StoreU(totals[r], dd, out + r * stride);
+  Tile<Rows> tile = dim >= strands ? sum_strands<Rows, 1>(x, centers, dim, 0) : Tile<Rows>();
+  for (Index j = dim - dim % strands; j < dim; ++j) tile.add_column(x, centers, dim, j);
+#pragma GCC unroll 8
+  for (Index i = 0; i < std::ssize(tile.sums); ++i)
+    hn::StoreU(tile.sums[i], Doubles(),
+               out + i / tile.vectors * stride + i % tile.vectors * double_lanes);
 }
 
 inline void distance_table(const Matrix<double>& rows, const Matrix<double>& blocks,
                            double* squares) {
-  constexpr Index at_once = double_lanes == 8 ? 3 : 1;  // as many as the registers hold
+  constexpr Index at_once = double_lanes;  // which makes eight vectors of sums
   const Index width = blocks.rows * table_block;
-  for (Index c = 0; c < width; c += double_lanes) {
-    const double* centers = &blocks(c / table_block, c % table_block);
+  for (Index b = 0; b < blocks.rows; ++b) {
+    double* out = squares + b * table_block;
     Index i = 0;
     for (; i + at_once <= rows.rows; i += at_once)
-      squared_distances<at_once>(&rows(i, 0), centers, rows.cols, squares + i * width + c, width);
+      squared_distances<at_once>(&rows(i, 0), &blocks(b, 0), rows.cols, out + i * width, width);
     for (; i < rows.rows; ++i)
-      squared_distances<1>(&rows(i, 0), centers, rows.cols, squares + i * width + c, width);
+      squared_distances<1>(&rows(i, 0), &blocks(b, 0), rows.cols, out + i * width, width);
   }
 }
 
