@@ -74,7 +74,10 @@ def speed(wanted: Wanted) -> None:
 
     path = points("fashion")
     words = ["kmeans", path, "-k", 64, "--metric", "cosine"]
-    row("cosine, fashion, k = 64", words, ("FAISS spherical", peers.spherical, path, 64))
+    other = ("FAISS spherical", peers.spherical, path, 64)
+    row("cosine, fashion, k = 64", words, other)
+    brief = ["--no-refine", "--max-iter", 10]
+    row("cosine, fashion, k = 64, 10 iterations alone", [*words, *brief], other)
 
     if wanted("sparse"):
         matrix, text, start = documents()

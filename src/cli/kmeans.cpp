@@ -164,9 +164,8 @@ class KMeans final : public Command {
   void refuse_weights_among_features(const Input& input) const {
     for (const std::string& column : input.columns) {
       if (weights_ == input_.paths[0] + ":/" + column || weights_ == input_.paths[0] + ':' + column)
-        refuse(
-            "{} holds the weights, and would be a feature too; choose the features with --columns",
-            weights_);
+        refuse("{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
+               weights_, column);
     }
   }
 

@@ -154,7 +154,11 @@ FileKind::FileKind(const std::string& path) : file(path) {
   };
   for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
     extension = extension_of(path.substr(0, colon));
-    if (!is_hdf5() && !is_netcdf() && !is_one_of(extension, {".parquet", ".parq", ".pq"})) continue;
+    const bool names_column =
+        is_one_of(extension, {".csv", ".tsv", ".txt"}) && path[colon + 1] == '/';
+    if (!names_column && !is_hdf5() && !is_netcdf() &&
+        !is_one_of(extension, {".parquet", ".parq", ".pq"}))
+      continue;
     file = path.substr(0, colon);
     dataset = path.substr(colon + 1);
     return;

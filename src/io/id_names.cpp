@@ -1,13 +1,37 @@
 #include "io/id_names.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "io/text/words.hpp"
 
 namespace rowflock::io {
 
+namespace {
+
+/// The plainest comes first. pandas gives the last to a column that had no name.
+constexpr std::array<std::string_view, 3> id_names{"id", "index", "unnamed: 0"};
+
+}  // namespace
+
 bool is_id_name(std::string_view name) {
-  return is_one_of(name, {"id", "index", "unnamed: 0"});
+  return std::ranges::any_of(id_names, [&](std::string_view id) { return is_one_of(name, {id}); });
+}
+
+std::optional<Index> find_id_name(std::span<const std::string> names) {
+  for (const std::string_view id : id_names) {
+    const auto place =
+        std::ranges::find_if(names, [&](std::string_view name) { return is_one_of(name, {id}); });
+    if (place != names.end()) return place - names.begin();
+  }
+  return {};
+}
+
+std::optional<Index> find_id_column(std::span<const std::string> names) {
+  const bool is_first = !names.empty() && (names[0].empty() || ends_as_id(names[0]));
+  return find_id_name(names).or_else(
+      [&] { return is_first ? std::optional<Index>(0) : std::nullopt; });
 }
 
 bool ends_as_id(std::string_view name) {

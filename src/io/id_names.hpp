@@ -1,6 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+
+#include "rowflock/buffer.hpp"
 
 // What the names of a table's columns say about IDs.
 
@@ -17,6 +22,12 @@ bool ends_as_id(std::string_view name);
 inline bool names_no_feature(std::string_view name) {
   return is_id_name(name) || ends_as_id(name);
 }
+
+/// The place of the column that is most plainly named as IDs are.
+std::optional<Index> find_id_name(std::span<const std::string> names);
+
+/// That, or else a first column that has no name or ends as IDs do.
+std::optional<Index> find_id_column(std::span<const std::string> names);
 
 /// Whether a column has the name of the one that a run took its IDs from. `id_name` may be empty.
 bool is_same_id(std::string_view name, std::string_view id_name);

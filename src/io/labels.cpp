@@ -92,10 +92,11 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
 
   auto named_ids = std::ranges::find_if(
       top.cells, [&](std::string_view name) { return is_same_id(name, id_name); });
-  if (named_ids == top.cells.end())
-    named_ids = std::ranges::find_if(top.cells, [](std::string_view name) {
-      return is_id_name(name.substr(name.starts_with('#') ? 1 : 0));
-    });
+  std::vector<std::string> unmarked = top.texts();
+  if (unmarked[0].starts_with('#')) unmarked[0].erase(0, 1);
+  if (const std::optional<Index> place = find_id_name(unmarked);
+      place && named_ids == top.cells.end())
+    named_ids = top.cells.begin() + *place;
   const bool recurs = std::any_of(rows.begin() + 1, rows.end(), [&](const Record& row) {
     return row.cells.back() == top.cells.back();
   });
@@ -199,11 +200,6 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
 LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
                                 std::optional<Index> expected_rows, const std::string& id_name) {
   const Comm comm(caller);
-  if (const std::size_t mark = path.find(":/"); mark != std::string::npos) {
-    if (const std::string file = path.substr(0, mark);
-        io::is_one_of(io::FileKind(file).extension, {".csv", ".tsv", ".txt"}))
-      return io::read_label_text(comm, file, path.substr(mark + 2), expected_rows, id_name);
-  }
   const io::FileKind kind(path);
   std::vector<std::string> notes;
   if (const Strings files = io::files_in(comm, std::span(&path, 1), notes);
@@ -214,7 +210,7 @@ LabelledRows read_labelled_rows(MPI_Comm caller, const std::string& path,
       return *std::move(found);
   }
   if (kind.is_array()) return {path, io::read_label_array(comm, path)};
-  return io::read_label_text(comm, path, "", expected_rows, id_name);
+  return io::read_label_text(comm, kind.file, kind.column(), expected_rows, id_name);
 }
 
 Buffer<Index> read_labels(MPI_Comm caller, const std::string& path, std::optional<Index> n_rows) {

@@ -157,6 +157,16 @@ Input read_transposing(const Source& source, Input (*read)(const Source&)) {
   return input;
 }
 
+/// For TABLE:/NAME.
+Input read_column(const Source& source) {
+  const FileKind kind(source.path);
+  ReadOptions options = source.options;
+  options.transpose = false;
+  if (options.columns.empty()) options.columns = {kind.column()};
+  return read_file({source.comm, kind.file, options, source.watch, source.memory, source.whole,
+                    source.is_shard});
+}
+
 /// MATLAB also saves plain text as .mat, and before version 7.3 a format of its own.
 bool is_matlab_text(const Source& source, const FileKind& kind) {
   if (kind.extension != ".mat") return false;
@@ -185,8 +195,9 @@ Input read_file(const Source& source) {
   if (extension == ".npy") return read_npy(source);
   if (kind.is_vectors()) return read_vectors(source);
   if (kind.is_netcdf()) return read_netcdf(source);
-  if (kind.is_parquet()) return read_transposing(source, read_parquet);
   if (kind.is_hdf5() && !is_text) return read_hdf5(source);
+  if (!kind.dataset.empty()) return read_transposing(source, read_column);
+  if (kind.is_parquet()) return read_transposing(source, read_parquet);
   if (extension == ".mtx") return read_matrix_market(source);
   if (extension == ".graph" || extension == ".petsc") {
     if (as == Content::points) refuse("{} holds a graph, and this needs points", source.path);

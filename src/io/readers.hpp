@@ -41,11 +41,12 @@ struct Source {
 struct FileKind {
   /// In lower case, and without ".gz".
   std::string extension;
-  /// The path without the ":/dataset" that may follow the name of an HDF5 or NetCDF file.
+  /// The path without the ":/dataset" that may follow it, and names an array or a table's column.
   std::string file;
   std::string dataset;
 
   explicit FileKind(const std::string& path);
+  std::string column() const { return dataset.substr(dataset.starts_with('/') ? 1 : 0); }
   bool is_hdf5() const;
   bool is_netcdf() const;
   bool is_parquet() const;

@@ -155,6 +155,27 @@ def test_columns_named_as_ids_are_no_features(name: str, kind: str) -> None:
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_weights_may_be_a_column_of_the_points_table(kind: str) -> None:
+    rng = np.random.default_rng(5)
+    table = pd.DataFrame(
+        {"id": rng.permutation(30), "index": 7, "x": rng.random(30), "w": rng.random(30)}
+    )
+    getattr(table, f"to_{kind}")(f"t.{kind}", index=False)
+    fit = f"kmeans t.{kind} -k 1 --weights t.{kind}:/w"
+    fail(2, fit, "--columns ^w")
+    spread = table.w * (table.x - np.average(table.x, weights=table.w)) ** 2
+    assert succeed(f"{fit} --columns ^w -o run")["inertia"] == pytest.approx(spread.sum())
+    assert getattr(pd, f"read_{kind}")(f"run/labels.{kind}")["id"].tolist() == table["id"].tolist()
+
+
+def test_only_guessed_ids_may_be_null() -> None:
+    ids = pd.array([4, None, 6], dtype="Int64")
+    pd.DataFrame({"user_id": ids, "x": [0.5, 1.5, 9.5]}).to_parquet("t.parquet")
+    assert succeed("kmeans t.parquet -k 2")["columns"] == ["x"]
+    fail(2, "kmeans t.parquet -k 2 --id-column user_id", "user_id", "null")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
 def test_columns_named_as_ids_can_be_features(kind: str) -> None:
     rows = np.random.default_rng(4).integers(99, size=(30, 3))
     table = pd.DataFrame(rows, columns=["user_id", "friend_id", "n"])

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "io/id_names.hpp"
 #include "io/parquet/batches.hpp"
 #include "io/text/words.hpp"
 
@@ -171,8 +170,8 @@ RowIds Cursor::read_ids(Range rows, const std::function<void(Index)>& on_null) t
   file_.refuse_as_damaged();
 }
 
-RowIds Cursor::read_row_ids(Range rows) {
-  return ends_as_id(column().name) ? read_ids(rows, [](Index /*row*/) {}) : read_ids(rows);
+RowIds Cursor::read_row_ids(Range rows, bool allows_nulls) {
+  return allows_nulls ? read_ids(rows, [](Index /*row*/) {}) : read_ids(rows);
 }
 
 }  // namespace rowflock::io::parquet

@@ -26,8 +26,8 @@ class Cursor {
   /// error, unless there is `on_null`, which is told the row. It then has −1 or no text.
   RowIds read_ids(Range rows, const std::function<void(Index)>& on_null = {});
 
-  /// The same for the rows' own IDs. A column that is only guessed to hold them may have nulls.
-  RowIds read_row_ids(Range rows);
+  /// The same for the rows' own IDs. A null that is allowed becomes −1 or empty text.
+  RowIds read_row_ids(Range rows, bool allows_nulls);
 
   /// Frees the pages.
   void rest();

@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/arrays/array.hpp"
-#include "io/graphs/edge_header.hpp"
+#include "io/id_names.hpp"
 #include "io/text/words.hpp"
 #include "storage/file.hpp"
 
@@ -190,16 +190,10 @@ void File::refuse_as_damaged() const {
 
 std::optional<Index> File::id_column() const {
   const std::vector<std::string> all = names();
-  const auto named = [&]() -> Index {
-    if (const auto id = find_name(all, {"id"}); id && is_id_name(all[*id])) return *id;
-    if (index_columns.size() == 1) return index_columns[0];
-    const auto other = std::ranges::find_if(all, is_id_name);
-    const bool is_first = !all.empty() && ends_as_id(all[0]);
-    return other == all.end() && is_first ? 0 : other - all.begin();
-  }();
-  const bool fits = named < std::ssize(all) && !columns_[named].is_list &&
-                    columns_[named].kind != Column::Kind::other;
-  return fits ? std::optional(named) : std::nullopt;
+  std::optional<Index> id = find_id_column(all);
+  if (index_columns.size() == 1 && !(id && is_one_of(all[*id], {"id"}))) id = index_columns[0];
+  const bool fits = id && !columns_[*id].is_list && columns_[*id].kind != Column::Kind::other;
+  return fits ? id : std::nullopt;
 }
 
 }  // namespace rowflock::io::parquet

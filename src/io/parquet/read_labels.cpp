@@ -19,7 +19,7 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
   const Strings names = file.names();
   const auto as_in_run =
       std::ranges::find_if(names, [&](const auto& name) { return is_same_id(name, id_name); });
-  const std::string wanted = kind.dataset.substr(kind.dataset.starts_with('/') ? 1 : 0);
+  const std::string wanted = kind.column();
   Index id = as_in_run != names.end() ? as_in_run - names.begin() : file.id_column().value_or(-1);
   if (id >= 0 && (names[id] == wanted || names.size() == 1)) id = -1;
   const auto label = find_name(names, {"label"});
@@ -33,10 +33,11 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
            wanted.empty() ? "label" : wanted,
            fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
            kind.file);
-  LabelledRows found{path,
-                     {},
-                     id >= 0 ? Cursor(file, id).read_row_ids(rows) : RowIds(),
-                     id >= 0 && (as_in_run != names.end() || !ends_as_id(names[id]))};
+  LabelledRows found{
+      path,
+      {},
+      id >= 0 ? Cursor(file, id).read_row_ids(rows, ends_as_id(names[id])) : RowIds(),
+      id >= 0 && (as_in_run != names.end() || !ends_as_id(names[id]))};
   std::vector<Index> nulls;
   RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
     nulls.push_back(row - rows.begin);

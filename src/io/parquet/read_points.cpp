@@ -65,9 +65,6 @@ std::vector<Index> choose(const Source& source, const parquet::File& file, Colum
   if (!options.as && options.columns.empty() && options.id_column.empty() &&
       std::ranges::none_of(usual.features, is_list) && could_be_edges(file))
     refuse_as_unclear(source.path, "an edge list");
-  if (const std::string named = FileKind(source.path).dataset;
-      options.columns.empty() && !named.empty())
-    options.columns = {named.substr(named.starts_with('/') ? 1 : 0)};
   if (options.like && options.columns.empty()) {
     if (std::ranges::all_of(options.like->lists, is_there)) options.columns = options.like->lists;
     // A list can stand for columns that had names elsewhere.
@@ -165,9 +162,11 @@ void read_points(const Source& source, const parquet::File& file, std::span<cons
              input);
 }
 
-void read_row_ids(const parquet::File& file, Range mine, Input& input) {
+void read_row_ids(const Source& source, const parquet::File& file, Input& input) {
+  const Range mine = even_share(file.rows(), source.comm.rank(), source.comm.size());
   if (const std::optional<Index> id = input.choice.id) {
-    input.ids = Cursor(file, *id).read_row_ids(mine);
+    const bool are_guessed = source.options.id_column.empty() && ends_as_id(input.choice.id_name);
+    input.ids = Cursor(file, *id).read_row_ids(mine, are_guessed);
     input.id_type = file.columns()[*id].id_type;
   } else if (file.index_range == std::array<Index, 2>{0, 1}) {
     input.first_position = mine.begin;
@@ -188,7 +187,7 @@ Input read_parquet(const Source& source) {
     if (file.rows() == 0) return;
     const std::vector<Index> features = choose(source, file, input.choice);
     read_points(source, file, features, input);
-    read_row_ids(file, even_share(file.rows(), source.comm.rank(), source.comm.size()), input);
+    read_row_ids(source, file, input);
     if (auto note = note_on_columns(file, features, input.choice.id))
       input.notes.push_back(*std::move(note));
   });

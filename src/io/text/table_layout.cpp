@@ -6,19 +6,12 @@
 namespace rowflock::io {
 namespace {
 
-/// The last column that is named as IDs are, or else a first one that is unnamed or ends so.
-std::optional<Index> find_id_column(const std::vector<std::string>& names, const Roles& types) {
-  const auto named = std::ranges::find_last_if(names, is_id_name);
-  if (!named.empty()) return named.begin() - names.begin();
-  const bool is_first =
-      !names.empty() && (names[0].empty() || ends_as_id(names[0])) && types[0] != Role::empty;
-  return is_first ? std::optional<Index>(0) : std::nullopt;
-}
-
 /// Overrules the types that the columns seem to have by the header, and that by the user's choice.
 void choose_roles(const Source& source, TableLayout& layout) {
   const std::vector<std::string>& names = layout.heading.names;
-  ColumnChoice by_default{std::ssize(layout.roles), {}, find_id_column(names, layout.roles)};
+  ColumnChoice by_default{std::ssize(layout.roles), {}, find_id_column(names)};
+  if (by_default.id == 0 && layout.roles[0] == Role::empty && !is_id_name(names[0]))
+    by_default.id.reset();
   for (Index j = 0; j < by_default.width; ++j) {
     const bool is_id =
         !names.empty() && (names_no_feature(names[j]) || (j == 0 && names[0].empty()));
