@@ -202,10 +202,10 @@ Input read_points(MPI_Comm comm, const std::string& path, ReadOptions options = 
 Matrix<double> read_replicated(MPI_Comm comm, const std::string& path,
                                const ReadOptions& options = {});
 
-/// Reads one number a row, and returns those of this rank's `n_rows` rows. A column of Parquet or
-/// AnnData goes by its IDs, if there are `ids` too.
+/// Reads one number a row, and returns those of this rank's `n_rows` rows, which are matched as
+/// match_labels() does.
 Buffer<double> read_weights(MPI_Comm comm, const std::string& path, Index n_rows,
-                            const RowIds& ids = {});
+                            const RowIds& ids = {}, const std::string& id_name = "");
 
 /// The label of a row for which a file holds a null.
 constexpr Index null_label = std::numeric_limits<Index>::min();
@@ -221,6 +221,8 @@ struct LabelledRows {
   RowIds ids{};
   /// False if `ids` are only the first of several columns, which no header calls IDs.
   bool ids_are_named = false;
+  /// The name of their column, if any.
+  std::string id_name{};
   /// What the reader chose, where the file left a choice.
   std::vector<std::string> notes{};
 };
@@ -240,9 +242,10 @@ struct MatchedLabels {
 };
 
 /// The labels of this rank's `n_rows` rows: by ID if they and the file have IDs, and otherwise by
-/// position. The rows listed in `optional`, ascending, get −1 if the file lacks their ID.
+/// position. The rows listed in `optional`, ascending, get −1 if the file lacks their ID. `id_name`
+/// is the name of the column that `ids` came from.
 MatchedLabels match_labels(MPI_Comm comm, const LabelledRows& file, const RowIds& ids, Index n_rows,
-                           std::span<const Index> optional = {});
+                           std::span<const Index> optional = {}, const std::string& id_name = "");
 
 /// This rank's rows of an array to write.
 struct ArrayView {

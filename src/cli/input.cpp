@@ -126,6 +126,11 @@ void InputOptions::declare_table(Options& options) {
   options.flag("--transpose", read.transpose, "The file's columns are the rows");
 }
 
+void declare_match(Options& options, bool& matches_ids) {
+  options.choice<bool>("--match", matches_ids, {{"id", true}, {"position", false}},
+                       "id pairs the rows of two files by their IDs, if both have any");
+}
+
 void declare_metric(Options& options, Metric& metric) {
   options.choice<Metric>("--metric", metric,
                          {{"euclidean", Metric::euclidean}, {"cosine", Metric::cosine}},

@@ -45,6 +45,7 @@ struct InputOptions {
 constexpr const char* points_help =
     "Points: .npy, Parquet, HDF5, AnnData or NetCDF (FILE:/NAME), .fbin and the like, text or .mtx";
 
+void declare_match(Options& options, bool& matches_ids);
 void declare_metric(Options& options, Metric& metric);
 
 }  // namespace rowflock::cli

@@ -9,6 +9,7 @@
 #include "comm/sharers.hpp"
 #include "core/rows.hpp"
 #include "io/id_names.hpp"
+#include "io/text/words.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
@@ -33,6 +34,7 @@ class KMeans final : public Command {
         "Lloyd's method; gradient descent on C and Z; stochastic steps on C");
     declare_metric(options, fit_.metric);
     options.value("--weights", weights_, "File with a weight for each row");
+    declare_match(options, matches_ids_);
     options.value("--min-size", fit_.min_size, "Fewest rows in a cluster");
     options.value("--max-size", fit_.max_size, "Most rows in a cluster");
     options.value("--init", init_, "Starting centres: kmeans++ (gd: random), random, or a file");
@@ -57,6 +59,7 @@ class KMeans final : public Command {
     fit_.search = nearest_.search;
     fit_.n_nearest = nearest_.n_nearest();
     refuse_for_solver(invocation.options);
+    if (weights_.empty()) invocation.options.refuse_any({"--match"}, "without --weights");
     LongRun run(invocation, output_);
     fit_.checkpoints = run.checkpoints();
     std::optional<Input> start;
@@ -81,12 +84,7 @@ class KMeans final : public Command {
     if (start) fit_.initial_centers = centers_for(input, *start, run.comm());
     if (input_.scaling && fit_.initial_centers) input_.scaling->apply(*fit_.initial_centers);
     Buffer<double> weights;
-    if (!weights_.empty()) {
-      refuse_weights_among_features(input);
-      const Index rows = input.rows().rows() + std::ssize(input.dropped);
-      fit_.weights = weights =
-          without(read_weights(MPI_COMM_WORLD, weights_, rows, run.ids()), input.dropped);
-    }
+    if (!weights_.empty()) fit_.weights = weights = weights_for(input, run.ids());
     run.watch().lap("read");
     const bool has_centers = start && run.comm().is_root();
     run.stop_if_finished(
@@ -161,12 +159,23 @@ class KMeans final : public Command {
     run.write_shared("centers", with_masked_columns(centers, input.masked), "x");
   }
 
-  void refuse_weights_among_features(const Input& input) const {
+  Buffer<double> weights_for(const Input& input, const RowIds& ids) const {
+    std::error_code absent;
     for (const std::string& column : input.columns) {
-      if (weights_ == input_.paths[0] + ":/" + column || weights_ == input_.paths[0] + ':' + column)
-        refuse("{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
-               weights_, column);
+      for (const std::string& suffix : {":/" + column, ':' + column}) {
+        if (io::lower_case(weights_).ends_with(io::lower_case(suffix)) &&
+            std::filesystem::equivalent(weights_.substr(0, weights_.size() - suffix.size()),
+                                        input_.paths[0], absent))
+          refuse(
+              "{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
+              weights_, column);
+      }
     }
+    const Index rows = input.rows().rows() + std::ssize(input.dropped);
+    const RowIds none;
+    return without(read_weights(MPI_COMM_WORLD, weights_, rows, matches_ids_ ? ids : none,
+                                input.choice.id_name),
+                   input.dropped);
   }
 
   bool seeds_well() const { return init_ == "kmeans++" || init_ == "k-means++"; }
@@ -226,6 +235,7 @@ class KMeans final : public Command {
   std::string k_;
   std::string init_ = "kmeans++";
   std::string weights_;
+  bool matches_ids_ = true;
   bool no_refine_ = false;
   bool memberships_ = false;
 };

@@ -27,8 +27,7 @@ class Score final : public Command {
     options.value("--points", points_path_, "Points: gives inertia, silhouette and Davies-Bouldin");
     options.value("--graph", graph_path_,
                   "A graph: gives cut, modularity, balance and communication volume");
-    options.choice<bool>("--match", matches_ids_, {{"id", true}, {"position", false}},
-                         "id pairs the rows of two files by their IDs, if both have any");
+    declare_match(options, matches_ids_);
     declare_metric(options, for_points_.metric);
     options.value("--sample", for_points_.sample_size,
                   "Most rows that the silhouette is taken among");
@@ -85,6 +84,7 @@ class Score final : public Command {
     if (std::optional<RunLabels> saved = read_run_labels(MPI_COMM_WORLD, labels_)) {
       own_ = std::move(saved->rows);
       preparation_ = std::move(saved->preparation);
+      own_.id_name = preparation_->reading.like->id_name;
     } else {
       own_ = read_labelled_rows(MPI_COMM_WORLD, labels_);
     }
@@ -101,9 +101,10 @@ class Score final : public Command {
       run.note(fmt::format("{} row{} with the label -1 left out", count, count > 1 ? "s" : ""));
   }
 
-  Buffer<Index> matched(Run& run, const LabelledRows& file, const RowIds& ids, Index n_rows,
+  Buffer<Index> matched(Run& run, const LabelledRows& file, const RowIds& ids,
+                        const std::string& id_name, Index n_rows,
                         std::span<const Index> optional) const {
-    MatchedLabels found = match_labels(MPI_COMM_WORLD, file, ids, n_rows, optional);
+    MatchedLabels found = match_labels(MPI_COMM_WORLD, file, ids, n_rows, optional, id_name);
     if (!found.by_id && file.ids.index() != 0 && ids.index() != 0)
       run.note(
           fmt::format("rows are matched by position, since the first column of {} does not hold "
@@ -114,19 +115,21 @@ class Score final : public Command {
   }
 
   /// The labels of an input's rows, dropped ones included.
-  Buffer<Index> labels_for(Run& run, Index n_rows, std::span<const Index> dropped) const {
-    if (preparation_) return matched(run, own_, run.ids(), n_rows, dropped);
+  Buffer<Index> labels_for(Run& run, const std::string& id_name, Index n_rows,
+                           std::span<const Index> dropped) const {
+    if (preparation_) return matched(run, own_, run.ids(), id_name, n_rows, dropped);
     // Only the number of rows can tell a header from a first label that is a name.
-    LabelledRows counted = read_labelled_rows(MPI_COMM_WORLD, labels_, run.comm().sum(n_rows));
+    LabelledRows counted =
+        read_labelled_rows(MPI_COMM_WORLD, labels_, run.comm().sum(n_rows), id_name);
     if (!matches_ids_) counted.ids = {};
     std::ranges::replace(counted.labels, null_label, Index{unlabelled});
-    return matched(run, counted, run.ids(), n_rows, dropped);
+    return matched(run, counted, run.ids(), id_name, n_rows, dropped);
   }
 
   void against_truth(Run& run) const {
     const Index n = run.comm().sum(std::ssize(own_.labels));
-    const std::string id_name = preparation_ ? preparation_->reading.like->id_name : "";
-    const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, id_name);
+
+    const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, own_.id_name);
     pass_on_notes(file, run);
     if (matches_ids_ && file.ids.index() != 0 && own_.ids.index() == 0)
       run.note(
@@ -134,7 +137,7 @@ class Score final : public Command {
                       "none; a run keeps them with --id-column",
                       truth_));
     const Buffer<Index> truth =
-        matched(run, file, own_.ids, std::ssize(own_.labels), unlabelled_rows_);
+        matched(run, file, own_.ids, own_.id_name, std::ssize(own_.labels), unlabelled_rows_);
     Buffer<Index> labels = own_.labels;
     for (std::size_t i = 0; i < labels.size(); ++i)
       labels[i] = truth[i] == null_label ? unlabelled : labels[i];
@@ -163,8 +166,10 @@ class Score final : public Command {
       points_.read.keep_sparse = false;
     const Input input = points_.load(options, run, for_points_.metric);
     const Index rows = input.rows().rows() + std::ssize(input.dropped);
-    const Buffer<Index> labels = without(labels_for(run, rows, input.dropped), input.dropped);
+    const Buffer<Index> labels =
+        without(labels_for(run, input.choice.id_name, rows, input.dropped), input.dropped);
     for_points_.seed = output_.seed;
+    run.comm().report({"scoring"});
     const PointScores scores = points_.naming_file(
         [&] { return score_points(MPI_COMM_WORLD, input.rows(), labels, for_points_); });
     run.watch().lap("score");
@@ -192,7 +197,7 @@ class Score final : public Command {
     run.adopt(graph_path_, input);
     if (!std::holds_alternative<Graph>(input.data))
       throw InputError(graph_path_ + " is read as points; see --as");
-    const Buffer<Index> labels = labels_for(run, input.graph().rows(), {});
+    const Buffer<Index> labels = labels_for(run, "", input.graph().rows(), {});
     const GraphScores scores = score_graph(MPI_COMM_WORLD, input.graph(), labels);
     run.watch().lap("score");
     tell(run, "cut_weight", "cut weight", scores.cut_weight);

@@ -147,23 +147,21 @@ void refuse_odd_path(const std::string& path) {
 
 }  // namespace
 
-FileKind::FileKind(const std::string& path) : file(path) {
+FileKind::FileKind(const std::string& path) {
   const auto extension_of = [](const fs::path& name) {
     const std::string last = lower_case(name.extension().string());
     return last == ".gz" ? lower_case(name.stem().extension().string()) : last;
   };
   for (auto colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
-    extension = extension_of(path.substr(0, colon));
-    const bool names_column =
-        is_one_of(extension, {".csv", ".tsv", ".txt"}) && path[colon + 1] == '/';
-    if (!names_column && !is_hdf5() && !is_netcdf() &&
-        !is_one_of(extension, {".parquet", ".parq", ".pq"}))
-      continue;
     file = path.substr(0, colon);
+    extension = extension_of(file);
     dataset = path.substr(colon + 1);
-    return;
+    const bool is_table = is_one_of(extension, {".csv", ".tsv", ".txt"});
+    if (is_hdf5() || is_netcdf() || is_parquet() || (is_table && dataset.starts_with('/'))) return;
   }
-  extension = extension_of(path);
+  file = path;
+  extension = extension_of(file);
+  dataset.clear();
 }
 
 bool FileKind::is_hdf5() const {

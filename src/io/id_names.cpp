@@ -41,8 +41,12 @@ bool ends_as_id(std::string_view name) {
          (std::islower(before) != 0 && name[name.size() - 2] == 'I');
 }
 
+bool names_row_numbers(std::string_view name) {
+  return name.empty() || (is_id_name(name) && !is_one_of(name, {"id"}));
+}
+
 bool is_same_id(std::string_view name, std::string_view id_name) {
-  return !id_name.empty() && lower_case(name) == lower_case(id_name);
+  return !names_row_numbers(id_name) && lower_case(name) == lower_case(id_name);
 }
 
 }  // namespace rowflock::io

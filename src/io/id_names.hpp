@@ -29,7 +29,11 @@ std::optional<Index> find_id_name(std::span<const std::string> names);
 /// That, or else a first column that has no name or ends as IDs do.
 std::optional<Index> find_id_column(std::span<const std::string> names);
 
-/// Whether a column has the name of the one that a run took its IDs from. `id_name` may be empty.
+/// As pandas writes them.
+bool names_row_numbers(std::string_view name);
+
+/// Whether a column has the name of the one that other rows took their IDs from, and so holds the
+/// same kind of ID. `id_name` may be empty.
 bool is_same_id(std::string_view name, std::string_view id_name);
 
 }  // namespace rowflock::io

@@ -111,7 +111,7 @@ LabelLayout find_label_layout(const TextFile& file, const TableSample& sample,
   layout.names = top.texts();
   if (top.cells.size() > 1 && named_ids != top.cells.end()) {
     layout.id_column = named_ids - top.cells.begin();
-    layout.ids_are_named = !is_one_of(*named_ids, {"index", "unnamed: 0"});
+    layout.ids_are_named = !names_row_numbers(*named_ids);
     if (named_ids + 1 == top.cells.end()) layout.label_column = top.cells.size() - 2;
   }
   return layout;
@@ -160,8 +160,12 @@ LabelledRows read_label_text(const Comm& comm, const std::string& path, const st
     labels.erase(labels.begin());
     if (layout.id_column) ids.erase(ids.begin());
   }
-  return {path, std::move(labels), layout.id_column ? RowIds(std::move(ids)) : RowIds(),
-          layout.ids_are_named, std::move(notes)};
+  return {path,
+          std::move(labels),
+          layout.id_column ? RowIds(std::move(ids)) : RowIds(),
+          layout.ids_are_named,
+          layout.id_column && !layout.names.empty() ? layout.names[*layout.id_column] : "",
+          std::move(notes)};
 }
 
 }  // namespace
@@ -173,27 +177,29 @@ Index label_of_name(const std::string& name) {
 }  // namespace io
 
 Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_rows,
-                            const RowIds& ids) {
+                            const RowIds& ids, const std::string& id_name) {
   const Comm comm(caller);
   const Index total = comm.sum(n_rows);
-  Input file = read_points(caller, path, {.expected_rows = total});
+  Input file =
+      read_points(caller, path,
+                  {.like = ColumnChoice{.id_name = io::names_row_numbers(id_name) ? "" : id_name},
+                   .expected_rows = total});
   Matrix<double> column = to_doubles(file.points());
   // The cells of a grid, such as their areas, are flattened as the points' are.
   if (column.cols != 1 && !(file.may_be_masked && comm.sum(std::ssize(column.values)) == total))
     refuse("{} must have one column of numbers, and has {}", path, column.cols);
   // The row numbers that pandas writes into text are no IDs.
-  const std::string& id_name = file.choice.id_name;
-  const bool counts_rows =
-      file.is_delimited_text && !io::is_one_of(id_name, {"id"}) && !io::ends_as_id(id_name);
+  const std::string& own_name = file.choice.id_name;
+  const bool counts_rows = file.is_delimited_text && io::names_row_numbers(own_name);
   if (counts_rows || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);
   LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids),
-                      !file.is_delimited_text && !io::ends_as_id(id_name)};
+                      !io::ends_as_id(own_name), own_name};
   std::ranges::transform(column.values, listed.labels.begin(),
                          [](double weight) { return std::bit_cast<Index>(weight); });
   Buffer<double> weights(n_rows);
-  std::ranges::transform(match_labels(caller, listed, ids, n_rows).labels, weights.begin(),
-                         [](Index bits) { return std::bit_cast<double>(bits); });
+  std::ranges::transform(match_labels(caller, listed, ids, n_rows, {}, id_name).labels,
+                         weights.begin(), [](Index bits) { return std::bit_cast<double>(bits); });
   return weights;
 }
 

@@ -1,6 +1,7 @@
 #include "io/matching.hpp"
 
 #include "comm/sort.hpp"
+#include "io/id_names.hpp"
 #include "io/text/words.hpp"
 #include "rowflock/io.hpp"
 
@@ -41,7 +42,8 @@ Buffer<Entry> look_up(const Comm& comm, Strings ids, std::span<const Index> labe
 }  // namespace
 
 MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowIds& ids,
-                           Index n_rows, std::span<const Index> optional) {
+                           Index n_rows, std::span<const Index> optional,
+                           const std::string& id_name) {
   const Comm comm(caller);
   const auto by_position = [&] {
     return io::match_by_position(comm, file.path, file.labels, n_rows);
@@ -54,17 +56,19 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
   if (has_as_many && !comm.any(repartition(comm, listed, layout) != wanted))
     return {by_position(), true};
 
+  // Under another name, IDs that repeat among as many rows name other things than the rows.
+  const bool are_same = io::is_same_id(file.id_name, id_name);
+  if (!are_same && has_as_many &&
+      comm.sum(std::ssize(order_keys(comm, wanted).sorted)) < layout.total())
+    return {by_position()};
+
   const Buffer<Entry> entries = look_up(comm, std::move(listed), file.labels, wanted);
   const auto any_has = [&](auto test) {
     return comm.any(std::ranges::any_of(entries, test, &Entry::rows));
   };
   const bool is_key = any_has([](Index rows) { return rows == 1; }) &&
                       !any_has([](Index rows) { return rows > 1; });
-  if (!file.ids_are_named && !is_key) return {by_position()};
-  // IDs that repeat on one side only, among as many rows, name different things.
-  if (is_key && has_as_many &&
-      comm.sum(std::ssize(order_keys(comm, wanted).sorted)) < layout.total())
-    return {by_position()};
+  if (!are_same && !file.ids_are_named && !is_key) return {by_position()};
   MatchedLabels matched{Buffer<Index>(n_rows), true};
   comm.agree([&] {
     for (Index i = 0; i < n_rows; ++i) {

@@ -128,8 +128,12 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
     return read_all(source.with(as_graph), paths);
   }
   source.comm.report({"reading"});
-  const auto is_parquet = [](const std::string& path) { return FileKind(path).is_parquet(); };
-  Input input = source.options.as == Content::edges && std::ranges::all_of(paths, is_parquet)
+  const auto is_whole_parquet = [](const FileKind& kind) {
+    return kind.is_parquet() && kind.dataset.empty();
+  };
+  Input input = source.options.as == Content::edges &&
+                        std::ranges::all_of(paths, is_whole_parquet,
+                                            [](const std::string& path) { return FileKind(path); })
                     ? read_parquet_edges(source, paths)
                 : paths.size() == 1 ? read_file(source)
                                     : read_shards(source, paths);
@@ -162,7 +166,9 @@ Input read_column(const Source& source) {
   const FileKind kind(source.path);
   ReadOptions options = source.options;
   options.transpose = false;
-  if (options.columns.empty()) options.columns = {kind.column()};
+  if (!options.columns.empty())
+    refuse("{} names a column, so `columns` does not apply", source.path);
+  options.columns = {kind.column()};
   return read_file({source.comm, kind.file, options, source.watch, source.memory, source.whole,
                     source.is_shard});
 }

@@ -32,7 +32,6 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
   const Range mine = even_share(sample->size(), comm.rank(), comm.size());
   std::vector<double> scores;
   for (Index first = mine.begin; first < mine.end; first += at_once) {
-    comm.report({"scoring", ratio(first - mine.begin, mine.size())});
     Centers subjects(std::min(at_once, mine.end - first), sample->dim());
     for (Index i = 0; i < subjects.rows; ++i) sample->copy_row(first + i, subjects.row(i));
     Matrix<double> totals(k, subjects.rows, 0.0);

@@ -186,6 +186,25 @@ BOOST_AUTO_TEST_CASE(exact_distances_have_the_same_bits_everywhere) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_table_of_distances_has_the_bits_of_single_ones) {
+  for (const Index dim : {1, 7, 8, 13, 300}) {
+    const Matrix<double> points = blobs(19, dim, 3, 10);
+    Matrix<double> blocks(2, table_block * dim);
+    for (Index c = 0; c < 2 * table_block; ++c) {
+      for (Index j = 0; j < dim; ++j)
+        blocks(c / table_block, j * table_block + c % table_block) = points(c, j);
+    }
+    on_each_instruction_set([&] {
+      Matrix<double> table(points.rows, 2 * table_block);
+      active().distance_table(points, blocks, table.values.data());
+      for (Index i = 0; i < table.rows; ++i) {
+        for (Index c = 0; c < table.cols; ++c)
+          BOOST_CHECK_EQUAL(table(i, c), exact_distance(points.row(i), points.row(c)));
+      }
+    });
+  }
+}
+
 BOOST_AUTO_TEST_CASE(digits_span_the_values) {
   on_each_instruction_set([] {
     const DynamicRange range = active().dynamic_range(to_floats(matrix(1, {0, 3, -40.125, 64, 7})));

@@ -161,11 +161,35 @@ def test_weights_may_be_a_column_of_the_points_table(kind: str) -> None:
         {"id": rng.permutation(30), "index": 7, "x": rng.random(30), "w": rng.random(30)}
     )
     getattr(table, f"to_{kind}")(f"t.{kind}", index=False)
-    fit = f"kmeans t.{kind} -k 1 --weights t.{kind}:/w"
+    fit = f"kmeans t.{kind} -k 1 --weights ./t.{kind}:/w"
+    fail(2, f"kmeans t.{kind}:/x -k 1 --columns w", "names a column")
     fail(2, fit, "--columns ^w")
     spread = table.w * (table.x - np.average(table.x, weights=table.w)) ** 2
     assert succeed(f"{fit} --columns ^w -o run")["inertia"] == pytest.approx(spread.sum())
     assert getattr(pd, f"read_{kind}")(f"run/labels.{kind}")["id"].tolist() == table["id"].tolist()
+
+
+@pytest.mark.parametrize("name", ["id", "user_id"])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_columns_of_one_name_join_rows(name: str, kind: str) -> None:
+    rng = np.random.default_rng(6)
+    table = pd.DataFrame({name: rng.permutation(30), "x": rng.random(30), "w": rng.random(30)})
+    table["group"] = rng.integers(3, size=30)
+    rows = table.iloc[[0, *range(29)]]
+    getattr(rows, f"to_{kind}")(f"rows.{kind}", index=False)
+    # With pandas' row numbers beside the IDs.
+    getattr(table.sort_values("x"), f"to_{kind}")(f"sorted.{kind}")
+    getattr(table.assign(**{name: table[name] + 99}), f"to_{kind}")(f"others.{kind}")
+
+    def inertia(weights: pd.Series) -> float:
+        return np.dot(weights, (rows.x - np.average(rows.x, weights=weights)) ** 2)
+
+    fit = f"kmeans rows.{kind} -k 1 --columns x --weights"
+    assert succeed(f"{fit} sorted.{kind}:/w")["inertia"] == pytest.approx(inertia(rows.w))
+    assert succeed(f"score rows.{kind}:/group --truth sorted.{kind}:/group")["ari"] == 1
+    fail(2, f"{fit} others.{kind}:/w", "no row with the ID", "--match position")
+    in_order = succeed(f"{fit} others.{kind}:/w --match position")
+    assert in_order["inertia"] == pytest.approx(inertia(table.w))
 
 
 def test_only_guessed_ids_may_be_null() -> None:

@@ -9,12 +9,6 @@
 namespace rowflock::io {
 namespace {
 
-[[noreturn]] void refuse_edge_columns(const Source& source, const ColumnNames& names,
-                                      std::string_view unsaid) {
-  refuse("{} does not say {}; name the source, the target and any weight with `columns`, from {}",
-         source.path, unsaid, fmt::join(names, ", "));
-}
-
 /// The column that is called so, or else the only other one of numbers that could be weights.
 std::optional<std::size_t> find_weight(const Source& source, const ColumnNames& names, Ends ends,
                                        const std::function<bool(std::size_t)>& holds_numbers) {
@@ -46,6 +40,11 @@ std::optional<std::string> note_on_edge_columns(const ColumnNames& names, Ends e
 }
 
 }  // namespace
+
+void refuse_edge_columns(const Source& source, const ColumnNames& names, std::string_view unsaid) {
+  refuse("{} does not say {}; name the source, the target and any weight with `columns`, from {}",
+         source.path, unsaid, fmt::join(names, ", "));
+}
 
 std::optional<std::size_t> find_name(const ColumnNames& names,
                                      std::initializer_list<std::string_view> words) {

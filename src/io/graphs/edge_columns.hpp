@@ -35,6 +35,9 @@ struct EdgeColumns {
   std::optional<std::string> note{};
 };
 
+[[noreturn]] void refuse_edge_columns(const Source& source, const ColumnNames& names,
+                                      std::string_view unsaid);
+
 /// Those that the options list, and those that the names suggest. Both throw InputError.
 EdgeColumns chosen_edge_columns(const Source& source, const ColumnNames& names, std::size_t width);
 EdgeColumns named_edge_columns(const Source& source, const ColumnNames& names,

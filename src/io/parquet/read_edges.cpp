@@ -17,10 +17,17 @@ using parquet::Cursor;
 EdgeColumns edge_columns(const Source& source, const parquet::File& file) {
   const Strings names = file.names();
   if (!source.options.columns.empty()) return chosen_edge_columns(source, names, names.size());
-  return named_edge_columns(source, names, [&](std::size_t j) {
-    return file.columns()[j].has_numbers() && !file.columns()[j].is_list &&
-           !std::ranges::contains(file.index_columns, static_cast<Index>(j));
+  const auto is_index = [&](std::size_t j) {
+    return std::ranges::contains(file.index_columns, static_cast<Index>(j));
+  };
+  EdgeColumns found = named_edge_columns(source, names, [&](std::size_t j) {
+    return file.columns()[j].has_numbers() && !file.columns()[j].is_list && !is_index(j);
   });
+  for (const std::size_t j : {found.ends.source, found.ends.target}) {
+    if (!find_ends(names) && (is_index(j) || file.columns()[j].kind == Column::Kind::real))
+      refuse_edge_columns(source, names, "which columns hold the vertices");
+  }
+  return found;
 }
 
 struct ListedEdges {
@@ -84,7 +91,7 @@ bool lists_parquet_edges(const Comm& comm, const std::string& path) {
   bool has_ends = false;
   comm.agree([&] {
     const FileKind kind(path);
-    if (!comm.is_root() || !kind.is_parquet()) return;
+    if (!comm.is_root() || !kind.is_parquet() || !kind.dataset.empty()) return;
     const parquet::File file(kind.file);
     has_ends = find_ends(file.names()) && !std::ranges::any_of(file.columns(), &Column::is_list);
   });

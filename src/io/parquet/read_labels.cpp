@@ -37,7 +37,8 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
       path,
       {},
       id >= 0 ? Cursor(file, id).read_row_ids(rows, ends_as_id(names[id])) : RowIds(),
-      id >= 0 && (as_in_run != names.end() || !ends_as_id(names[id]))};
+      id >= 0 && !ends_as_id(names[id]),
+      id >= 0 ? names[id] : ""};
   std::vector<Index> nulls;
   RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
     nulls.push_back(row - rows.begin);
@@ -62,26 +63,21 @@ LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
   // Each rank reads a run of all the rows.
   std::vector<Index> counts(files.size(), 0);
   std::vector<Index> id_kinds(files.size(), 0);
-  bool are_named = false;
+  LabelledRows found;
   comm.agree([&] {
+    found = read_labels(files[0], parquet::File(FileKind(files[0]).file), {}, id_name);
+    found.path = path;
     for (Index i = comm.rank(); i < std::ssize(files); i += comm.size()) {
       const parquet::File file(FileKind(files[i]).file);
       counts[i] = file.rows();
-      const LabelledRows none = read_labels(files[i], file, {}, id_name);
-      id_kinds[i] = static_cast<Index>(none.ids.index());
-      are_named = are_named || none.ids_are_named;
+      id_kinds[i] = static_cast<Index>(read_labels(files[i], file, {}, id_name).ids.index());
     }
   });
   comm.allreduce(counts);
   comm.allreduce(id_kinds);
   const Partition layout(counts);
   const Range mine = even_share(layout.total(), comm.rank(), comm.size());
-  LabelledRows found{path, {}};
-  if (std::ranges::min(id_kinds) == std::ranges::max(id_kinds) && id_kinds[0] > 0) {
-    found.ids = std::cmp_equal(id_kinds[0], RowIds(Strings()).index()) ? RowIds(Strings())
-                                                                       : RowIds(Buffer<Index>());
-    found.ids_are_named = comm.any(are_named);
-  }
+  if (std::ranges::min(id_kinds) != std::ranges::max(id_kinds)) found.ids = {};
   comm.agree([&] {
     for (int i = 0; i < std::ssize(files); ++i) {
       const Range rows = overlap(layout.of(i), mine);

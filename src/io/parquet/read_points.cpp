@@ -33,7 +33,7 @@ ColumnChoice default_choice(const parquet::File& file) {
       file.columns(), [](const Column& c) { return c.is_list && c.has_numbers(); });
   for (Index j = 0; j < choice.width; ++j) {
     const Column& column = file.columns()[j];
-    if (column.has_numbers() && column.is_list == has_lists &&
+    if (column.has_numbers() && column.is_list == has_lists && j != choice.id &&
         !(has_lists ? is_id_name : names_no_feature)(column.name) &&
         !std::ranges::contains(file.index_columns, j))
       choice.features.push_back(j);
