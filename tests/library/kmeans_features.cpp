@@ -320,6 +320,34 @@ BOOST_AUTO_TEST_CASE(scores_equal_their_definitions) {
   CHECK_CLOSE(graph.modularity, 0.7 - (49 + 121 + 4) / 400., 1e-10);
 }
 
+BOOST_AUTO_TEST_CASE(the_silhouette_of_large_and_small_clusters_equals_its_definition) {
+  const Matrix<double> all = blobs(500, 9, 4, 3);
+  for (const Index k : {2, 12, 300}) {
+    std::vector<Index> labels;
+    for (Index i = 0; i < all.rows; ++i)
+      labels.push_back(
+          static_cast<Index>(static_cast<double>(k) * std::pow(Random(k).uniform(i), 4)));
+    double sum = 0;
+    for (Index i = 0; i < all.rows; ++i) {
+      std::vector<double> totals(k, 0.0);
+      for (Index j = 0; j < all.rows; ++j)
+        totals[labels[j]] += std::sqrt(plain_distance(all.row(i), all.row(j)));
+      double within = NAN;
+      double apart = INFINITY;
+      for (Index c = 0; c < k; ++c) {
+        const auto others =
+            static_cast<double>(std::ranges::count(labels, c) - (c == labels[i] ? 1 : 0));
+        if (others > 0 && c == labels[i]) within = totals[c] / others;
+        if (others > 0 && c != labels[i]) apart = std::min(apart, totals[c] / others);
+      }
+      if (!std::isnan(within)) sum += (apart - within) / std::max(apart, within);
+    }
+    const double found = score_points(MPI_COMM_WORLD, share(all), share_of(labels)).silhouette;
+    CHECK_CLOSE(found, sum / 500, 1e-10);
+    BOOST_CHECK_EQUAL(found, score_points(MPI_COMM_SELF, all, labels).silhouette);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(far_rows_do_not_set_the_temperatures_of_gradient_descent) {
   for (Index seed = 0; seed < 4; ++seed) {
     Matrix<double> all = blobs(540, 5, 5, 4, seed);
