@@ -55,9 +55,9 @@ def neighbors(wanted: Wanted) -> None:
     for name in filter(wanted, exact_peers):
         words = ["graph", points(name), "--neighbors", 10, "--search"]
         exact = rowflock(*words, "exact", output="neighbors")
-        others = race(
-            *((method, peers.neighbors, points(name), method) for method in exact_peers[name])
-        )
+        entries = ((method, peers.neighbors, points(name), method) for method in exact_peers[name])
+        # The first peer's answer is the reference, so it must have time to finish.
+        others = race(*entries, limit=300)
         table.compare(f"{name}, exact", exact, others, partial(recall, others[0].output))
         if name == "fashion":
             ours = rowflock(*words, "approximate", output="neighbors")
