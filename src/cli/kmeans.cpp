@@ -8,8 +8,9 @@
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
 #include "core/rows.hpp"
+#include "io/column_choice.hpp"
 #include "io/id_names.hpp"
-#include "io/text/words.hpp"
+#include "io/readers.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
@@ -160,17 +161,12 @@ class KMeans final : public Command {
   }
 
   Buffer<double> weights_for(const Input& input, const RowIds& ids) const {
-    std::error_code absent;
-    for (const std::string& column : input.columns) {
-      for (const std::string& suffix : {":/" + column, ':' + column}) {
-        if (io::lower_case(weights_).ends_with(io::lower_case(suffix)) &&
-            std::filesystem::equivalent(weights_.substr(0, weights_.size() - suffix.size()),
-                                        input_.paths[0], absent))
-          refuse(
-              "{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
-              weights_, column);
-      }
-    }
+    const io::FileKind kind(weights_);
+    if (std::error_code absent; !kind.dataset.empty() &&
+                                std::filesystem::equivalent(kind.file, input_.paths[0], absent) &&
+                                io::is_feature(input.choice, kind.column()))
+      refuse("{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
+             weights_, kind.column());
     const Index rows = input.rows().rows() + std::ssize(input.dropped);
     const RowIds none;
     return without(read_weights(MPI_COMM_WORLD, weights_, rows, matches_ids_ ? ids : none,

@@ -128,7 +128,6 @@ class Score final : public Command {
 
   void against_truth(Run& run) const {
     const Index n = run.comm().sum(std::ssize(own_.labels));
-
     const LabelledRows file = read_labelled_rows(MPI_COMM_WORLD, truth_, n, own_.id_name);
     pass_on_notes(file, run);
     if (matches_ids_ && file.ids.index() != 0 && own_.ids.index() == 0)

@@ -164,6 +164,13 @@ Index place_of_column(const std::string& path, std::span<const std::string> name
   return Columns(path, names, std::ssize(names)).find_one(":/NAME", word);
 }
 
+bool is_feature(const ColumnChoice& choice, std::string_view word) {
+  if (std::ranges::contains(choice.names, lower_case(word), lower_case)) return true;
+  const std::optional<Index> position = to_integer(word);
+  if (!position || *position < 1 || *position > choice.width || !choice.lists.empty()) return false;
+  return choice.features.empty() || std::ranges::contains(choice.features, *position - 1);
+}
+
 std::string take_id_array(ReadOptions& options,
                           const std::function<bool(const std::string&)>& is_in_file) {
   if (options.id_column.starts_with('/')) return std::exchange(options.id_column, {});

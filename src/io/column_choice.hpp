@@ -16,6 +16,9 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
 Index place_of_column(const std::string& path, std::span<const std::string> names,
                       std::string_view word);
 
+/// Whether the column of numbers with this name or position is among the features.
+bool is_feature(const ColumnChoice& choice, std::string_view word);
+
 /// The `/NAME` of a list of IDs beside the features, or else "". It is the one that `options` name,
 /// which then name no column, or that of the run which they follow, if the file has it.
 std::string take_id_array(ReadOptions& options,

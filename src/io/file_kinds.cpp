@@ -157,7 +157,11 @@ FileKind::FileKind(const std::string& path) {
     extension = extension_of(file);
     dataset = path.substr(colon + 1);
     const bool is_table = is_one_of(extension, {".csv", ".tsv", ".txt"});
-    if (is_hdf5() || is_netcdf() || is_parquet() || (is_table && dataset.starts_with('/'))) return;
+    if (is_hdf5() || is_netcdf() || is_parquet()) return;
+    if (std::error_code absent;
+        dataset.starts_with('/') &&
+        (is_table || (fs::is_directory(file, absent) && !fs::exists(path, absent))))
+      return;
   }
   file = path;
   extension = extension_of(file);
@@ -187,13 +191,8 @@ Strings files_in(const Comm& comm, std::span<const std::string> paths, Strings& 
   comm.agree([&] {
     if (!comm.is_root()) return;
     for (const std::string& path : paths) {
-      FileKind kind(path);
+      const FileKind kind(path);
       std::error_code absent;
-      if (const std::size_t colon = path.find(":/");
-          colon != path.npos && !fs::exists(kind.file, absent) &&
-          fs::is_directory(path.substr(0, colon), absent))
-        std::tie(kind.file, kind.dataset) =
-            std::pair(path.substr(0, colon), path.substr(colon + 1));
       if (fs::is_directory(kind.file, absent)) {
         const std::size_t before = files.size();
         list_folder(kind.file, files, own_notes);

@@ -128,12 +128,8 @@ Input read_all(const Source& source, std::span<const std::string> paths) {
     return read_all(source.with(as_graph), paths);
   }
   source.comm.report({"reading"});
-  const auto is_whole_parquet = [](const FileKind& kind) {
-    return kind.is_parquet() && kind.dataset.empty();
-  };
-  Input input = source.options.as == Content::edges &&
-                        std::ranges::all_of(paths, is_whole_parquet,
-                                            [](const std::string& path) { return FileKind(path); })
+  const auto is_parquet = [](const std::string& path) { return FileKind(path).is_whole_parquet(); };
+  Input input = source.options.as == Content::edges && std::ranges::all_of(paths, is_parquet)
                     ? read_parquet_edges(source, paths)
                 : paths.size() == 1 ? read_file(source)
                                     : read_shards(source, paths);
@@ -169,8 +165,7 @@ Input read_column(const Source& source) {
   if (!options.columns.empty())
     refuse("{} names a column, so `columns` does not apply", source.path);
   options.columns = {kind.column()};
-  return read_file({source.comm, kind.file, options, source.watch, source.memory, source.whole,
-                    source.is_shard});
+  return read_file(source.of_file(kind.file).with(options));
 }
 
 /// MATLAB also saves plain text as .mat, and before version 7.3 a format of its own.

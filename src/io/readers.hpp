@@ -23,6 +23,9 @@ struct Source {
   Source with(const ReadOptions& other) const {
     return {comm, path, other, watch, memory, whole, is_shard};
   }
+  Source of_file(const std::string& other) const {
+    return {comm, other, options, watch, memory, whole, is_shard};
+  }
 
   /// How many bytes of this file's rows each of its readers may hold.
   /// Throws InputError if the job does not fit even so, or with Storage::plain, unless they all do.
@@ -41,7 +44,7 @@ struct Source {
 struct FileKind {
   /// In lower case, and without ".gz".
   std::string extension;
-  /// The path without the ":/dataset" that may follow it, and names an array or a table's column.
+  /// The file or folder, without the ":/dataset" that may name an array or a column in it.
   std::string file;
   std::string dataset;
 
@@ -50,6 +53,7 @@ struct FileKind {
   bool is_hdf5() const;
   bool is_netcdf() const;
   bool is_parquet() const;
+  bool is_whole_parquet() const { return is_parquet() && dataset.empty(); }
   /// The formats of the large nearest-neighbour benchmarks.
   bool is_vectors() const;
   bool is_array() const { return is_hdf5() || is_netcdf() || is_vectors() || extension == ".npy"; }

@@ -149,6 +149,10 @@ def test_weights_and_truth_go_by_id() -> None:
     assert np.allclose(np.load("run/centers.npy"), np.average(X, 0, frame["w"]))
     assert succeed("score t.parquet:/kind --truth other:/kind", 3)["ari"] == 1
     fail(2, "kmeans t.parquet -k 1 --weights t.parquet:/w --columns w,kind", "a feature too")
+    np.savetxt("t.csv", np.c_[X[:, :2], frame["w"]], delimiter=",")
+    fail(2, "kmeans t.csv -k 1 --weights t.csv:/3", "a feature too")
+    succeed("kmeans t.csv -k 1 --weights t.csv:/3 --columns ^3 --format npy -o text", 2)
+    assert np.allclose(np.load("text/centers.npy"), np.average(X[:, :2], 0, frame["w"]))
 
 
 def test_shards_must_hold_the_same_lists() -> None:

@@ -23,10 +23,12 @@ EdgeColumns edge_columns(const Source& source, const parquet::File& file) {
   EdgeColumns found = named_edge_columns(source, names, [&](std::size_t j) {
     return file.columns()[j].has_numbers() && !file.columns()[j].is_list && !is_index(j);
   });
-  for (const std::size_t j : {found.ends.source, found.ends.target}) {
-    if (!find_ends(names) && (is_index(j) || file.columns()[j].kind == Column::Kind::real))
-      refuse_edge_columns(source, names, "which columns hold the vertices");
-  }
+  const auto is_unlikely_end = [&](std::size_t j) {
+    return is_index(j) || file.columns()[j].kind == Column::Kind::real;
+  };
+  if (!find_ends(names) &&
+      (is_unlikely_end(found.ends.source) || is_unlikely_end(found.ends.target)))
+    refuse_edge_columns(source, names, "which columns hold the vertices");
   return found;
 }
 
@@ -90,9 +92,8 @@ void add_edges(const Source& source, const parquet::File& file, ListedEdges& lis
 bool lists_parquet_edges(const Comm& comm, const std::string& path) {
   bool has_ends = false;
   comm.agree([&] {
-    const FileKind kind(path);
-    if (!comm.is_root() || !kind.is_parquet() || !kind.dataset.empty()) return;
-    const parquet::File file(kind.file);
+    if (!comm.is_root() || !FileKind(path).is_whole_parquet()) return;
+    const parquet::File file(path);
     has_ends = find_ends(file.names()) && !std::ranges::any_of(file.columns(), &Column::is_list);
   });
   return comm.any(has_ends);

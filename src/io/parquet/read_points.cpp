@@ -183,7 +183,7 @@ Input read_parquet(const Source& source) {
   Input input;
   input.format = Format::parquet;
   source.comm.agree([&] {
-    const parquet::File file(FileKind(source.path).file);
+    const parquet::File file(source.path);
     if (file.rows() == 0) return;
     const std::vector<Index> features = choose(source, file, input.choice);
     read_points(source, file, features, input);
