@@ -110,44 +110,45 @@ class MeanDistances {
   Matrix<double> parts_;
 };
 
-/// `rest` and `labels` start at the strip's first row.
-void measure_strip(const Rows& rest, std::span<const Label> labels, bool is_spherical, Index strip,
-                   Range rows, MeanDistances& means) {
+void measure_strip(const Rows& sample, std::span<const Label> labels, bool is_spherical,
+                   Index strip, Range rows, MeanDistances& means) {
   const Index at_once =
-      std::clamp<Index>(ceil_div(dense_values, rest.dim()), fewest_at_once, most_at_once);
-  const Label first = labels.front();
+      std::clamp<Index>(ceil_div(dense_values, sample.dim()), fewest_at_once, most_at_once);
+  const Label first = labels[rows.begin];
   // From each later row to the subjects that have been seen of the current cluster.
-  std::vector<double> running(rest.size(), 0.0);
-  for_each_piece({0, rows.size()}, at_once, [&](Range chunk) {
-    Centers subjects(chunk.size(), rest.dim());
+  std::vector<double> running(sample.size(), 0.0);
+  for_each_piece(rows, at_once, [&](Range chunk) {
+    Centers subjects(chunk.size(), sample.dim());
     std::vector<Range> runs;
     for (Index i = 0; i < chunk.size(); ++i) {
-      rest.copy_row(chunk.begin + i, subjects.row(i));
+      sample.copy_row(chunk.begin + i, subjects.row(i));
       if (i == 0 || labels[chunk.begin + i] != labels[chunk.begin + i - 1]) runs.push_back({i, i});
       ++runs.back().end;
     }
     Matrix<double> totals(labels.back() - first + 1, chunk.size(), 0.0);
     std::vector<double> distances(chunk.size());
-    rest.for_each_distances(subjects, [&](Local row, std::span<const double> squares) {
-      if (is_spherical) {
-        std::ranges::transform(squares, distances.begin(), [](double x) { return x / 2; });
-      } else {
-        std::ranges::transform(squares, distances.begin(), [](double x) { return std::sqrt(x); });
-      }
-      const std::span<double> total = totals.row(labels[row] - first);
-      std::ranges::transform(total, distances, total.begin(), std::plus());
-      if (row < rows.size()) return;
-      for (const Range run : runs) {
-        running[row] = std::accumulate(distances.begin() + run.begin, distances.begin() + run.end,
-                                       running[row]);
-        const Index next = chunk.begin + run.end;
-        if (next == rows.size() || labels[next] != labels[next - 1])
-          means.add(rows.begin + row, labels[next - 1], strip, std::exchange(running[row], 0));
-      }
-    });
+    sample.for_each_distances(
+        rows.begin, subjects, [&](Local row, std::span<const double> squares) {
+          if (is_spherical) {
+            std::ranges::transform(squares, distances.begin(), [](double x) { return x / 2; });
+          } else {
+            std::ranges::transform(squares, distances.begin(),
+                                   [](double x) { return std::sqrt(x); });
+          }
+          const std::span<double> total = totals.row(labels[row] - first);
+          std::ranges::transform(total, distances, total.begin(), std::plus());
+          if (row < rows.end) return;
+          for (const Range run : runs) {
+            running[row] = std::accumulate(distances.begin() + run.begin,
+                                           distances.begin() + run.end, running[row]);
+            const Index next = chunk.begin + run.end;
+            if (next == rows.end || labels[next] != labels[next - 1])
+              means.add(row, labels[next - 1], strip, std::exchange(running[row], 0));
+          }
+        });
     for (Label c = 0; c < totals.rows; ++c) {
       for (Index i = 0; i < chunk.size(); ++i)
-        means.add(rows.begin + chunk.begin + i, first + c, strip, totals(c, i));
+        means.add(chunk.begin + i, first + c, strip, totals(c, i));
     }
   });
 }
@@ -162,21 +163,20 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
   for (const Local row : rows) drawn.push_back(labels[row]);
   const std::vector<Index> sizes = count_by_label(comm, drawn, k);
   drawn = comm.concatenate(drawn);
-  const std::unique_ptr<Rows> sample = data.rows().gather(comm, rows);
-  Buffer<Local> order = iota(sample->size());
-  std::ranges::stable_sort(order, {}, [&](Local row) { return drawn[row]; });
-  std::ranges::sort(drawn);
+  std::unique_ptr<Rows> sample = data.rows().gather(comm, rows);
 
   const Strips strips(sizes);
-  MeanDistances means(drawn, sizes, strips);
+  std::optional<MeanDistances> means;
   comm.agree([&] {
-    for (Index strip = comm.rank(); strip < std::ssize(strips.rows); strip += comm.size()) {
-      const Range own = strips.rows[strip];
-      measure_strip(*sample->gather(Comm(MPI_COMM_SELF), std::span(order).subspan(own.begin)),
-                    std::span(drawn).subspan(own.begin), data.spherical(), strip, own, means);
-    }
+    Buffer<Local> order = iota(sample->size());
+    std::ranges::stable_sort(order, {}, [&](Local row) { return drawn[row]; });
+    std::ranges::sort(drawn);
+    sample = sample->gather(Comm(MPI_COMM_SELF), order);
+    means.emplace(drawn, sizes, strips);
+    for (Index strip = comm.rank(); strip < std::ssize(strips.rows); strip += comm.size())
+      measure_strip(*sample, drawn, data.spherical(), strip, strips.rows[strip], *means);
   });
-  return means.mean_score(comm);
+  return means->mean_score(comm);
 }
 
 }  // namespace rowflock::k_means

@@ -65,7 +65,7 @@ void RowChoices::for_each(const Sink& visit) const {
   if (!are_all()) return;
   const Buffer<Label> all = iota<Label>(centers_.rows);
   data_.rows().for_each_distances(
-      centers_, [&](Local row, std::span<const double> squares) { visit(row, all, squares); });
+      0, centers_, [&](Local row, std::span<const double> squares) { visit(row, all, squares); });
 }
 
 Choices RowChoices::of(std::span<const Local> rows) const {
@@ -73,7 +73,7 @@ Choices RowChoices::of(std::span<const Local> rows) const {
   Choices some{{std::ssize(rows), width()}, {std::ssize(rows), width()}};
   data_.rows()
       .gather(Comm(MPI_COMM_SELF), rows)
-      ->for_each_distances(centers_, [&](Local i, std::span<const double> squares) {
+      ->for_each_distances(0, centers_, [&](Local i, std::span<const double> squares) {
         std::iota(some.clusters.row(i).begin(), some.clusters.row(i).end(), 0);
         std::ranges::copy(squares, &some.costs(i, 0));
       });

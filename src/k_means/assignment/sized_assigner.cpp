@@ -168,7 +168,7 @@ class Assignment {
   /// other.
   Matrix<double> cheapest_other_moves(std::span<const Local> listed) const {
     Matrix<double> cheapest(centers_.rows, centers_.rows, infinity);
-    data_.rows().for_each_distances(centers_, [&](Local row, std::span<const double> squares) {
+    data_.rows().for_each_distances(0, centers_, [&](Local row, std::span<const double> squares) {
       if (!listed.empty() && listed.front() == row) {
         listed = listed.subspan(1);
         return;

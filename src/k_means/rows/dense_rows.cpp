@@ -134,7 +134,8 @@ void DenseRows::distances(const Centers& centers, std::span<const kernels::Match
   });
 }
 
-void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
+void DenseRows::for_each_distances(Index first, const Centers& centers,
+                                   const DistanceSink& visit) const {
   using kernels::table_block;
   constexpr Index chunk = 24;
   Matrix<double> blocks(ceil_div(centers.rows, table_block), table_block * dim(), 0.0);
@@ -145,7 +146,7 @@ void DenseRows::for_each_distances(const Centers& centers, const DistanceSink& v
   Matrix<double> table(chunk, blocks.rows * table_block);
   Matrix<double> rows(std::min(chunk, size()), dim());
   RowBuffer buffer;
-  for (Index first = 0; first < size(); first += chunk) {
+  for (; first < size(); first += chunk) {
     rows.rows = std::min(chunk, size() - first);
     std::visit([&](const auto* x) { std::copy_n(x, rows.rows * dim(), rows.values.data()); },
                block(Range{first, first + rows.rows}, buffer).data);

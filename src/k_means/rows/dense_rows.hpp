@@ -31,7 +31,8 @@ class DenseRows final : public Rows {
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
   void distances(const Centers& centers, std::span<const kernels::Match> matches,
                  double* squares) const override;
-  void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
+  void for_each_distances(Index first, const Centers& centers,
+                          const DistanceSink& visit) const override;
   std::vector<CloserCenter> closer(const Centers& candidates,
                                    std::span<const double> squares) const override;
   void accumulate(const double* weights, double unit, std::span<const Move> moves,

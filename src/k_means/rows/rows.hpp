@@ -94,13 +94,14 @@ class Rows {
   virtual void distances(const Centers& centers, std::span<const kernels::Match> matches,
                          double* squares) const = 0;
 
-  /// Shows `visit` each row in turn, with its exact squared distances to all centres.
-  virtual void for_each_distances(const Centers& centers, const DistanceSink& visit) const = 0;
+  /// Shows `visit` each row from `first` on, with its exact squared distances to all centres.
+  virtual void for_each_distances(Index first, const Centers& centers,
+                                  const DistanceSink& visit) const = 0;
 
   /// The same, but those beyond the `count` nearest may be infinite. Collective.
   virtual void for_each_nearest(const Comm& /*comm*/, const Centers& centers, Index /*count*/,
                                 const DistanceSink& visit) const {
-    for_each_distances(centers, visit);
+    for_each_distances(0, centers, visit);
   }
 
   /// Each case of a candidate nearer to a row than `squares[row]`. For one candidate, rows ascend.

@@ -157,10 +157,12 @@ void SparseRows::distances(const Centers& centers, std::span<const kernels::Matc
   });
 }
 
-void SparseRows::for_each_distances(const Centers& centers, const DistanceSink& visit) const {
+void SparseRows::for_each_distances(Index first, const Centers& centers,
+                                    const DistanceSink& visit) const {
   const SparseDistances exact(centers);
   std::vector<double> squares(centers.rows);
   for_each_row([&](const SparseView& block, Index i, Local row) {
+    if (row < first) return;
     for (Index c = 0; c < centers.rows; ++c) squares[c] = exact(block, i, c);
     visit(row, squares);
   });

@@ -29,7 +29,8 @@ class SparseRows final : public Rows {
   Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const override;
   void distances(const Centers& centers, std::span<const kernels::Match> matches,
                  double* squares) const override;
-  void for_each_distances(const Centers& centers, const DistanceSink& visit) const override;
+  void for_each_distances(Index first, const Centers& centers,
+                          const DistanceSink& visit) const override;
   void for_each_nearest(const Comm& comm, const Centers& centers, Index count,
                         const DistanceSink& visit) const override;
   std::vector<CloserCenter> closer(const Centers& candidates,
