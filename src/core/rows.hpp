@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <variant>
 
@@ -119,6 +120,10 @@ Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   for (Index i = 0; i < matrix.rows; ++i)
     std::ranges::copy(matrix.row(i).subspan(columns.begin, result.cols), result.row(i).begin());
   return result;
+}
+
+inline double dot(std::span<const double> a, std::span<const double> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 inline Matrix<double> transposed(const Matrix<double>& matrix) {

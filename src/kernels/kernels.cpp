@@ -24,6 +24,7 @@
 
 #include "kernels/bounds-inl.hpp"
 #include "kernels/exact-inl.hpp"
+#include "kernels/multiply-inl.hpp"
 #include "kernels/products-inl.hpp"
 #include "kernels/screen-inl.hpp"
 #include "kernels/sparse-inl.hpp"
@@ -45,6 +46,7 @@ const Kernels* table() {
       .distances_to_own = distances_to_own,
       .distances = distances,
       .distance_table = distance_table,
+      .multiply = multiply,
       .sparse_dots = sparse_dots,
       .screen_nearest = screen_nearest,
       .screen_within = screen_within,

@@ -91,6 +91,9 @@ struct Kernels {
   /// holds `table_block` centres, transposed.
   void (*distance_table)(const Matrix<double>& rows, const Matrix<double>& blocks, double* squares);
 
+  /// a·b, where b has a multiple of `table_block` columns. Its last bits depend on the processor.
+  Matrix<double> (*multiply)(const Matrix<double>& a, const Matrix<double>& b);
+
   /// Fills a row of `dots` with the products of a sparse row, times `scale`, and each centre.
   void (*sparse_dots)(std::span<const std::int32_t> columns, const double* values, double scale,
                       const Matrix<float>& by_column, float* dots);

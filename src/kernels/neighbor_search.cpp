@@ -40,7 +40,7 @@ void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> l
                           Matrix<Neighbor>* their_lists) {
   if (listed_queries.empty()) return;
   constexpr Index cache_bytes = Index{384} << 10;
-  const Index fits_cache = round_up(cache_bytes / (on_grid_.words * 4) + 1, 2 * block);
+  const Index fits_cache = round_up(cache_bytes / (candidates.panel_.words * 4) + 1, 2 * block);
   const Index count = candidates.panel_.count;
   // While limits are loose, many candidates pass the screen, so few are shown at a time.
   const bool loose = std::ranges::any_of(
@@ -57,7 +57,8 @@ void NeighborSearch::scan_slots(const Candidates& candidates, Range slots,
                                 std::span<const Local> listed_queries,
                                 Matrix<Neighbor>* their_lists) {
   constexpr Index chunk = 64;
-  const float margin = slack(on_grid_.rounding, candidates.panel_.rounding);
+  const float margin =
+      slack(on_grid_.rounding, images_ ? images_->originals->rounding : candidates.panel_.rounding);
   const double to_grid = scale_ * scale_ / 2;
   const auto limit_of = [&](std::span<const Neighbor> list) {
     const double square = list.back().square;
@@ -71,10 +72,32 @@ void NeighborSearch::scan_slots(const Candidates& candidates, Range slots,
     for (Index s = slots.begin; their_lists != nullptr && s < slots.end; ++s)
       slot_limits_[s - slots.begin] = limit_of(their_lists->row(candidates.members_[s]));
     hits_.clear();
-    active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots,
-                           their_lists != nullptr ? slot_limits_.data() : nullptr, hits_);
+    if (images_) {
+      screen_through_images(candidates, slots, list);
+    } else {
+      active().screen_within(on_grid_, list, limits_.data(), candidates.panel_, slots,
+                             their_lists != nullptr ? slot_limits_.data() : nullptr, hits_);
+    }
     offer_hits(candidates, list, their_lists);
   });
+}
+
+void NeighborSearch::screen_through_images(const Candidates& candidates, Range slots,
+                                           std::span<const Local> list) {
+  const float margin = slack(images_->queries.rounding, candidates.panel_.rounding);
+  image_limits_.clear();
+  for (const Local query : list)
+    image_limits_.push_back(
+        half_square_limit(std::sqrt(nearest_.row(query).back().square) * images_->scale, margin));
+  active().screen_within(images_->queries, list, image_limits_.data(), candidates.panel_, slots,
+                         nullptr, hits_);
+  matches_.clear();
+  for (const Hit& hit : hits_)
+    matches_.push_back({list[hit.match.row], candidates.members_[hit.match.other]});
+  half_squares_.resize(matches_.size() + block);
+  active().screen_matches(on_grid_, *images_->originals, matches_, half_squares_.data());
+  for (std::size_t i = 0; i < hits_.size(); ++i) hits_[i].half_square = half_squares_[i];
+  std::erase_if(hits_, [&](const Hit& hit) { return hit.half_square > limits_[hit.match.row]; });
 }
 
 void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Local> list,

@@ -67,6 +67,14 @@ class NeighborSearch {
   /// From now on, takes distances of this size or more as the grid gives them.
   void trust_grid_from(double distance) { trusted_ = half_square_limit(distance * scale_, 0); }
 
+  /// From now on, the candidates are laid out by their images under a map that lengthens no
+  /// distance, on `grid`. Pairs whose images are close are screened again, with `originals`, which
+  /// holds the candidates on the first grid and must outlive the search. Not for a search that
+  /// trusts the grid, or has `their_lists`.
+  void screen_images_first(PointsView of_queries, const Grid& grid, const GridRows& originals) {
+    images_.emplace(GridRows(of_queries, grid), grid.scale, &originals);
+  }
+
   /// With `their_lists`, which has a row for each point that the candidates are from, the queries
   /// are offered to the candidates too, and either may have been shown the other before.
   void scan(const Candidates& candidates, std::span<const Local> listed_queries,
@@ -77,17 +85,29 @@ class NeighborSearch {
                   Matrix<Neighbor>* their_lists = nullptr);
 
  private:
+  struct Images {
+    GridRows queries;
+    double scale;
+    const GridRows* originals;
+  };
+
+  /// Fills `hits_` as screen_within() would with `limits_`.
+  void screen_through_images(const Candidates& candidates, Range slots,
+                             std::span<const Local> list);
   void offer_hits(const Candidates& candidates, std::span<const Local> list,
                   Matrix<Neighbor>* their_lists);
 
   NamedPoints queries_;
   double scale_;
   GridRows on_grid_;
+  std::optional<Images> images_;
   Matrix<Neighbor>& nearest_;
   /// Half a squared distance on the grid.
   std::int32_t trusted_ = std::numeric_limits<std::int32_t>::max();
   std::vector<std::int32_t> limits_;
   std::vector<std::int32_t> slot_limits_;
+  std::vector<std::int32_t> image_limits_;
+  std::vector<std::int32_t> half_squares_;
   std::vector<Hit> hits_;
   std::vector<Match> matches_;
   std::vector<double> floors_;

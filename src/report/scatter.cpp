@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "points/blocks.hpp"
+#include "points/principal_axes.hpp"
 
 namespace rowflock::report {
 namespace {
@@ -15,6 +16,7 @@ constexpr double sample_size = 2000;
 constexpr double dense_chance = 0.1;
 /// Wider rows are folded into this many columns, which keeps their leading components.
 constexpr Index folded_width = 48;
+constexpr int axis_steps = 12;
 /// An axis is named by up to so many columns, each with this part of the largest loading.
 constexpr Index most_loadings = 3;
 constexpr double least_loading = 0.3;
@@ -89,10 +91,6 @@ Matrix<double> fold(DataView points, Metric metric, std::span<const Local> rows)
   return folded;
 }
 
-double dot(std::span<const double> a, std::span<const double> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
 /// Centres the sample, and returns its two leading directions as rows. Collective.
 Matrix<double> principal_directions(const Comm& comm, Matrix<double>& sample) {
   const Index dim = sample.cols;
@@ -113,20 +111,8 @@ Matrix<double> principal_directions(const Comm& comm, Matrix<double>& sample) {
   }
   comm.allreduce(spread.values);
   const double largest = std::max(std::ranges::max(spread.values), 1e-300);
-
-  Matrix<double> directions(2, dim, 0.0);
-  std::vector<double> next(dim);
-  for (Index axis = 0; axis < 2; ++axis) {
-    for (Index j = 0; j < dim; ++j) directions(axis, j) = Random(axis).uniform(j);
-    for (int step = 0; step < 24; ++step) {
-      for (Index j = 0; j < dim; ++j) next[j] = dot(spread.row(j), directions.row(axis)) / largest;
-      const double overlap = axis > 0 ? dot(next, directions.row(0)) : 0;
-      for (Index j = 0; j < dim; ++j) next[j] -= overlap * directions(0, j);
-      const double length = std::sqrt(dot(next, next));
-      for (Index j = 0; j < dim; ++j) directions(axis, j) = length > 1e-14 ? next[j] / length : 0;
-    }
-  }
-  return directions;
+  for (double& value : spread.values) value /= largest;
+  return principal_axes(spread, 2, axis_steps);
 }
 
 /// Such as ": +income, −age", from the sample's coordinates along an axis. Collective.

@@ -5,6 +5,7 @@
 #include "core/counting_sort.hpp"
 #include "core/quantile.hpp"
 #include "core/rows.hpp"
+#include "k_means/assignment/projection.hpp"
 #include "k_means/assignment/shared_grid.hpp"
 #include "k_means/seeding/seeding.hpp"
 #include "k_means/solvers/lloyd.hpp"
@@ -137,9 +138,11 @@ class CenterSearch::Block {
   }
 
   /// Of the lists so far, only their reach is kept.
-  void look_at_all(const Candidates& centers) {
+  void look_at_all(const Candidates& centers, const std::optional<Projection>& projection) {
     for (Index row = 0; row < nearest.rows; ++row)
       std::ranges::fill(nearest.row(row), Neighbor{nearest.row(row).back().square});
+    if (projection)
+      search_.screen_images_first(projection->images(points_), projection->grid(), owner_.on_grid_);
     search_.trust_grid_from(INFINITY);
     search_.scan(centers);
   }
@@ -205,9 +208,9 @@ double CenterSearch::trusted_distance() const {
   return trusted_roundings * grid_->usual_rounding();
 }
 
-Candidates CenterSearch::laid_out(Buffer<Local> order) const {
-  kernels::Panel panel = shared_panel(data_.comm(), on_grid_, order);
-  return {{centers_, numbers_}, on_grid_, std::move(order), std::move(panel)};
+Candidates CenterSearch::laid_out(const kernels::GridRows& on_grid, Buffer<Local> order) const {
+  kernels::Panel panel = shared_panel(data_.comm(), on_grid, order);
+  return {{centers_, numbers_}, on_grid, std::move(order), std::move(panel)};
 }
 
 CenterSearch::Cells CenterSearch::make_cells(Index count, double recall) const {
@@ -216,7 +219,7 @@ CenterSearch::Cells CenterSearch::make_cells(Index count, double recall) const {
   const Index n_cells =
       std::min(k / centers_per_cell, static_cast<Index>(cells_per_root * std::sqrt(k)));
   if (n_cells < fewest_cells || data_.total_rows() < rows_per_cell * n_cells)
-    return {laid_out(Random(0).permutation(k)), {}};
+    return {laid_out(on_grid_, Random(0).permutation(k)), {}};
 
   const Dataset as_rows = Dataset::of_centers(comm, centers_);
   Iterate start{seed_randomly(as_rows, n_cells, Random(0))};
@@ -246,7 +249,7 @@ CenterSearch::Cells CenterSearch::make_cells(Index count, double recall) const {
                     : 1;
   std::vector<double> nearest_squares;
   for (Index i = 0; i < truth.rows; ++i) nearest_squares.push_back(truth(i, 0).square);
-  return {laid_out(std::move(order)),
+  return {laid_out(on_grid_, std::move(order)),
           std::move(slots),
           std::move(cell_of),
           shared_panel(comm, shared_on_grid(comm, grouped.centers, *grid_), iota(n_cells)),
@@ -300,7 +303,10 @@ void CenterSearch::approximate(Index count, double recall, Guesses guesses,
 void CenterSearch::exact(Index count, Guesses guesses, const NearestSink& sink) const {
   const std::optional<Cells> cells =
       guesses && count == 1 ? std::nullopt : std::optional(make_cells(count, recall_for_limits));
-  const Candidates all = laid_out(Random(0).permutation(centers_.rows));
+  const std::optional<Projection> projection = Projection::if_faster(data_, centers_, count);
+  const Buffer<Local> order = Random(0).permutation(centers_.rows);
+  const Candidates all = projection ? laid_out(projection->on_grid(data_.comm(), centers_), order)
+                                    : laid_out(on_grid_, order);
   for_each_block(
       count, guesses,
       [&](Block& block) {
@@ -309,7 +315,7 @@ void CenterSearch::exact(Index count, Guesses guesses, const NearestSink& sink) 
           block.measure(count);
         }
         block.take_in_guesses();
-        block.look_at_all(all);
+        block.look_at_all(all, projection);
       },
       sink);
 }

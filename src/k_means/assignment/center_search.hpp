@@ -41,7 +41,7 @@ class CenterSearch {
   class Block;
 
   Cells make_cells(Index count, double recall) const;
-  kernels::Candidates laid_out(Buffer<Local> order) const;
+  kernels::Candidates laid_out(const kernels::GridRows& on_grid, Buffer<Local> order) const;
   void for_each_block(Index count, Guesses guesses, const std::function<void(Block&)>& search,
                       const NearestSink& sink) const;
 
