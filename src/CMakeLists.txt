@@ -36,7 +36,7 @@ target_compile_options(rowflock PRIVATE -fno-semantic-interposition)
 # Every file parses these. Those that include <format>, as <chrono> does, would cost more than they save.
 set(ROWFLOCK_COMMON_HEADERS <algorithm> <array> <cmath> <functional> <memory> <numeric> <optional> <span>
     <string> <variant> <vector> <mpi.h> <fmt/format.h> <fmt/ranges.h>
-    ${CMAKE_CURRENT_SOURCE_DIR}/comm/exchange.hpp ${PROJECT_SOURCE_DIR}/include/rowflock/graph.hpp CACHE INTERNAL "")
+    ${CMAKE_CURRENT_SOURCE_DIR}/comm/repartition.hpp ${PROJECT_SOURCE_DIR}/include/rowflock/graph.hpp CACHE INTERNAL "")
 target_precompile_headers(rowflock PRIVATE ${ROWFLOCK_COMMON_HEADERS})
 # The kernels keep vectors in arrays, which needs a width that is known when they are compiled.
 set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS

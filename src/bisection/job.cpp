@@ -4,6 +4,7 @@
 
 #include "bisection/disconnected.hpp"
 #include "bisection/split.hpp"
+#include "comm/repartition.hpp"
 #include "comm/sums.hpp"
 #include "embedding/results.hpp"
 #include "graph/cut_measures.hpp"

@@ -1,5 +1,6 @@
 #include "calls/arguments.hpp"
 
+#include "core/metric_names.hpp"
 #include "io/editing.hpp"
 #include "points/stored_rows.hpp"
 
@@ -97,7 +98,7 @@ SavedRun model_of(const Message& request) {
 }
 
 void add_model(SavedRun model, Message& result) {
-  result.fields["metric"] = model.metric == Metric::cosine ? "cosine" : "euclidean";
+  result.fields["metric"] = name_of(model.metric);
   if (!model.reading.means.empty()) result.arrays["means"] = Array::of(model.reading.means);
   if (model.scaling) {
     result.arrays["shifts"] = Array::of(model.scaling->offsets);
@@ -117,7 +118,7 @@ void add_model(SavedRun model, Message& result) {
 
 Metric metric_of(const Message& request) {
   Metric metric = Metric::euclidean;
-  request.choose("metric", metric, {{"euclidean", Metric::euclidean}, {"cosine", Metric::cosine}});
+  request.choose("metric", metric, metric_names);
   return metric;
 }
 

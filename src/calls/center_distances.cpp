@@ -1,5 +1,6 @@
 #include "calls/center_distances.hpp"
 
+#include "core/algebra.hpp"
 #include "eigen/dense.hpp"
 #include "k_means/options.hpp"
 #include "kernels/kernels.hpp"

@@ -1,4 +1,5 @@
 #include "calls/message.hpp"
+#include "core/exact_integer.hpp"
 
 #include <fmt/ranges.h>
 
@@ -30,9 +31,8 @@ void Message::read(const std::string& name, T& variable) const {
   if constexpr (std::is_same_v<T, bool>) {
     require(value.is_boolean(), "true or false");
   } else if constexpr (std::is_integral_v<T>) {
-    if (const double real = value.is_number_float() ? value.get<double>() : NAN;
-        real == std::floor(real) && std::abs(real) < 0x1p53)
-      value = static_cast<Index>(real);
+    if (const auto whole = exact_integer(value.is_number_float() ? value.get<double>() : NAN))
+      value = *whole;
     require(value.is_number_integer(), "a whole number");
     require(value.is_number_unsigned() ? std::in_range<T>(value.get<std::uint64_t>())
                                        : std::in_range<T>(value.get<Index>()),

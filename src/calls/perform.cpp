@@ -4,25 +4,16 @@
 
 #include "calls/arguments.hpp"
 #include "calls/center_distances.hpp"
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "comm/sums.hpp"
 #include "graph/assemble.hpp"
 #include "graph/symmetry.hpp"
 #include "k_means/options.hpp"
+#include "points/intake.hpp"
 #include "rowflock/partition.hpp"
 
 namespace rowflock::calls {
 namespace {
-
-/// Ranks take a few tenths of a second to start. They pay from so many rows or entries of a graph,
-/// or so many products of a value with a centre's.
-constexpr Index many_rows = 50'000;
-constexpr Index many_entries = 1'000'000;
-constexpr double many_products = 2e8;
-/// Labelling by fewer centres is as quick as sending the rows, and it is one pass where a fit makes
-/// many, as is a search for neighbours.
-constexpr Index many_centers = 64;
-constexpr double many_products_in_one_pass = 2e9;
 
 /// As in scikit-learn, clusters beyond the distinct points stay empty, and repeat a centre.
 KMeansResult fit_allowing_empty_clusters(MPI_Comm comm, DataView rows, KMeansOptions options,
@@ -92,9 +83,7 @@ Message score_rows(MPI_Comm caller, const Message& request) {
     KMeansResult found = predict(caller, rows, model, {.n_nearest = is_weighted ? 1 : 0});
     if (is_weighted) {
       const std::span weights = request.values<double>("weights");
-      const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
-      if (comm.any(std::ssize(weights) != rows.rows() || !std::ranges::all_of(weights, is_usable)))
-        refuse("`weights` needs a finite value from 0 up for each row");
+      check_weights(comm, weights, rows.rows());
       // Between unit vectors, the squared distance is twice 1 − cos.
       for (auto&& [cost, weight] : std::views::zip(found.distances.values, weights))
         cost *= weight * (model.metric == Metric::cosine ? 2 : cost);
@@ -202,28 +191,6 @@ Message perform(MPI_Comm comm, const Message& request) {
       {"score", score_rows},    {"neighbors", find_neighbors}, {"spectral", cluster_spectrally},
       {"bisect", split_in_two}, {"partition", split_in_parts}};
   return calls.at(request.fields.at("call"))(comm, request);
-}
-
-bool is_worth_ranks(const Message& request) {
-  const Array* const dense = request.find("points");
-  const Index rows = dense != nullptr ? dense->rows : request.arrays.at("offsets").rows - 1;
-  const auto values = static_cast<double>(dense != nullptr ? rows * dense->cols.value_or(1)
-                                                           : request.arrays.at("values").rows);
-  const std::string call = request.fields.at("call");
-  if (call == "predict" || call == "transform" || call == "score") {
-    const Index centers =
-        request.arrays.at(request.arrays.contains("clusters") ? "clusters" : "model_points").rows;
-    return centers >= many_centers &&
-           values * static_cast<double>(centers) >= many_products_in_one_pass;
-  }
-  if (rows >= many_rows) return true;
-  if (call == "kmeans") {
-    const KMeansOptions options = kmeans_options(request);
-    return values * options.n_clusters * options.n_init >= many_products;
-  }
-  const bool searches = call == "neighbors" || request.fields.value("as", "") == "points";
-  return searches ? values * static_cast<double>(rows) >= many_products_in_one_pass
-                  : values >= many_entries;
 }
 
 }  // namespace rowflock::calls

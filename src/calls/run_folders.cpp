@@ -2,8 +2,8 @@
 
 #include "calls/arguments.hpp"
 #include "comm/sums.hpp"
+#include "report/saved_run.hpp"
 #include "report/summary_keys.hpp"
-#include "report/whole_run.hpp"
 #include "rowflock/report.hpp"
 #include "rowflock/version.hpp"
 #include "storage/shared_write.hpp"

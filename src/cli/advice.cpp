@@ -1,7 +1,7 @@
 #include "cli/advice.hpp"
 
 #include "core/highest.hpp"
-#include "io/text/words.hpp"
+#include "core/text.hpp"
 #include "points/survey.hpp"
 
 namespace rowflock::cli {
@@ -22,7 +22,7 @@ std::vector<std::string> swamping_columns(std::span<const double> variances,
   std::vector<std::string> wide;
   double sum = 0;
   for (Index place = 0; place + 1 < std::ssize(order); ++place) {
-    wide.push_back(io::excerpt(names[order[place]]));
+    wide.push_back(excerpt(names[order[place]]));
     sum += variances[order[place]];
     if (sum >= nearly_all * total &&
         variances[order[place]] >= far_wider * variances[order[place + 1]])
@@ -52,7 +52,7 @@ void advise(const Input& input, bool unscaled, bool are_chosen, Run& run) {
     }
     if (!are_chosen && counts)
       run.note(fmt::format("{} counts up, and is used as a feature; see --id-column and --columns",
-                           io::excerpt(input.columns[j])));
+                           excerpt(input.columns[j])));
   }
   const std::vector<std::string> wide = swamping_columns(spreads, input.columns);
   if (unscaled && !wide.empty())

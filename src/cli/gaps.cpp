@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "comm/exchange.hpp"
+#include "core/dropped_rows.hpp"
 #include "core/rows.hpp"
 
 namespace rowflock::cli {
@@ -12,10 +13,8 @@ namespace {
 template <class T>
 Buffer<T> spread(const T* rows, Index count, Index width, std::span<const Index> gaps, T fill) {
   Buffer<T> all((count + std::ssize(gaps)) * width, fill);
-  for (Index i = 0, passed = 0; i < count; ++i) {
-    while (passed < std::ssize(gaps) && gaps[passed] == i + passed) ++passed;
-    std::copy_n(rows + i * width, width, all.data() + (i + passed) * width);
-  }
+  for (Index i = 0; i < count; ++i)
+    std::copy_n(rows + i * width, width, all.data() + with_dropped(i, gaps) * width);
   return all;
 }
 

@@ -7,17 +7,6 @@
 
 namespace rowflock::cli {
 
-/// Takes the values at the `dropped` positions out.
-template <class T>
-Buffer<T> without(Buffer<T> values, std::span<const Index> dropped) {
-  for (Index i = 0, passed = 0; i < std::ssize(values); ++i) {
-    values[i - passed] = values[i];
-    if (passed < std::ssize(dropped) && dropped[passed] == i) ++passed;
-  }
-  values.resize(values.size() - dropped.size());
-  return values;
-}
-
 /// This rank's rows with a row of −1, or of NaN, put in at each of the `dropped` positions.
 class WithGaps {
  public:

@@ -1,5 +1,6 @@
 #include "cli/graph_input.hpp"
 
+#include "cli/nearest.hpp"
 #include "cli/report.hpp"
 #include "jobs/driver.hpp"
 #include "jobs/footprint.hpp"
@@ -44,11 +45,7 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
   NeighborGraph& found = *file.naming_file(
       [&] { return &neighbor_graph(MPI_COMM_WORLD, input.rows(), options, *run.checkpoints()); });
   run.watch().lap(found.seconds);
-  run["search"] = found.recall ? "approximate" : "exact";
-  if (found.recall) {
-    run["recall"] = *found.recall;
-    run.show("neighbours", fmt::format("approximate, recall {:.3f} on a sample", *found.recall));
-  }
+  tell_recall(found.recall, "neighbours", run);
   if (const Index others = run.comm().sum(input.rows().rows()) - 1;
       others < neighbors.n_neighbors) {
     run.note(fmt::format("each point has only {} others to be its neighbours", others));
@@ -59,11 +56,9 @@ NeighborGraph& GraphInput::connect(const Input& input, LongRun& run) const {
 Input GraphInput::load(const Options& options, LongRun& run, Index eigenvectors) {
   file.read.footprint = jobs::graph_footprint(neighbors, eigenvectors);
   file.read.neighbors = neighbors;
-  // Directions depend on the shift that sparse rows cannot take, and a search goes on as it began.
-  file.read.keep_sparse =
-      !(file.standardize && neighbors.metric == Metric::cosine) &&
-      !jobs::are_of_dense_points(
-          jobs::Driver(MPI_COMM_WORLD, run.checkpoints()).checkpointer()->first_facts());
+  // A search goes on as it began.
+  file.read.keep_sparse = !jobs::are_of_dense_points(
+      jobs::Driver(MPI_COMM_WORLD, run.checkpoints()).checkpointer()->first_facts());
   file.read.fills_narrow = true;
   Input input = file.load(options, run, neighbors.metric);
   if (file.read.as == Content::distances) {

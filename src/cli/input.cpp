@@ -5,11 +5,13 @@
 #include <cmath>
 
 #include "cli/advice.hpp"
+#include "core/metric_names.hpp"
 #include "core/rows.hpp"
+#include "core/text.hpp"
 #include "io/readers.hpp"
 #include "points/blocks.hpp"
+#include "report/saved_run.hpp"
 #include "report/summary_keys.hpp"
-#include "report/whole_run.hpp"
 
 namespace rowflock::cli {
 
@@ -40,6 +42,8 @@ void InputOptions::follow(const Preparation& earlier, const Options& options) {
 Input InputOptions::load(const Options& options, Run& run, Metric metric) {
   read.columns = split_columns(columns);
   if (!memory.empty()) read.memory = parse_size("--memory", memory);
+  // Directions depend on the shift that sparse rows cannot take.
+  if (standardize && metric == Metric::cosine) read.keep_sparse = false;
   Input input = read_input(MPI_COMM_WORLD, paths, read);
   run.watch().lap(input.seconds);
   if (!input.is_delimited_text) {
@@ -68,8 +72,7 @@ Input InputOptions::load(const Options& options, Run& run, Metric metric) {
     const Index before = input.rows().rows();
     run.comm().agree([&] { drop_zero_rows(input); });
     if (const Index zeros = run.comm().sum(before - input.rows().rows()); zeros > 0)
-      input.notes.push_back(fmt::format("{} row{} of zeros left out, for lack of a direction",
-                                        zeros, zeros > 1 ? "s" : ""));
+      input.notes.push_back(counted(zeros, "row") + " of zeros left out, for lack of a direction");
   }
   run.adopt(name(), input);
   return input;
@@ -132,8 +135,7 @@ void declare_match(Options& options, bool& matches_ids) {
 }
 
 void declare_metric(Options& options, Metric& metric) {
-  options.choice<Metric>("--metric", metric,
-                         {{"euclidean", Metric::euclidean}, {"cosine", Metric::cosine}},
+  options.choice<Metric>("--metric", metric, {metric_names.begin(), metric_names.end()},
                          "Distance between points");
 }
 

@@ -7,7 +7,9 @@
 #include "cli/report.hpp"
 #include "comm/exchange.hpp"
 #include "comm/sharers.hpp"
+#include "core/dropped_rows.hpp"
 #include "core/rows.hpp"
+#include "core/text.hpp"
 #include "io/column_choice.hpp"
 #include "io/id_names.hpp"
 #include "io/readers.hpp"
@@ -72,8 +74,7 @@ class KMeans final : public Command {
       run.watch().lap("read");
     }
     input_.read.as = Content::points;
-    // Directions depend on the shift that sparse rows cannot take.
-    input_.read.keep_sparse = !input_.standardize || fit_.metric != Metric::cosine;
+    input_.read.keep_sparse = true;
     input_.read.storage = Storage::fitting;
     input_.read.footprint = jobs::kmeans_footprint(fit_, most.value_or(least), !weights_.empty());
     const Input input = input_.load(invocation.options, run, fit_.metric);
@@ -142,10 +143,9 @@ class KMeans final : public Command {
     const Index trials = result.refinement_trials;
     return fmt::format(
         "{} {}{}; {}", result.iterations, result.iterations == 1 ? method.step : method.steps,
-        trials > 0
-            ? fmt::format(", {} {} trial{} of better places for the centres",
-                          result.by_hartigan ? "with" : "after", trials, trials > 1 ? "s" : "")
-            : "",
+        trials > 0 ? fmt::format(", {} {} of better places for the centres",
+                                 result.by_hartigan ? "with" : "after", counted(trials, "trial"))
+                   : "",
         result.converged ? "converged" : "stopped by --max-iter");
   }
 
@@ -160,11 +160,20 @@ class KMeans final : public Command {
     run.write_shared("centers", with_masked_columns(centers, input.masked), "x");
   }
 
+  bool is_input(const std::string& path) const {
+    const Comm comm(MPI_COMM_WORLD);
+    std::vector<std::string> notes;
+    const std::string first = io::files_in(comm, std::span(&path, 1), notes)[0];
+    std::error_code absent;
+    return comm.any(
+        std::ranges::any_of(io::files_in(comm, input_.paths, notes), [&](const std::string& file) {
+          return comm.is_root() && std::filesystem::equivalent(first, file, absent);
+        }));
+  }
+
   Buffer<double> weights_for(const Input& input, const RowIds& ids) const {
     const io::FileKind kind(weights_);
-    if (std::error_code absent; !kind.dataset.empty() &&
-                                std::filesystem::equivalent(kind.file, input_.paths[0], absent) &&
-                                io::is_feature(input.choice, kind.column()))
+    if (!kind.dataset.empty() && io::is_feature(input.choice, kind.column()) && is_input(kind.file))
       refuse("{} holds the weights, and would be a feature too; leave it out with --columns ^{}",
              weights_, kind.column());
     const Index rows = input.rows().rows() + std::ssize(input.dropped);

@@ -10,6 +10,7 @@
 #include "io/readers.hpp"
 #include "jobs/identity.hpp"
 #include "report/summary_keys.hpp"
+#include "report/whole_run.hpp"
 #include "storage/checksum.hpp"
 
 namespace rowflock::cli {
@@ -81,7 +82,7 @@ void LongRun::stop_if_finished(const Input& input,
 bool LongRun::files_changed() {
   std::error_code no_such_file;
   const auto finished =
-      std::filesystem::last_write_time(folder().path() / "summary.json", no_such_file);
+      std::filesystem::last_write_time(folder().path() / summary_name, no_such_file);
   bool changed = false;
   for (const char* entry : {"input", "weights", "init"}) {
     for (const Json& path : (*this)[key::options].value(entry, Json())) {

@@ -21,10 +21,14 @@ void write_nearest(const KMeansResult& result, Run& run) {
     run.write_rows("nearest", result.nearest, "nearest");
     run.write_rows("distances", result.distances, "distance");
   }
-  run["search"] = result.recall ? "approximate" : "exact";
-  if (!result.recall) return;
-  run["recall"] = *result.recall;
-  run.show("search", fmt::format("approximate, recall {:.3f} on a sample", *result.recall));
+  tell_recall(result.recall, "search", run);
+}
+
+void tell_recall(std::optional<double> recall, const std::string& label, Run& run) {
+  run["search"] = recall ? "approximate" : "exact";
+  if (!recall) return;
+  run["recall"] = *recall;
+  run.show(label, fmt::format("approximate, recall {:.3f} on a sample", *recall));
 }
 
 }  // namespace rowflock::cli

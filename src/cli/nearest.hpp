@@ -17,4 +17,7 @@ struct NearestOptions {
 
 void write_nearest(const KMeansResult& result, Run& run);
 
+/// Of any search for centres or neighbours. An exact one has none.
+void tell_recall(std::optional<double> recall, const std::string& label, Run& run);
+
 }  // namespace rowflock::cli

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -23,7 +22,7 @@ template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
 /// One command's options. Each is bound to a variable, whose value beforehand is its default.
-/// Only options.cpp includes CLI11, which is slow to compile.
+/// No header includes CLI11, which is slow to compile.
 class Options {
  public:
   explicit Options(CLI::App& command) : command_(&command) {}
@@ -99,24 +98,5 @@ struct Invocation {
   /// The words after "--".
   std::vector<std::string> petsc_arguments;
 };
-
-class Command {
- public:
-  struct About {
-    std::string name;
-    std::string summary;
-    std::string examples;
-    bool takes_petsc_arguments = false;
-  };
-
-  virtual ~Command() = default;
-  virtual About about() const = 0;
-  virtual void declare(Options& options) = 0;
-  virtual void run(const Invocation& invocation) = 0;
-};
-
-/// Parses the arguments and runs the command they name, or prints help. Throws InputError.
-void dispatch(const std::vector<std::unique_ptr<Command>>& commands,
-              std::vector<std::string> words);
 
 }  // namespace rowflock::cli

@@ -4,6 +4,7 @@
 #include "cli/input.hpp"
 #include "cli/nearest.hpp"
 #include "cli/report.hpp"
+#include "core/metric_names.hpp"
 #include "jobs/footprint.hpp"
 #include "report/summary_keys.hpp"
 
@@ -39,7 +40,7 @@ class Predict final : public Command {
     input_.read.footprint = jobs::predict_footprint(options, saved.metric, saved.centers.rows);
     const Input input = input_.load(invocation.options, run, saved.metric);
     options.memory = input_.read.memory;
-    run[key::metric] = saved.metric == Metric::cosine ? "cosine" : "euclidean";
+    run[key::metric] = name_of(saved.metric);
     const KMeansResult result =
         input_.naming_file([&] { return predict(MPI_COMM_WORLD, input.rows(), saved, options); });
     result.seconds.empty() ? run.watch().lap("assign") : run.watch().lap(result.seconds);

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <set>
 
+#include "core/dropped_rows.hpp"
 #include "core/rows.hpp"
 #include "report/page.hpp"
+#include "report/saved_run.hpp"
 #include "report/summary_keys.hpp"
-#include "report/whole_run.hpp"
 #include "storage/checksum.hpp"
 #include "storage/shared_write.hpp"
 
@@ -59,11 +60,7 @@ void Run::adopt(const std::string& name, Input& input) {
   if (const ColumnChoice& choice = input.choice; !choice.features.empty() ||
                                                  !choice.lists.empty() || !choice.grid.empty() ||
                                                  !choice.id_name.empty()) {
-    (*this)[key::chosen] = {
-        {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
-    if (choice.id) (*this)[key::chosen]["id"] = *choice.id;
-    if (!choice.lists.empty()) (*this)[key::chosen]["lists"] = choice.lists;
-    if (!choice.grid.empty()) (*this)[key::chosen]["grid"] = choice.grid;
+    (*this)[key::chosen] = summary_of(choice);
   }
   if (std::holds_alternative<Graph>(input.data)) {
     (*this)[key::n] = comm().sum(input.graph().rows());

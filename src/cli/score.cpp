@@ -5,7 +5,10 @@
 #include "cli/input.hpp"
 #include "cli/report.hpp"
 #include "comm/sums.hpp"
+#include "core/dropped_rows.hpp"
+#include "core/text.hpp"
 #include "report/summary_keys.hpp"
+#include "report/whole_run.hpp"
 
 namespace rowflock::cli {
 namespace {
@@ -56,7 +59,7 @@ class Score final : public Command {
     std::error_code absent;
     if (std::filesystem::equivalent(std::filesystem::absolute(labels_).parent_path(), output_.path,
                                     absent) &&
-        std::filesystem::exists(std::filesystem::path(output_.path) / "summary.json", absent) &&
+        std::filesystem::exists(std::filesystem::path(output_.path) / summary_name, absent) &&
         std::filesystem::path(labels_).filename().string().starts_with("labels.")) {
       throw InputError("-o names the run that score reads, and would replace it");
     }
@@ -80,6 +83,11 @@ class Score final : public Command {
     for (const std::string& text : file.notes) run.note(fmt::format("{}: {}", file.path, text));
   }
 
+  void make_ready(LabelledRows& own) const {
+    if (!matches_ids_) own.ids = {};
+    std::ranges::replace(own.labels, null_label, Index{unlabelled});
+  }
+
   void read_own_labels(Run& run) {
     if (std::optional<RunLabels> saved = read_run_labels(MPI_COMM_WORLD, labels_)) {
       own_ = std::move(saved->rows);
@@ -89,16 +97,14 @@ class Score final : public Command {
       own_ = read_labelled_rows(MPI_COMM_WORLD, labels_);
     }
     pass_on_notes(own_, run);
-    if (!matches_ids_) own_.ids = {};
-    std::ranges::replace(own_.labels, null_label, Index{unlabelled});
+    make_ready(own_);
     for (Index row = 0; row < std::ssize(own_.labels); ++row) {
       if (own_.labels[row] == unlabelled) unlabelled_rows_.push_back(row);
     }
     run.watch().lap("read");
     const Index count = run.comm().sum(std::ssize(unlabelled_rows_));
     run["unlabelled"] = count;
-    if (count > 0)
-      run.note(fmt::format("{} row{} with the label -1 left out", count, count > 1 ? "s" : ""));
+    if (count > 0) run.note(counted(count, "row") + " with the label -1 left out");
   }
 
   Buffer<Index> matched(Run& run, const LabelledRows& file, const RowIds& ids,
@@ -121,8 +127,7 @@ class Score final : public Command {
     // Only the number of rows can tell a header from a first label that is a name.
     LabelledRows counted =
         read_labelled_rows(MPI_COMM_WORLD, labels_, run.comm().sum(n_rows), id_name);
-    if (!matches_ids_) counted.ids = {};
-    std::ranges::replace(counted.labels, null_label, Index{unlabelled});
+    make_ready(counted);
     return matched(run, counted, run.ids(), id_name, n_rows, dropped);
   }
 
@@ -141,7 +146,7 @@ class Score final : public Command {
     for (std::size_t i = 0; i < labels.size(); ++i)
       labels[i] = truth[i] == null_label ? unlabelled : labels[i];
     if (const Index nulls = run.comm().sum(Index{std::ranges::count(truth, null_label)}); nulls > 0)
-      run.note(fmt::format("{} row{} without a true label left out", nulls, nulls > 1 ? "s" : ""));
+      run.note(counted(nulls, "row") + " without a true label left out");
     const Agreement agreement = compare_labels(MPI_COMM_WORLD, labels, truth);
     run.watch().lap("score");
     run[key::n] = n;
@@ -161,8 +166,6 @@ class Score final : public Command {
       if (points_.scaling || for_points_.metric == Metric::cosine)
         run.note("the points are prepared as the run's were; --columns starts afresh");
     }
-    if (points_.standardize && for_points_.metric == Metric::cosine)
-      points_.read.keep_sparse = false;
     const Input input = points_.load(options, run, for_points_.metric);
     const Index rows = input.rows().rows() + std::ssize(input.dropped);
     const Buffer<Index> labels =

@@ -2,7 +2,7 @@
 #include "cli/graph_input.hpp"
 #include "cli/report.hpp"
 #include "cli/spectrum.hpp"
-#include "report/whole_run.hpp"
+#include "report/saved_run.hpp"
 
 namespace rowflock::cli {
 namespace {

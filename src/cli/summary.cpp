@@ -8,6 +8,7 @@
 #include "cli/jobs.hpp"
 #include "cli/spelling.hpp"
 #include "cli/terminal.hpp"
+#include "core/text.hpp"
 #include "report/summary_keys.hpp"
 
 namespace rowflock::cli {
@@ -76,7 +77,7 @@ Summary::Summary(const Invocation& invocation, const CommonOptions& options)
             {"instruction_set", instruction_set()}};
   if (!invocation.petsc_arguments.empty())
     facts_[key::options]["petsc"] = invocation.petsc_arguments;
-  lines_ = fmt::format("rowflock {} on {} rank{}", invocation.command, ranks, ranks > 1 ? "s" : "");
+  lines_ = fmt::format("rowflock {} on {}", invocation.command, counted(ranks, "rank"));
   // Ranks leave start-up at different times, and the first phase should not pay for that.
   MPI_Barrier(MPI_COMM_WORLD);
   watch_ = Stopwatch();

@@ -81,8 +81,7 @@ Halo::Halo(const Comm& comm, Partition layout, std::span<const Index> references
     }
   });
   requests_.emplace(comm, counts);
-  Buffer<Index> wanted(requests_->n_received());
-  requests_->send(ghosts_.data(), wanted.data());
+  const Buffer<Index> wanted = requests_->deliver(ghosts_.data());
   wanted_.reserve(wanted.size());
   for (const Index row : wanted) wanted_.push_back(static_cast<Local>(row - mine_.begin));
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "comm/exchange.hpp"
+#include "core/with_width.hpp"
 
 namespace rowflock {
 

@@ -127,8 +127,13 @@ Matrix<double> Sharers::writable(Matrix<double> matrix) const {
 }
 
 Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix) {
-  return shared_matrix(comm, matrix.rows, matrix.cols, [&](Index i, std::span<double> row) {
-    std::ranges::copy(matrix.row(i), row.begin());
+  return shared_copy(comm, matrix, iota(matrix.rows));
+}
+
+Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix,
+                           std::span<const Local> rows) {
+  return shared_matrix(comm, std::ssize(rows), matrix.cols, [&](Index i, std::span<double> row) {
+    std::ranges::copy(matrix.row(rows[i]), row.begin());
   });
 }
 
@@ -149,11 +154,7 @@ Matrix<double> shared_rows(const Comm& comm, PointsView mine) {
   const Partition layout = comm.partition(mine.rows);
   const Range own = layout.of(comm.rank());
   return shared_by_pieces(comm, layout.total(), mine.dim, [&](Range piece) {
-    const Range held = overlap(piece, own);
-    return comm.concatenate(
-        held.size() > 0
-            ? to_doubles(slice(mine, {held.begin - own.begin, held.end - own.begin})).values
-            : Buffer<double>());
+    return comm.concatenate(to_doubles(slice(mine, own_part(piece, own))).values);
   });
 }
 

@@ -92,6 +92,8 @@ Matrix<double> shared_by_pieces(const Comm& comm, Index rows, Index cols,
 
 /// Such a copy of a matrix that is the same on every rank.
 Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix);
+Matrix<double> shared_copy(const Comm& comm, const Matrix<double>& matrix,
+                           std::span<const Local> rows);
 
 /// Such a matrix of every rank's rows, in rank order.
 Matrix<double> shared_rows(const Comm& comm, PointsView mine);

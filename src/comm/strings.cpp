@@ -1,4 +1,5 @@
 #include "comm/strings.hpp"
+#include "comm/repartition.hpp"
 
 namespace rowflock {
 namespace {

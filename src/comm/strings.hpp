@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 
 // Moving strings between ranks as numbers move. Everything is collective.
 

@@ -86,4 +86,22 @@ class Partition {
   std::vector<Index> starts_;
 };
 
+/// This rank's part of some rows, in its local numbers.
+inline Range own_part(Range rows, Range mine) {
+  const auto local = [&](Index row) { return std::clamp(row, mine.begin, mine.end) - mine.begin; };
+  return {local(rows.begin), local(rows.end)};
+}
+
+/// Calls `visit(places in the list, rows)` for each run of ascending rows with gaps of at most
+/// `gap`, that spans no more than `longest`.
+template <class Visit>
+void for_each_run(std::span<const Local> list, Index gap, Index longest, Visit visit) {
+  for (Index first = 0, end = 1; first < std::ssize(list); first = end++) {
+    while (end < std::ssize(list) && list[end] > list[end - 1] &&
+           list[end] - list[end - 1] <= gap + 1 && list[end] - list[first] < longest)
+      ++end;
+    visit(Range{first, end}, Range{list[first], Index{list[end - 1]} + 1});
+  }
+}
+
 }  // namespace rowflock

@@ -10,6 +10,9 @@
 
 namespace rowflock {
 
+/// A value and its column.
+constexpr Index sparse_entry_bytes = sizeof(double) + sizeof(std::int32_t);
+
 /// Of rows in compressed sparse form.
 inline Buffer<Index> row_lengths(std::span<const Index> offsets) {
   Buffer<Index> lengths(std::max<std::size_t>(offsets.size(), 1) - 1);
@@ -21,16 +24,6 @@ inline Buffer<Index> row_offsets(std::span<const Index> lengths) {
   Buffer<Index> offsets(lengths.size() + 1, 0);
   std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
   return offsets;
-}
-
-/// Calls `visit(width)` with a constant where the block is narrow, so that its loops unroll.
-template <class Visit>
-void with_width(Index width, Visit visit) {
-  if (width == 1) return visit(std::integral_constant<Index, 1>());
-  if (width == 2) return visit(std::integral_constant<Index, 2>());
-  if (width == 4) return visit(std::integral_constant<Index, 4>());
-  if (width == 16) return visit(std::integral_constant<Index, 16>());
-  visit(width);
 }
 
 inline PointsView slice(PointsView points, Range rows) {
@@ -102,18 +95,6 @@ inline SparsePoints take_rows(SparseView points, std::span<const Local> rows) {
   return taken;
 }
 
-/// Calls `visit(places in the list, rows)` for each run of ascending rows with gaps of at most
-/// `gap`, that spans no more than `longest`.
-template <class Visit>
-void for_each_run(std::span<const Local> list, Index gap, Index longest, Visit visit) {
-  for (Index first = 0, end = 1; first < std::ssize(list); first = end++) {
-    while (end < std::ssize(list) && list[end] > list[end - 1] &&
-           list[end] - list[end - 1] <= gap + 1 && list[end] - list[first] < longest)
-      ++end;
-    visit(Range{first, end}, Range{list[first], Index{list[end - 1]} + 1});
-  }
-}
-
 template <class T>
 Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   Matrix<T> result(matrix.rows, columns.size());
@@ -122,16 +103,13 @@ Matrix<T> take_columns(const Matrix<T>& matrix, Range columns) {
   return result;
 }
 
-inline double dot(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-inline Matrix<double> transposed(const Matrix<double>& matrix) {
-  Matrix<double> result(matrix.cols, matrix.rows);
-  for (Index i = 0; i < matrix.rows; ++i) {
-    for (Index j = 0; j < matrix.cols; ++j) result(j, i) = matrix(i, j);
-  }
-  return result;
+/// Gives `points` this type and shape, in the memory that it has if it can.
+template <class T>
+T* shaped_as(Points& points, Index rows, Index cols) {
+  if (!std::holds_alternative<Matrix<T>>(points)) points = Matrix<T>();
+  auto& matrix = std::get<Matrix<T>>(points);
+  matrix.values.resize((matrix.rows = rows) * (matrix.cols = cols));
+  return matrix.values.data();
 }
 
 inline Matrix<double> to_doubles(PointsView points) {
@@ -140,12 +118,6 @@ inline Matrix<double> to_doubles(PointsView points) {
       [&](const auto* data) { std::copy_n(data, result.values.size(), result.values.data()); },
       points.data);
   return result;
-}
-
-/// The place of a row that was kept among all rows. `dropped` ascends.
-inline Index with_dropped(Index kept_row, std::span<const Index> dropped) {
-  for (const Index row : dropped) kept_row += row <= kept_row ? 1 : 0;
-  return kept_row;
 }
 
 }  // namespace rowflock

@@ -1,6 +1,7 @@
 #include "cut/divide.hpp"
 
 #include "cut/improve.hpp"
+#include "cut/levels.hpp"
 #include "cut/pieces.hpp"
 #include "graph/coarsen.hpp"
 
@@ -84,11 +85,7 @@ std::vector<Buffer<Label>> Division::start(const LocalGraph& graph, const Buffer
                                            bool is_finest, Index count, Random random) {
   const Comm& comm = graph.comm();
   descend(graph, is_finest);
-  Graph whole = replicated(comm, LocalGraph(graph).global());
-  const SmallGraph small{std::move(whole.offsets),
-                         {whole.neighbors.begin(), whole.neighbors.end()},
-                         std::move(whole.weights),
-                         comm.concatenate(weights)};
+  const SmallGraph small = as_small(graph, weights);
   Buffer<Label> all;
   comm.agree([&] {
     const Range mine = even_share(count, comm.rank(), comm.size());

@@ -2,6 +2,7 @@
 
 #include "comm/sums.hpp"
 #include "core/index_map.hpp"
+#include "graph/assemble.hpp"
 
 namespace rowflock::cut {
 namespace {
@@ -91,6 +92,14 @@ Parts Levels::parts(Index level, Buffer<Label> labels, std::span<const Label> sp
   }
   const double least = std::clamp(2 * mean - goal_.limit, something * mean, least_of_mean * mean);
   return {graph, weights_[level], std::move(labels), std::move(limits), least / goal_.limit};
+}
+
+SmallGraph as_small(const LocalGraph& graph, const Buffer<double>& vertex_weights) {
+  Graph whole = replicated(graph.comm(), LocalGraph(graph).global());
+  return {std::move(whole.offsets),
+          {std::from_range, whole.neighbors},
+          std::move(whole.weights),
+          graph.comm().concatenate(vertex_weights)};
 }
 
 }  // namespace rowflock::cut

@@ -2,6 +2,7 @@
 
 #include "core/random.hpp"
 #include "cut/parts.hpp"
+#include "cut/small_graph.hpp"
 #include "graph/hierarchy.hpp"
 
 namespace rowflock::cut {
@@ -38,5 +39,9 @@ class Levels {
   std::deque<Buffer<double>> weights_;
   double total_weight_;
 };
+
+/// All ranks' rows, on each, with their `vertex_weights` or none. Collective; for bounded graphs
+/// only.
+SmallGraph as_small(const LocalGraph& graph, const Buffer<double>& vertex_weights = {});
 
 }  // namespace rowflock::cut

@@ -14,10 +14,14 @@ struct Offer {
   Label to = -1;
 };
 
-/// An own vertex's move to any part, whose merit is minus the weight of the edges that it would
-/// cut.
+/// An own vertex's move to any part, with no merit yet.
+inline Offer bare_offer(const Parts& parts, Index v) {
+  return {0, parts.weights[v], parts.graph.halo.global(v), parts.labels[v]};
+}
+
+/// The same, whose merit is minus the weight of the edges that it would cut.
 inline Offer offer_of(const Parts& parts, Index v) {
-  Offer offer{0, parts.weights[v], parts.graph.halo.global(v), parts.labels[v]};
+  Offer offer = bare_offer(parts, v);
   parts.graph.for_each_edge(v, [&](Local u, double weight) {
     offer.merit -= parts.labels[u] == offer.from ? weight : 0;
   });

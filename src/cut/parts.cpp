@@ -30,9 +30,7 @@ Quality Parts::quality() const {
     });
     cut += leaving;
   }
-  Quality found{.cut = comm().sum(cut)};
-  for (const double room : rooms()) found.overload += std::max(0.0, -room);
-  return found;
+  return {.overload = overload_of(rooms()), .cut = comm().sum(cut)};
 }
 
 Buffer<Local> Parts::boundary() const {

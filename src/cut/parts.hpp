@@ -40,4 +40,10 @@ struct Parts {
   Index count_entries(std::span<const Local> vertices) const;
 };
 
+/// The weight by which the parts exceed their limits.
+inline double overload_of(std::span<const double> rooms) {
+  return std::ranges::fold_left(rooms, 0.0,
+                                [](double sum, double room) { return sum + std::max(0.0, -room); });
+}
+
 }  // namespace rowflock::cut

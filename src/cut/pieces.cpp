@@ -87,9 +87,9 @@ class Gathered {
     }
     exchange_.emplace(comm_, row_lengths(starts));
     const Exchange for_entries(comm_, entries);
-    rows_ = delivered(*exchange_, rows);
-    targets_ = delivered(for_entries, targets);
-    weights_ = delivered(for_entries, weights);
+    rows_ = exchange_->deliver(rows.data());
+    targets_ = for_entries.deliver(targets.data());
+    weights_ = for_entries.deliver(weights.data());
     offsets_.push_back(0);
     for (const Row& row : rows_) offsets_.push_back(offsets_.back() + row.length);
   }
@@ -118,13 +118,6 @@ class Gathered {
   }
 
  private:
-  template <class T>
-  static Buffer<T> delivered(const Exchange& exchange, const Buffer<T>& values) {
-    Buffer<T> arrivals(exchange.n_received());
-    exchange.send(values.data(), arrivals.data());
-    return arrivals;
-  }
-
   SmallGraph graph_of(std::span<const Local> members) const {
     SmallGraph graph;
     for (Local side = 0; side < n_fixed_; ++side) {

@@ -84,8 +84,7 @@ void force_moves(Parts& parts, Random random) {
   std::vector<Offer> moves;
   for (Index v = 0; v < parts.graph.rows(); ++v) {
     const Label part = parts.labels[v];
-    if (rooms[part] < 0 && draw(v) == draws[part])
-      moves.push_back({0, parts.weights[v], parts.graph.halo.global(v), part});
+    if (rooms[part] < 0 && draw(v) == draws[part]) moves.push_back(bare_offer(parts, v));
   }
   moves = comm.concatenate(moves);
   const double lightest = std::ranges::min(moves, {}, &Offer::weight).weight;

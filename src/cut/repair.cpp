@@ -21,7 +21,7 @@ std::vector<Offer> offers_to_shed(const Parts& parts, std::vector<double> rooms)
   std::vector<Offer> offers;
   RowSums ties(parts.count());
   for (Index v = 0; v < parts.graph.rows(); ++v) {
-    Offer offer{0, parts.weights[v], parts.graph.halo.global(v), parts.labels[v]};
+    Offer offer = bare_offer(parts, v);
     if (rooms[offer.from] >= 0 || offer.weight == 0 || offer.weight > most_room) continue;
     parts.graph.for_each_edge(v,
                               [&](Local u, double weight) { ties.add(parts.labels[u], weight); });
@@ -69,8 +69,7 @@ bool rebalance(Parts& parts) {
   // Rounding could pass a vertex to and fro for ever.
   for (double overload = std::numeric_limits<double>::infinity();;) {
     const std::vector<double> rooms = parts.rooms();
-    const double left = std::ranges::fold_left(
-        rooms, 0.0, [](double sum, double room) { return sum + std::max(0.0, -room); });
+    const double left = overload_of(rooms);
     if (left == 0 || left >= std::exchange(overload, left)) return left == 0;
     make_moves(parts, accepted(parts.comm().highest(offers_to_shed(parts, rooms), most_offers,
                                                     &Offer::merit),

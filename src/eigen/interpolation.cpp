@@ -2,6 +2,7 @@
 
 #include "core/counting_sort.hpp"
 #include "core/row_sums.hpp"
+#include "core/with_width.hpp"
 #include "graph/assemble.hpp"
 
 namespace rowflock::eigen {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/rows.hpp"
+#include "core/with_width.hpp"
 #include "eigen/dense.hpp"
 #include "eigen/walks.hpp"
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/rows.hpp"
+#include "core/with_width.hpp"
 
 namespace rowflock::eigen {
 

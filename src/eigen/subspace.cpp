@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/algebra.hpp"
 #include "core/heap.hpp"
 #include "core/rows.hpp"
 #include "eigen/dense.hpp"
@@ -73,10 +74,7 @@ Subspace::Subspace(const Problem& problem, Index width, Index columns_at_once, I
   if (state.steps > 0) return;
   // A unit vector that lay in the null space has left only rounding error, which would pass for an
   // eigenvector.
-  std::vector<double> squares(size_, 0.0);
-  for (Index v = 0; v < basis_.rows; ++v) {
-    for (Index j = 0; j < size_; ++j) squares[j] += basis_(v, j) * basis_(v, j);
-  }
+  std::vector<double> squares = column_squares(basis_, size_);
   graph_.comm().allreduce(squares);
   for (Index j = 0; j < size_; ++j) {
     for (Index v = 0; squares[j] < dependent && v < basis_.rows; ++v)

@@ -1,4 +1,5 @@
 #include "embedding/results.hpp"
+#include "core/algebra.hpp"
 
 #include <cmath>
 #include <limits>
@@ -14,10 +15,7 @@ constexpr std::size_t listed = 100;
 }  // namespace
 
 void standardize_columns(const Comm& comm, Matrix<double>& vectors) {
-  std::vector<double> squares(vectors.cols, 0.0);
-  for (Index v = 0; v < vectors.rows; ++v) {
-    for (Index j = 0; j < vectors.cols; ++j) squares[j] += vectors(v, j) * vectors(v, j);
-  }
+  std::vector<double> squares = column_squares(vectors, vectors.cols);
   comm.allreduce(squares);
   const Partition layout = comm.partition(vectors.rows);
 

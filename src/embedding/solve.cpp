@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "comm/repartition.hpp"
 #include "eigen/dense.hpp"
 #include "eigen/fiedler.hpp"
 #include "eigen/krylov_schur.hpp"

@@ -8,6 +8,7 @@
 #include "comm/exchange.hpp"
 #include "core/counting_sort.hpp"
 #include "core/random.hpp"
+#include "core/rows.hpp"
 
 namespace rowflock {
 
@@ -123,6 +124,12 @@ Graph graph_from_edges(MPI_Comm caller, Index n_vertices, Buffer<Edge> edges) {
   });
   return compress(comm, Partition::even(n_vertices, comm.size()), std::move(edges),
                   Repeats::largest);
+}
+
+Graph replicated(const Comm& comm, const Graph& graph) {
+  return {row_offsets(comm.concatenate(row_lengths(graph.offsets))),
+          comm.concatenate(graph.neighbors), comm.concatenate(graph.weights),
+          comm.concatenate(graph.vertex_weights)};
 }
 
 }  // namespace rowflock

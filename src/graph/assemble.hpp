@@ -23,4 +23,7 @@ Buffer<Edge> entries_of(const Graph& graph, Index first_row);
 /// Throws InputError unless the weight is finite and not negative. Not collective.
 void check_weight(Index from, Index to, double weight);
 
+/// All ranks' rows, on each. Collective; for bounded graphs only.
+Graph replicated(const Comm& comm, const Graph& graph);
+
 }  // namespace rowflock

@@ -4,18 +4,10 @@
 
 #include "core/counting_sort.hpp"
 #include "core/row_sums.hpp"
+#include "graph/aggregate.hpp"
 #include "graph/local_graph.hpp"
 
 namespace rowflock {
-
-/// For each own vertex, the global number of a vertex that names its group. A group may span ranks.
-using Leaders = Buffer<Index>;
-
-/// Groups of vertices that are joined by heavy edges, as in aggregation multigrid (Vaněk, Mandel
-/// and Brezina). Each starts with up to `size` vertices of one rank, and those left over join them.
-/// The default suits a multigrid cycle: larger groups make it cheaper, and its corrections rougher.
-/// Collective.
-Leaders aggregate(const LocalGraph& graph, Index size = 5);
 
 /// Groups as the vertices of a coarser graph. Everything is collective.
 struct Aggregates {
@@ -79,8 +71,5 @@ class GroupEdges {
 
 /// The graph of the groups; weights between two groups add. Collective.
 Graph contract(const LocalGraph& graph, const Aggregates& groups);
-
-/// All ranks' rows, on each. Collective; for bounded graphs only.
-Graph replicated(const Comm& comm, const Graph& graph);
 
 }  // namespace rowflock

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "comm/repartition.hpp"
 #include "graph/coarsen.hpp"
 #include "graph/renumbering.hpp"
 

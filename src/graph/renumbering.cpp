@@ -14,8 +14,8 @@ Renumbering::Renumbering(const Comm& comm, Buffer<Index> numbers, std::optional<
                            comm.sum(std::ssize(numbers_) - std::ranges::count(numbers_, -1)),
                            comm.size())),
       exchange_(sort_by_rank()) {
-  Buffer<Index> arrivals(exchange_.n_received());
-  exchange_.send(take_rows(numbers_.data(), 1, kept_).values.data(), arrivals.data());
+  const Buffer<Index> arrivals =
+      exchange_.deliver(take_rows(numbers_.data(), 1, kept_).values.data());
   places_.reserve(arrivals.size());
   for (const Index number : arrivals)
     places_.push_back(static_cast<Local>(number - layout_.of(comm.rank()).begin));
@@ -63,8 +63,7 @@ LocalGraph Renumbering::apply(const LocalGraph& graph,
   std::inclusive_scan(lengths.begin(), lengths.end(), offsets.begin() + 1, std::plus(), Index{0});
   const Exchange exchange(comm_, counts);
   const auto deliver = [&]<class T>(Buffer<T>& entries) {
-    Buffer<T> arrivals(exchange.n_received());
-    exchange.send(entries.data(), arrivals.data());
+    const Buffer<T> arrivals = exchange.deliver(entries.data());
     entries.clear();
     entries.resize(arrivals.size());
     const T* next = arrivals.data();

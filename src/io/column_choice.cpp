@@ -1,4 +1,6 @@
 #include "io/column_choice.hpp"
+#include "core/text.hpp"
+#include "io/text/numbers.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,8 +8,6 @@
 #include <ranges>
 #include <sstream>
 #include <unordered_map>
-
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -137,8 +137,10 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   const ReadOptions& options = source.options;
   const Columns columns(source.path, names, by_default.width);
   ColumnChoice choice = by_default;
-  if (options.like && !options.like->id_name.empty() && columns.named(options.like->id_name))
+  if (options.like && !options.like->id_name.empty() && columns.named(options.like->id_name)) {
     choice.id = columns.named(options.like->id_name);
+    std::erase(choice.features, *choice.id);
+  }
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
   if (!options.id_column.empty()) {
     choice.id = columns.find_one("`id_column`", options.id_column);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/dropped_rows.hpp"
 #include "io/editing.hpp"
 #include "points/views.hpp"
 
@@ -71,11 +72,7 @@ void drop_rows(Input& input, Test is_dropped) {
   Buffer<Index> now =
       std::visit([&](auto& data) { return take_out(data, is_dropped); }, input.data);
   // Those are numbered among the rows that were left before.
-  Index passed = 0;
-  for (Index& row : now) {
-    while (passed < std::ssize(input.dropped) && input.dropped[passed] <= row + passed) ++passed;
-    row += passed;
-  }
+  for (Index& row : now) row = with_dropped(row, input.dropped);
   input.dropped.insert(input.dropped.end(), now.begin(), now.end());
   std::ranges::sort(input.dropped);
 }

@@ -2,16 +2,13 @@
 
 #include <cmath>
 
+#include "core/dropped_rows.hpp"
 #include "core/rows.hpp"
+#include "core/text.hpp"
 #include "io/editing.hpp"
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
-
-std::string counted(Index count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
 
 /// In the file, among all of its columns.
 Index position_of(const Input& input, Index column) {

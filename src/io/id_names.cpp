@@ -1,10 +1,9 @@
 #include "io/id_names.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 

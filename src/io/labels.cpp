@@ -1,15 +1,17 @@
 // Files with one value for each row of another input: weights and labels.
 
-#include <cmath>
 #include <functional>
 #include <set>
 
+#include "core/exact_integer.hpp"
 #include "core/rows.hpp"
+#include "core/text.hpp"
 #include "io/column_choice.hpp"
 #include "io/matching.hpp"
 #include "io/readers.hpp"
 #include "io/text/delimiter.hpp"
-#include "io/text/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/text_file.hpp"
 
 namespace rowflock {
 namespace io {
@@ -22,9 +24,9 @@ Buffer<Index> read_label_array(const Comm& comm, const std::string& path) {
   Buffer<Index> labels;
   comm.agree([&] {
     for (const double number : numbers.values) {
-      if (number != std::floor(number) || std::abs(number) > 0x1p53)
-        refuse("{}: {} is not a label", path, number);
-      labels.push_back(static_cast<Index>(number));
+      const std::optional<Index> label = exact_integer(number);
+      if (!label) refuse("{}: {} is not a label", path, number);
+      labels.push_back(*label);
     }
   });
   return labels;
@@ -190,8 +192,9 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
     refuse("{} must have one column of numbers, and has {}", path, column.cols);
   // The row numbers that pandas writes into text are no IDs.
   const std::string& own_name = file.choice.id_name;
-  const bool counts_rows = file.is_delimited_text && io::names_row_numbers(own_name);
-  if (counts_rows || file.ids.index() == 0 || ids.index() == 0)
+  const bool counts_rows = file.is_delimited_text && io::names_row_numbers(own_name) &&
+                           std::holds_alternative<Buffer<Index>>(file.ids);
+  if (counts_rows || column.cols != 1 || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);
   LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids),
                       !io::ends_as_id(own_name), own_name};

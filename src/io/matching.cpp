@@ -1,20 +1,14 @@
 #include "io/matching.hpp"
 
+#include "comm/repartition.hpp"
 #include "comm/sort.hpp"
+#include "core/text.hpp"
 #include "io/id_names.hpp"
-#include "io/text/words.hpp"
+#include "io/ids.hpp"
 #include "rowflock/io.hpp"
 
 namespace rowflock {
 namespace {
-
-Strings as_strings(const RowIds& ids) {
-  const auto* numbers = std::get_if<Buffer<Index>>(&ids);
-  if (numbers == nullptr) return std::get<Strings>(ids);
-  Strings strings(numbers->size());
-  std::ranges::transform(*numbers, strings.begin(), [](Index id) { return std::to_string(id); });
-  return strings;
-}
 
 /// What a file says of one ID.
 struct Entry {
@@ -49,25 +43,25 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
     return io::match_by_position(comm, file.path, file.labels, n_rows);
   };
   if (file.ids.index() == 0 || ids.index() == 0) return {by_position()};
-  const Strings wanted = as_strings(ids);
-  Strings listed = as_strings(file.ids);
+  const Strings wanted = io::as_strings(ids);
+  Strings listed = io::as_strings(file.ids);
   const Partition layout = comm.partition(n_rows);
   const bool has_as_many = comm.sum(std::ssize(listed)) == layout.total();
   if (has_as_many && !comm.any(repartition(comm, listed, layout) != wanted))
     return {by_position(), true};
 
-  // Under another name, IDs that repeat among as many rows name other things than the rows.
+  // Under another name, IDs that mostly repeat name other things than the rows. A few repeats are a
+  // fault in one of the files.
+  const auto are_most = [&](Index count) { return 2 * comm.sum(count) > layout.total(); };
   const bool are_same = io::is_same_id(file.id_name, id_name);
-  if (!are_same && has_as_many &&
-      comm.sum(std::ssize(order_keys(comm, wanted).sorted)) < layout.total())
+  if (!are_same && has_as_many && !are_most(std::ssize(order_keys(comm, wanted).sorted)))
     return {by_position()};
 
   const Buffer<Entry> entries = look_up(comm, std::move(listed), file.labels, wanted);
-  const auto any_has = [&](auto test) {
-    return comm.any(std::ranges::any_of(entries, test, &Entry::rows));
-  };
-  const bool is_key = any_has([](Index rows) { return rows == 1; }) &&
-                      !any_has([](Index rows) { return rows > 1; });
+  const Index found_once = std::ranges::count(entries, 1, &Entry::rows);
+  const bool any_repeats =
+      comm.any(std::ranges::any_of(entries, [](const Entry& entry) { return entry.rows > 1; }));
+  const bool is_key = any_repeats ? are_most(found_once) : comm.any(found_once > 0);
   if (!are_same && !file.ids_are_named && !is_key) return {by_position()};
   MatchedLabels matched{Buffer<Index>(n_rows), true};
   comm.agree([&] {
@@ -75,7 +69,7 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
       matched.labels[i] = entries[i].rows == 1 ? entries[i].label : -1;
       if (entries[i].rows == 1 || std::ranges::binary_search(optional, i)) continue;
       refuse("{} has {} with the ID {}; `match = position` goes by the order of the rows instead",
-             file.path, entries[i].rows == 0 ? "no row" : "several rows", io::excerpt(wanted[i]));
+             file.path, entries[i].rows == 0 ? "no row" : "several rows", excerpt(wanted[i]));
     }
   });
   return matched;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/repartition.hpp"
 #include "comm/strings.hpp"
 
 namespace rowflock::io {

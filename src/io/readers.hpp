@@ -56,6 +56,7 @@ struct FileKind {
   bool is_whole_parquet() const { return is_parquet() && dataset.empty(); }
   /// The formats of the large nearest-neighbour benchmarks.
   bool is_vectors() const;
+  bool is_edge_list() const { return extension == ".edges" || extension == ".el"; }
   bool is_array() const { return is_hdf5() || is_netcdf() || is_vectors() || extension == ".npy"; }
 };
 
@@ -66,7 +67,9 @@ std::string name_of_files(std::span<const std::string> paths);
 std::vector<std::string> files_in(const Comm& comm, std::span<const std::string> paths,
                                   std::vector<std::string>& notes);
 
-/// Throws InputError, saying what the file is, if these first bytes are not text.
+/// Both throw InputError, saying what the file is: if these first bytes show a format other than
+/// text, and if they are not text.
+void refuse_other_format(const std::string& path, std::string_view head);
 void refuse_unless_text(const std::string& path, std::string_view head);
 
 /// Any one file. A table is left as points. One without rows may have no columns either.
@@ -104,6 +107,9 @@ LabelledRows read_parquet_labels(const Comm& comm, const std::string& path,
 std::optional<LabelledRows> read_annotation(const Comm& comm, const std::string& path);
 /// Names are told apart by a hash, far from any integer that a file would use as a label.
 Index label_of_name(const std::string& name);
+
+/// The rows of a table become whatever the options say they are.
+void interpret(const Source& source, Input& input);
 
 /// For a file that holds points, or just as well `other`.
 [[noreturn]] void refuse_as_unclear(const std::string& path, std::string_view other);

@@ -4,9 +4,12 @@
 #include <cmath>
 #include <filesystem>
 
+#include "comm/repartition.hpp"
 #include "comm/strings.hpp"
 #include "core/rows.hpp"
+#include "io/ids.hpp"
 #include "io/readers.hpp"
+#include "points/stored_rows.hpp"
 #include "points/views.hpp"
 
 namespace rowflock::io {
@@ -155,7 +158,7 @@ ColumnChoice broadcast(const Comm& comm, ColumnChoice choice, int root) {
   return choice;
 }
 
-/// Throws InputError if a part's columns or IDs mean something else than those of `model`.
+/// Throws InputError if a part's columns mean something else than those of `model`.
 void check_meanings(const Comm& comm, std::span<const std::string> paths, Index first_file,
                     const std::vector<Input>& parts, const Input& whole, const std::string& model) {
   const auto differ = [](const auto& a, const auto& b) {
@@ -169,9 +172,6 @@ void check_meanings(const Comm& comm, std::span<const std::string> paths, Index 
         refuse("{} and {} name their columns of lists differently", model, path);
       if (differ(part.choice.grid, whole.choice.grid))
         refuse("{} and {} have grids of different shapes", model, path);
-      if (has_columns(part) && part.id_type != whole.id_type &&
-          std::max(part.id_type, whole.id_type) >= IdType::date)
-        refuse("{} and {} give the times of their IDs in different units", model, path);
     }
   });
 }
@@ -344,8 +344,8 @@ RowIds join_ids(const Comm& comm, std::vector<Input>& parts, std::size_t kind,
 Input read_shards(const Source& source, std::span<const std::string> paths) {
   const Comm& comm = source.comm;
   for (const std::string& path : paths) {
-    const std::string extension = FileKind(path).extension;
-    const bool named_as_graph = extension == ".mtx" || extension == ".edges" || extension == ".el";
+    const FileKind kind(path);
+    const bool named_as_graph = kind.extension == ".mtx" || kind.is_edge_list();
     if (source.options.as == Content::edges ||
         (named_as_graph && source.options.as != Content::points))
       refuse("{} would be read as a graph, and only points can come in several files", path);
@@ -369,10 +369,16 @@ Input read_shards(const Source& source, std::span<const std::string> paths) {
   input.id_type = first->id_type;
   comm.broadcast(input.id_type, root);
   check_meanings(comm, paths, mine.begin, parts, input, paths[shape.file]);
-  if (comm.any(std::ranges::any_of(parts, [&](const Input& part) {
-        return has_columns(part) && part.id_type != input.id_type;
-      })))
-    input.id_type = IdType::usual;
+  bool ids_differ = false;
+  comm.agree([&] {
+    for (Index i = 0; i < std::ssize(parts); ++i)
+      ids_differ |= has_columns(parts[i]) &&
+                    common_id_type(input.id_type, parts[i].id_type, paths[shape.file],
+                                   paths[mine.begin + i]) != input.id_type;
+  });
+  if (comm.any(ids_differ)) input.id_type = IdType::usual;
+  if (shape.sparse && source.options.as == Content::similarity)
+    refuse("{} hold a sparse matrix, and only points can come in several such files", source.path);
   std::erase_if(parts, std::not_fn(has_columns));
 
   Index rows = 0;

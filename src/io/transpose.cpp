@@ -1,6 +1,7 @@
 #include "comm/strings.hpp"
 #include "io/column_choice.hpp"
 #include "io/editing.hpp"
+#include "io/ids.hpp"
 #include "kernels/grid.hpp"
 
 namespace rowflock::io {
@@ -50,13 +51,7 @@ void transpose(const Source& source, Input& input) {
   std::visit([&](auto& rows) { rows = swap_axes(comm, std::move(rows), layout, target); },
              std::get<Points>(input.data));
 
-  Strings names;
-  if (const auto* numbers = std::get_if<Buffer<Index>>(&input.ids)) {
-    for (const Index id : *numbers) names.push_back(std::to_string(id));
-  } else if (auto* texts = std::get_if<Strings>(&input.ids)) {
-    names = std::move(*texts);
-  }
-  names = concatenate(comm, names);
+  Strings names = concatenate(comm, as_strings(std::move(input.ids)));
   const Range mine = target.of(comm.rank());
   const Strings& header = input.choice.names;
   input.ids =

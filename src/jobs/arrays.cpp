@@ -151,8 +151,6 @@ void list_arrays(Archive& archive, bisection::State& state) {
   list_embedding(archive, "embedding/", state.embedding);
   archive.spread("cut/sides", state.cut.labels);
   archive.shared("cut/rounds", state.cut.rounds);
-  int unused = 0;
-  archive.shared("cut/misses", unused);
 }
 
 void list_arrays(Archive& archive, cut::State& state) {

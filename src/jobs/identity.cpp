@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "core/metric_names.hpp"
 #include "core/rows.hpp"
 #include "points/blocks.hpp"
 #include "storage/checksum.hpp"
@@ -19,10 +20,6 @@ std::string checksums(const Comm& comm, const Arrays&... arrays) {
 template <class Enum>
 const char* name_of(Enum value, std::initializer_list<const char*> names) {
   return names.begin()[static_cast<int>(value)];
-}
-
-const char* name_of(Metric metric) {
-  return name_of(metric, {"euclidean", "cosine"});
 }
 
 template <class Options>

@@ -97,11 +97,7 @@ class OneStart final : public Job<Fit> {
   void check_distinct(const Fit& fit) const {
     const auto distinct = std::ranges::count_if(fit.masses, [](double mass) { return mass > 0; });
     if (distinct == k_) return;
-    throw TooFewPoints(
-        fmt::format("k = {}, but there {} only {} distinct point{}{}; lower `n_clusters`", k_,
-                    distinct == 1 ? "is" : "are", distinct, distinct == 1 ? "" : "s",
-                    data_.comm().any(data_.is_weighted()) ? " with weight" : ""),
-        distinct);
+    throw TooFewPoints(k_, distinct, data_.comm().any(data_.is_weighted()));
   }
 
   const Dataset& data_;

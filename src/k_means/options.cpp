@@ -1,10 +1,17 @@
 #include "k_means/options.hpp"
 
 #include "comm/sharers.hpp"
+#include "core/text.hpp"
 #include "points/directions.hpp"
 #include "points/intake.hpp"
 
 namespace rowflock::k_means {
+
+TooFewPoints::TooFewPoints(Index k, Index count, bool are_weighted)
+    : InputError(fmt::format("k = {}, but there {} only {}{}; lower `n_clusters`", k,
+                             count == 1 ? "is" : "are", counted(count, "distinct point"),
+                             are_weighted ? " with weight" : "")),
+      distinct(static_cast<Label>(count)) {}
 
 void check_options(const Dataset& data, const KMeansOptions& options, std::optional<Label> most_k) {
   const Label k = most_k.value_or(options.n_clusters);
@@ -66,9 +73,7 @@ void check_nearest(Label n_nearest, Index k) {
 Centers usable_centers(const Comm& comm, const Centers& given, Metric metric) {
   constexpr double unit_rounding = 1e-12;
   std::vector<double> squares(given.rows, 1.0);
-  if (metric == Metric::cosine)
-    kernels::active().distances_to_point(given, std::vector(given.cols, 0.0).data(),
-                                         squares.data());
+  if (metric == Metric::cosine) kernels::squared_lengths(given, squares.data());
   if (const auto zero = std::ranges::find(squares, 0.0); zero != squares.end())
     refuse("centre {} is zero, and has no direction for the cosine metric", zero - squares.begin());
   return shared_matrix(comm, given.rows, given.cols, [&](Index c, std::span<double> center) {

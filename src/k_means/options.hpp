@@ -11,8 +11,7 @@ namespace rowflock::k_means {
 /// There are fewer distinct points than clusters.
 class TooFewPoints : public InputError {
  public:
-  TooFewPoints(const std::string& message, Index count)
-      : InputError(message), distinct(static_cast<Label>(count)) {}
+  TooFewPoints(Index k, Index count, bool are_weighted = false);
 
   Label distinct;
 };

@@ -7,6 +7,7 @@
 
 #include "comm/sums.hpp"
 #include "core/rows.hpp"
+#include "points/directions.hpp"
 #include "points/survey.hpp"
 
 // The sample is sorted by cluster and cut into strips. One rank takes the distances from a strip to
@@ -110,18 +111,17 @@ class MeanDistances {
   Matrix<double> parts_;
 };
 
-void measure_strip(const Rows& sample, std::span<const Label> labels, bool is_spherical,
-                   Index strip, Range rows, MeanDistances& means) {
+void measure_strip(const Rows& sample, std::span<const Label> labels, Metric metric, Index strip,
+                   Range rows, MeanDistances& means) {
   const Index at_once =
       std::clamp<Index>(ceil_div(dense_values, sample.dim()), fewest_at_once, most_at_once);
   const Label first = labels[rows.begin];
   // From each later row to the subjects that have been seen of the current cluster.
   std::vector<double> running(sample.size(), 0.0);
   for_each_piece(rows, at_once, [&](Range chunk) {
-    Centers subjects(chunk.size(), sample.dim());
+    const Centers subjects = sample.take(iota<Local>(chunk.size(), chunk.begin));
     std::vector<Range> runs;
     for (Index i = 0; i < chunk.size(); ++i) {
-      sample.copy_row(chunk.begin + i, subjects.row(i));
       if (i == 0 || labels[chunk.begin + i] != labels[chunk.begin + i - 1]) runs.push_back({i, i});
       ++runs.back().end;
     }
@@ -129,12 +129,7 @@ void measure_strip(const Rows& sample, std::span<const Label> labels, bool is_sp
     std::vector<double> distances(chunk.size());
     sample.for_each_distances(
         rows.begin, subjects, [&](Local row, std::span<const double> squares) {
-          if (is_spherical) {
-            std::ranges::transform(squares, distances.begin(), [](double x) { return x / 2; });
-          } else {
-            std::ranges::transform(squares, distances.begin(),
-                                   [](double x) { return std::sqrt(x); });
-          }
+          to_distances(squares, metric, distances);
           const std::span<double> total = totals.row(labels[row] - first);
           std::ranges::transform(total, distances, total.begin(), std::plus());
           if (row < rows.end) return;
@@ -174,7 +169,8 @@ double silhouette(const Dataset& data, std::span<const Label> labels, Label k, I
     sample = sample->gather(Comm(MPI_COMM_SELF), order);
     means.emplace(drawn, sizes, strips);
     for (Index strip = comm.rank(); strip < std::ssize(strips.rows); strip += comm.size())
-      measure_strip(*sample, drawn, data.spherical(), strip, strips.rows[strip], *means);
+      measure_strip(*sample, drawn, data.spherical() ? Metric::cosine : Metric::euclidean, strip,
+                    strips.rows[strip], *means);
   });
   return means->mean_score(comm);
 }

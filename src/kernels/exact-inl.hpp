@@ -199,14 +199,12 @@ inline void scale_rows(PointsView points, std::span<const Local> list, const dou
                        Points& out) {
   std::visit(
       [&]<class T>(const T* x) HWY_ATTR {
-        if (!std::holds_alternative<Matrix<T> >(out)) out = Matrix<T>();
-        auto& scaled = std::get<Matrix<T> >(out);
-        const Index dim = scaled.cols = points.dim;
-        scaled.rows = std::ssize(list);
-        scaled.values.resize(scaled.rows * dim);
-        for (Index i = 0; i < scaled.rows; ++i) {
-          prefetch_row(x + list[std::min(i + 4, scaled.rows - 1)] * dim, dim);
-          scale_row(x + list[i] * dim, dim, factors[list[i]], &scaled(i, 0));
+        const Index dim = points.dim;
+        const Index rows = std::ssize(list);
+        T* const scaled = shaped_as<T>(out, rows, dim);
+        for (Index i = 0; i < rows; ++i) {
+          prefetch_row(x + list[std::min(i + 4, rows - 1)] * dim, dim);
+          scale_row(x + list[i] * dim, dim, factors[list[i]], scaled + i * dim);
         }
       },
       points.data);

@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "core/check.hpp"
+#include "core/rows.hpp"
 #include "rowflock/version.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -49,6 +51,21 @@ struct Move {
   Local row;
   Label from;
   Label to;
+};
+
+/// For sparse_dots(): the scale that brings all values within float range, and the most by which a
+/// squared distance from a product is wrong. That is a part of the two lengths' product, and some
+/// more for underflow, in scaled units.
+inline double float_scale(double largest) {
+  return 1 / std::max(largest, 1e-150);
+}
+struct DotError {
+  double relative;
+  double absolute;
+
+  explicit DotError(Index terms)
+      : relative(static_cast<double>(terms + 4) * 0x1p-22),
+        absolute(static_cast<double>(terms + 4) * 0x1p-120) {}
 };
 
 constexpr Index table_block = block / 2;
@@ -154,6 +171,17 @@ inline double exact_distance(std::span<const double> a, std::span<const double> 
   double square = 0;
   active().distances_to_point({a.data(), 1, std::ssize(a)}, b.data(), &square);
   return square;
+}
+
+/// Exact, as distances are.
+inline void squared_lengths(PointsView points, double* squares) {
+  active().distances_to_point(points, std::vector(points.dim, 0.0).data(), squares);
+}
+
+inline double exact_length(std::span<const double> point) {
+  double square = 0;
+  squared_lengths({point.data(), 1, std::ssize(point)}, &square);
+  return std::sqrt(square);
 }
 
 }  // namespace rowflock::kernels

@@ -1,7 +1,6 @@
 #include "kernels/neighbor_search.hpp"
 
 #include <cmath>
-#include <tuple>
 
 #include "core/random.hpp"
 #include "core/rows.hpp"
@@ -16,6 +15,20 @@ Buffer<Local> shuffled(std::span<const Local> members) {
 }
 
 }  // namespace
+
+std::vector<Match> possibly_within(const GridRows& rows, std::span<const Local> list,
+                                   std::span<const double> squares, double scale,
+                                   const Panel& panel) {
+  const float margin = slack(rows.rounding, panel.rounding);
+  Buffer<std::int32_t> limits(list.size());
+  for (std::size_t i = 0; i < list.size(); ++i)
+    limits[i] = half_square_limit(std::sqrt(squares[i]) * scale, margin);
+  std::vector<Hit> hits;
+  active().screen_within(rows, list, limits.data(), panel, {0, panel.count}, nullptr, hits);
+  std::vector<Match> matches(hits.size());
+  std::ranges::transform(hits, matches.begin(), &Hit::match);
+  return matches;
+}
 
 Candidates::Candidates(NamedPoints from, const GridRows& on_grid, std::span<const Local> members)
     : from_(from),
@@ -40,7 +53,7 @@ void NeighborSearch::scan(const Candidates& candidates, std::span<const Local> l
                           Matrix<Neighbor>* their_lists) {
   if (listed_queries.empty()) return;
   constexpr Index cache_bytes = Index{384} << 10;
-  const Index fits_cache = round_up(cache_bytes / (candidates.panel_.words * 4) + 1, 2 * block);
+  const Index fits_cache = round_up(cache_bytes / (on_grid_.words * 4) + 1, 2 * block);
   const Index count = candidates.panel_.count;
   // While limits are loose, many candidates pass the screen, so few are shown at a time.
   const bool loose = std::ranges::any_of(
@@ -128,53 +141,6 @@ void NeighborSearch::offer_hits(const Candidates& candidates, std::span<const Lo
   active().distances(queries_.points, candidates.from_.points, matches_, squares_.data());
   for (std::size_t i = 0; i < matches_.size(); ++i)
     offer_match(matches_[i], std::max(squares_[i], floors_[i]));
-}
-
-NearestOfFew::NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries)
-    : points_(points),
-      grid_(grid),
-      points_on_grid_(points, grid),
-      panel_(points_on_grid_),
-      on_grid_(most_queries, grid),
-      all_(iota(most_queries)),
-      screening_(most_queries) {}
-
-void NearestOfFew::find(PointsView queries, Label* nearest) {
-  on_grid_.put(queries, grid_, 0);
-  active().screen_nearest(on_grid_, std::span(all_).first(queries.rows), panel_, {0, panel_.count},
-                          screening_);
-  std::copy_n(screening_.slot.data(), queries.rows, nearest);
-  std::vector<Match> unsure;
-  for (Local i = 0; i < queries.rows; ++i) {
-    if (screening_.rest[i] <= screening_.upper[i] || on_grid_.is_clipped(i) ||
-        points_on_grid_.is_clipped(nearest[i]))
-      unsure.push_back({i, nearest[i]});
-  }
-  if (!unsure.empty()) settle(queries, unsure, nearest);
-}
-
-void NearestOfFew::settle(PointsView queries, std::span<const Match> unsure, Label* nearest) const {
-  std::vector<double> best(unsure.size());
-  active().distances(queries, points_, unsure, best.data());
-  const float margin = slack(on_grid_.rounding, panel_.rounding);
-  std::vector<Local> open;
-  std::vector<std::int32_t> limits;
-  for (std::size_t i = 0; i < unsure.size(); ++i) {
-    open.push_back(unsure[i].row);
-    limits.push_back(half_square_limit(std::sqrt(best[i]) * grid_.scale, margin));
-  }
-  std::vector<Hit> hits;
-  active().screen_within(on_grid_, open, limits.data(), panel_, {0, panel_.count}, nullptr, hits);
-  std::vector<Match> matches;
-  for (const Hit& hit : hits) matches.push_back({open[hit.match.row], hit.match.other});
-  std::vector<double> exact(matches.size());
-  active().distances(queries, points_, matches, exact.data());
-  for (std::size_t m = 0; m < matches.size(); ++m) {
-    const auto [query, point] = matches[m];
-    double& square = best[hits[m].match.row];
-    if (Neighbor{exact[m], point} < Neighbor{square, nearest[query]})
-      std::tie(square, nearest[query]) = std::pair(exact[m], point);
-  }
 }
 
 Matrix<Neighbor> nearest_among(NamedPoints queries, NamedPoints points, const Grid& grid,

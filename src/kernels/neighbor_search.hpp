@@ -31,6 +31,12 @@ inline void offer_once(std::span<Neighbor> nearest, Neighbor candidate) {
     offer(nearest, candidate);
 }
 
+/// Each (place in `list`, slot) that may truly lie within that row's squared distance, for a grid
+/// of this scale.
+std::vector<Match> possibly_within(const GridRows& rows, std::span<const Local> list,
+                                   std::span<const double> squares, double scale,
+                                   const Panel& panel);
+
 /// Points that know their global rows. A point is never the neighbour of one with the same row.
 struct NamedPoints {
   PointsView points;
@@ -112,28 +118,6 @@ class NeighborSearch {
   std::vector<Match> matches_;
   std::vector<double> floors_;
   std::vector<double> squares_;
-};
-
-/// The exact nearest of some points, for one block of queries after another.
-class NearestOfFew {
- public:
-  /// The arguments must outlive it.
-  NearestOfFew(const Matrix<double>& points, const Grid& grid, Index most_queries);
-
-  /// Gives each query its nearest point, the lowest of equals.
-  void find(PointsView queries, Label* nearest);
-
- private:
-  /// Decides in double where the grid leaves it open.
-  void settle(PointsView queries, std::span<const Match> unsure, Label* nearest) const;
-
-  const Matrix<double>& points_;
-  const Grid& grid_;
-  GridRows points_on_grid_;
-  Panel panel_;
-  GridRows on_grid_;
-  Buffer<Local> all_;
-  Screening screening_;
 };
 
 /// The `count` nearest of `points` to each query.

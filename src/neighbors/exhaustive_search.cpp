@@ -1,4 +1,4 @@
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/rows.hpp"
 #include "neighbors/inverted_index.hpp"
 #include "neighbors/search.hpp"

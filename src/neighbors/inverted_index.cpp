@@ -34,7 +34,7 @@ class InvertedIndex {
       : points_(points),
         rows_(rows),
         first_name_(first_name),
-        scale_(1 / std::max(largest, 1e-150)),
+        scale_(kernels::float_scale(largest)),
         slots_(points.dim, -1),
         squares_(rows.size()),
         dots_(round_up(rows.size(), kernels::block)) {
@@ -67,11 +67,10 @@ class InvertedIndex {
   void scan(const SparseView& queries, Index query, Index name, std::span<Neighbor> nearest) {
     const Range entries{queries.offsets[query], queries.offsets[query + 1]};
     multiply(queries, entries);
-    // Rounding in the float32 sums, and their underflow.
-    const auto terms = static_cast<double>(entries.size() + 4);
-    const double shrink = 1 - terms * 0x1p-22;
+    const kernels::DotError error(entries.size());
+    const double shrink = 1 - error.relative;
     const double unscale = 2 / (scale_ * scale_);
-    const double own = shrink * squared_length(queries, query) - terms * 0x1p-120 * unscale;
+    const double own = shrink * squared_length(queries, query) - error.absolute * unscale;
     for (Index i = 0; i < rows_.size(); ++i) {
       if (own + shrink * squares_[i] - unscale * dots_[i] > nearest.back().square) continue;
       if (const Index row = rows_.begin + i; first_name_ + row != name)

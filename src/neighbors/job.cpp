@@ -1,6 +1,6 @@
 #include "neighbors/job.hpp"
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/rows.hpp"
 #include "neighbors/affinity.hpp"
 #include "neighbors/copies.hpp"

@@ -46,8 +46,7 @@ void ask_other_ranks(const Comm& comm, const PointBatch& residents, std::span<co
 
   // An answer starts as copies of the neighbour to beat, which the asker then ignores.
   const Exchange exchange(comm, counts);
-  std::vector<Neighbor> limits(exchange.n_received());
-  exchange.send(to_beat.data(), limits.data());
+  const Buffer<Neighbor> limits = exchange.deliver(to_beat.data());
   Matrix<Neighbor> answers(exchange.n_received(), nearest.cols);
   for (Index i = 0; i < answers.rows; ++i) std::ranges::fill(answers.row(i), limits[i]);
   region.search(ship(exchange, residents.named(), residents.tags, listed), answers);

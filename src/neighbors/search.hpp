@@ -25,12 +25,6 @@ inline Matrix<double> squares_of(const Matrix<Neighbor>& nearest) {
   return squares;
 }
 
-/// This rank's part of some rows, in its local numbers.
-inline Range own_part(Range rows, Range mine) {
-  const auto local = [&](Index row) { return std::clamp(row, mine.begin, mine.end) - mine.begin; };
-  return {local(rows.begin), local(rows.end)};
-}
-
 struct SearchState {
   /// Each point's nearest neighbours so far. At first it has its columns, but no rows.
   Matrix<Neighbor> nearest;

@@ -172,9 +172,9 @@ JobPointer<Accuracy> tree_search(const Comm& comm, NamedPoints named, SearchStat
   const Index per_rank = std::clamp<Index>(comm.sum(points.rows) / comm.size() / points_per_box, 1,
                                            std::max(1, most_boxes / comm.size()));
   const Index n_boxes = per_rank * comm.size();
-  const std::vector<Local> drawn = stratified_rows(
-      comm, points.rows, sample_per_box * n_boxes + sample_per_rank * comm.size(), Random(0));
-  const Boxes boxes(concatenate_rows(comm, to_doubles(take_rows(points, drawn))), n_boxes);
+  const Boxes boxes(
+      gathered_sample(comm, points, sample_per_box * n_boxes + sample_per_rank * comm.size()),
+      n_boxes);
 
   Placement placement{Buffer<Label>(points.rows), Partition::even(n_boxes, comm.size())};
   std::array<double, tree_dim_limit> point{};

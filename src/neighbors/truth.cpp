@@ -1,6 +1,6 @@
 #include "neighbors/truth.hpp"
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "points/survey.hpp"
 
 namespace rowflock::neighbors {

@@ -13,11 +13,8 @@ constexpr Index most_entries = 800'000;
 constexpr Index n_pivots = 12;
 
 /// Each pivot is the vertex farthest from those before. Other components lie just beyond its reach.
-Matrix<double> distances_from_pivots(Graph graph) {
-  const Index n = graph.rows();
-  const cut::SmallGraph whole{std::move(graph.offsets),
-                              Buffer<Local>(std::from_range, graph.neighbors),
-                              std::move(graph.weights)};
+Matrix<double> distances_from_pivots(const cut::SmallGraph& whole) {
+  const Index n = std::ssize(whole.offsets) - 1;
   Matrix<double> distances(n, n_pivots, -1.0);
   std::vector<double> nearest(n, static_cast<double>(n));
   for (Index j = 0; j < n_pivots; ++j) {
@@ -42,8 +39,7 @@ void draw_sample(Hierarchy& hierarchy, const Buffer<Label>& labels, PartitionRes
   const LocalGraph& graph = hierarchy.graph();
   const Index top = cut::small_level(hierarchy, most_vertices, most_entries, Random(0));
   const LocalGraph& small = hierarchy.level(top).graph;
-  const Matrix<double> distances =
-      distances_from_pivots(replicated(graph.comm(), LocalGraph(small).global()));
+  const Matrix<double> distances = distances_from_pivots(cut::as_small(small));
   Buffer<Local> ancestors = iota(small.rows(), small.halo.mine().begin);
   for (Index level = top; level > 0; --level)
     ancestors = hierarchy.level(level).aggregates->project(ancestors);

@@ -2,20 +2,13 @@
 
 #include <utility>
 
+#include "core/rows.hpp"
 #include "kernels/kernels.hpp"
 
 namespace rowflock {
 namespace {
 
 constexpr Index block_entries = Index{1} << 16;
-
-template <class T>
-T* shaped_as(Points& points, Index rows, Index cols) {
-  if (!std::holds_alternative<Matrix<T>>(points)) points = Matrix<T>();
-  auto& matrix = std::get<Matrix<T>>(points);
-  matrix.values.resize((matrix.rows = rows) * (matrix.cols = cols));
-  return matrix.values.data();
-}
 
 /// `fetch(out)` puts the rows there as they are stored, or returns where they lie.
 template <class Fetch>

@@ -8,7 +8,7 @@
 namespace rowflock {
 
 bool make_unit(std::span<double> point) {
-  const double length = std::sqrt(kernels::exact_distance(point, std::vector(point.size(), 0.0)));
+  const double length = kernels::exact_length(point);
   if (length == 0) return false;
   for (double& value : point) value /= length;
   return true;
@@ -18,12 +18,9 @@ Buffer<double> unit_factors(const Comm& comm, DataView points) {
   check_shape(comm, points);
   check_values(comm, points);
   Buffer<double> squares(points.rows());
-  const std::vector<double> zero(points.dim(), 0.0);
   comm.agree([&] {
     for_each_block(points, [&](DataView block, Range rows) {
-      if (!block.is_sparse())
-        return kernels::active().distances_to_point(dense(block), zero.data(),
-                                                    &squares[rows.begin]);
+      if (!block.is_sparse()) return kernels::squared_lengths(dense(block), &squares[rows.begin]);
       for (Index i = 0; i < rows.size(); ++i)
         squares[rows.begin + i] = squared_length(sparse(block), i);
     });
@@ -41,9 +38,16 @@ Buffer<double> unit_factors(const Comm& comm, DataView points) {
   return squares;
 }
 
+void to_distances(std::span<const double> squares, Metric metric, std::span<double> out) {
+  if (metric == Metric::cosine) {
+    std::ranges::transform(squares, out.begin(), [](double square) { return square / 2; });
+  } else {
+    std::ranges::transform(squares, out.begin(), [](double square) { return std::sqrt(square); });
+  }
+}
+
 Matrix<double> as_distances(Matrix<double> squares, Metric metric) {
-  for (double& square : squares.values)
-    square = metric == Metric::cosine ? square / 2 : std::sqrt(square);
+  to_distances(squares.values, metric, squares.values);
   return squares;
 }
 

@@ -16,6 +16,7 @@ Buffer<double> unit_factors(const Comm& comm, DataView points);
 /// Turns squared distances, which for cosine are those of unit rows, into distances. Not
 /// collective.
 Matrix<double> as_distances(Matrix<double> squares, Metric metric);
+void to_distances(std::span<const double> squares, Metric metric, std::span<double> out);
 
 /// Multiplies each sparse row's values by its factor. Not collective.
 void scale_values(std::span<const Index> offsets, const double* factors, std::span<double> values);

@@ -119,7 +119,6 @@ Partition check_points(const Comm& comm, DataView points) {
 Checked check_rows(const Comm& comm, DataView points, Metric metric,
                    const std::function<void(PointsView, Range)>& visit) {
   const kernels::Kernels& kernel = kernels::active();
-  const std::vector<double> zero(points.dim(), 0.0);
   Checked found;
   bool has_odd_length = false;
   comm.agree([&] {
@@ -128,7 +127,7 @@ Checked check_rows(const Comm& comm, DataView points, Metric metric,
     for_each_block(points, [&](DataView block, Range piece) {
       PointsView rows = dense(block);
       if (metric == Metric::cosine) {
-        kernel.distances_to_point(rows, zero.data(), &found.factors[piece.begin]);
+        kernels::squared_lengths(rows, &found.factors[piece.begin]);
         for (double& factor : std::span(found.factors).subspan(piece.begin, piece.size())) {
           has_odd_length = has_odd_length || !(factor >= shortest && factor <= longest);
           factor = 1 / std::sqrt(factor);
@@ -144,6 +143,24 @@ Checked check_rows(const Comm& comm, DataView points, Metric metric,
   if (metric == Metric::cosine && comm.any(has_odd_length)) unit_factors(comm, points);
   found.range = check_values(comm, points, found.range);
   return found;
+}
+
+void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
+  if (!comm.any(!weights.empty())) return;
+  const Index first = comm.sum_before(n_rows);
+  comm.agree([&] {
+    if (std::ssize(weights) != n_rows)
+      refuse("`weights` has {} weights for {} rows on one rank", weights.size(), n_rows);
+    for (Index i = 0; i < n_rows; ++i) {
+      // The limits keep weighted sums within a double, and every weight within the exact sums.
+      if (weights[i] == 0 || (weights[i] >= 1e-18 && weights[i] <= 1e18)) continue;
+      refuse(
+          "row {} (counting from 0) has the {}weight {}; each of `weights` is 0, or from 1e-18 to "
+          "1e18",
+          first + i, weights[i] < 0 ? "negative " : "", weights[i]);
+    }
+  });
+  if (sum_all(comm, weights) == 0) refuse("all weights are 0; `weights` needs one above zero");
 }
 
 }  // namespace rowflock

@@ -43,4 +43,7 @@ struct Checked {
 Checked check_rows(const Comm& comm, DataView points, Metric metric,
                    const std::function<void(PointsView, Range)>& visit);
 
+/// Throws InputError unless there are none, or a usable one for each row. Collective.
+void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows);
+
 }  // namespace rowflock

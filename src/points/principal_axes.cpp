@@ -2,12 +2,16 @@
 
 #include <cmath>
 
+#include "core/algebra.hpp"
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "kernels/kernels.hpp"
 
 namespace rowflock {
 namespace {
+
+/// Beside the first axis, a spread whose square is this small is only rounding.
+constexpr double negligible = 1e-28;
 
 /// Makes a row orthogonal to those above it, and returns its length before it is scaled to 1.
 double orthonormalize(Matrix<double>& axes, Index row) {
@@ -32,10 +36,11 @@ Matrix<double> principal_axes(const Matrix<double>& rows, Index count, int steps
   }
   for (int step = 0; step < steps; ++step) {
     axes = transposed(multiply(columns, multiply(rows, transposed(axes))));
+    const double least = negligible * std::sqrt(dot(axes.row(0), axes.row(0)));
     for (Index axis = 0; axis < count; ++axis) {
       // Twice is enough, and what shrinks again was only rounding (Kahan and Parlett).
-      orthonormalize(axes, axis);
-      if (orthonormalize(axes, axis) < 0.5) std::ranges::fill(axes.row(axis), 0.0);
+      if (orthonormalize(axes, axis) < least || orthonormalize(axes, axis) < 0.5)
+        std::ranges::fill(axes.row(axis), 0.0);
     }
   }
   return take_rows(axes, iota(count));

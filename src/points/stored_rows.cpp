@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/rows.hpp"
 #include "points/blocks.hpp"
 
 namespace rowflock {
@@ -78,8 +79,6 @@ class FiledRows final : public DenseSource {
 /// Each row is its values, and then their columns.
 class FiledSparseRows final : public SparseSource {
  public:
-  static constexpr Index entry_bytes = sizeof(double) + sizeof(std::int32_t);
-
   FiledSparseRows(std::shared_ptr<const Bytes> bytes, Index start, Buffer<Index> offsets,
                   Index n_cols)
       : SparseSource(std::ssize(offsets) - 1, n_cols),
@@ -95,8 +94,8 @@ class FiledSparseRows final : public SparseSource {
 
   void read(Index first, Index count, SparsePoints& out) const override {
     const Index total = entries(first, count);
-    Buffer<std::byte> raw(total * entry_bytes);
-    bytes_->read(start_ + offsets_[first] * entry_bytes, raw);
+    Buffer<std::byte> raw(total * sparse_entry_bytes);
+    bytes_->read(start_ + offsets_[first] * sparse_entry_bytes, raw);
     out.columns.resize(out.columns.size() + total);
     out.values.resize(out.values.size() + total);
     const std::byte* from = raw.data();
@@ -126,6 +125,22 @@ DensePointer held_as(PointsView points, std::shared_ptr<const void> owner) {
                                     std::move(owner));
 }
 
+class HeldSparseRows final : public SparseSource {
+ public:
+  explicit HeldSparseRows(SparsePoints points)
+      : SparseSource(SparseView(points).rows(), points.dim), points_(std::move(points)) {}
+
+  Index entries(Index first, Index count) const override {
+    return entries_in(points_, {first, first + count});
+  }
+  void read(Index first, Index count, SparsePoints& out) const override {
+    append_rows(points_, {first, first + count}, out);
+  }
+
+ private:
+  SparsePoints points_;
+};
+
 }  // namespace
 
 void DenseSource::take(std::span<const Local> list, std::byte* out) const {
@@ -140,6 +155,10 @@ DensePointer borrow_rows(const void* values, Index n_rows, Index n_cols, Element
 
 DensePointer borrow_rows(PointsView points) {
   return held_as(points, {});
+}
+
+SparsePointer as_source(SparsePoints points) {
+  return std::make_shared<HeldSparseRows>(std::move(points));
 }
 
 DensePointer as_source(Points points) {

@@ -22,6 +22,7 @@ struct RowShape {
 /// The first borrows, and the second owns.
 DensePointer borrow_rows(PointsView points);
 DensePointer as_source(Points points);
+SparsePointer as_source(SparsePoints points);
 
 /// Row-major rows from `offset` on.
 DensePointer rows_in(std::shared_ptr<const Bytes> bytes, Index offset, RowShape shape);

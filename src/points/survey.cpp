@@ -1,6 +1,6 @@
 #include "points/survey.hpp"
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "kernels/kernels.hpp"
 #include "points/directions.hpp"
 #include "points/intake.hpp"

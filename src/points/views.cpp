@@ -1,4 +1,5 @@
 #include "points/views.hpp"
+#include "core/dropped_rows.hpp"
 
 #include <cstring>
 #include <utility>
@@ -22,19 +23,10 @@ class View : public Source {
 };
 
 /// The number that a row had before others were dropped.
-class Renumbering {
- public:
-  explicit Renumbering(std::span<const Index> dropped)
-      : kept_before_(dropped.begin(), dropped.end()) {
-    for (Index i = 0; i < std::ssize(dropped); ++i) kept_before_[i] -= i;
-  }
-  Local operator()(Index row) const {
-    return static_cast<Local>(row +
-                              (std::ranges::upper_bound(kept_before_, row) - kept_before_.begin()));
-  }
+struct BeforeDropping {
+  Buffer<Index> dropped;
 
- private:
-  Buffer<Index> kept_before_;
+  Local operator()(Index row) const { return static_cast<Local>(with_dropped(row, dropped)); }
 };
 
 template <class Origin>
@@ -69,7 +61,8 @@ DensePointer some_rows(const DensePointer& source, Index n_rows, Origin origin) 
 class SomeSparseRows final : public View<SparseSource> {
  public:
   SomeSparseRows(const SparsePointer& source, std::span<const Index> dropped)
-      : View(source, source->rows() - std::ssize(dropped), source->dim()), origin_(dropped) {}
+      : View(source, source->rows() - std::ssize(dropped), source->dim()),
+        origin_{{dropped.begin(), dropped.end()}} {}
 
   Index entries(Index first, Index count) const override {
     return count > 0
@@ -82,7 +75,7 @@ class SomeSparseRows final : public View<SparseSource> {
   }
 
  private:
-  Renumbering origin_;
+  BeforeDropping origin_;
 };
 
 class SomeColumns final : public View<DenseSource> {
@@ -157,22 +150,6 @@ class ChangedSparseRows final : public View<SparseSource> {
 
  private:
   std::function<void(SparsePoints&, Index)> change_;
-};
-
-class HeldSparseRows final : public SparseSource {
- public:
-  explicit HeldSparseRows(SparsePoints points)
-      : SparseSource(SparseView(points).rows(), points.dim), points_(std::move(points)) {}
-
-  Index entries(Index first, Index count) const override {
-    return entries_in(points_, {first, first + count});
-  }
-  void read(Index first, Index count, SparsePoints& out) const override {
-    append_rows(points_, {first, first + count}, out);
-  }
-
- private:
-  SparsePoints points_;
 };
 
 template <class Source>
@@ -281,7 +258,8 @@ DensePointer only_rows(const DensePointer& source, Range rows) {
 
 DensePointer without_rows(const DensePointer& source, std::span<const Index> dropped) {
   if (dropped.empty()) return source;
-  return some_rows(source, source->rows() - std::ssize(dropped), Renumbering(dropped));
+  return some_rows(source, source->rows() - std::ssize(dropped),
+                   BeforeDropping{{dropped.begin(), dropped.end()}});
 }
 
 SparsePointer without_rows(const SparsePointer& source, std::span<const Index> dropped) {
@@ -305,10 +283,6 @@ DensePointer changed(const DensePointer& source, Element element,
 SparsePointer changed(const SparsePointer& source,
                       std::function<void(SparsePoints&, Index)> change) {
   return std::make_shared<ChangedSparseRows>(source, std::move(change));
-}
-
-SparsePointer as_source(SparsePoints points) {
-  return std::make_shared<HeldSparseRows>(std::move(points));
 }
 
 DensePointer joined(const std::vector<DensePointer>& parts) {

@@ -25,8 +25,6 @@ DensePointer changed(const DensePointer& source, Element element,
 SparsePointer changed(const SparsePointer& source,
                       std::function<void(SparsePoints&, Index)> change);
 
-SparsePointer as_source(SparsePoints points);
-
 /// One after another. There is at least one, and they agree in their columns and elements.
 DensePointer joined(const std::vector<DensePointer>& parts);
 SparsePointer joined(const std::vector<SparsePointer>& parts);

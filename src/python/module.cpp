@@ -16,6 +16,7 @@
 #include "calls/perform.hpp"
 #include "calls/threads.hpp"
 #include "calls/workers.hpp"
+#include "calls/workload.hpp"
 #include "core/progress_text.hpp"
 #include "launch/launcher.hpp"
 #include "launch/local_ranks.hpp"

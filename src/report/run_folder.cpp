@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* summary_name = "summary.json";
-
 /// Every name that a result file can have.
 std::vector<std::string> result_names() {
   std::vector<std::string> names{summary_name,    "graph.mtx",           "landmarks.npy",

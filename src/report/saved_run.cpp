@@ -1,6 +1,7 @@
-#include "comm/exchange.hpp"
+#include "report/saved_run.hpp"
+#include "comm/repartition.hpp"
+#include "core/metric_names.hpp"
 #include "report/summary_keys.hpp"
-#include "report/whole_run.hpp"
 #include "rowflock/run_folder.hpp"
 
 namespace rowflock {
@@ -11,7 +12,7 @@ Preparation preparation_of(const RunFiles& run) {
   const nlohmann::json& options = summary.at(key::options);
   Preparation found;
   // predict takes both from the run before it, not from its options.
-  if (summary.value(key::metric, options.value("metric", "")) == "cosine")
+  if (summary.value(key::metric, options.value("metric", "")) == name_of(Metric::cosine))
     found.metric = Metric::cosine;
   if (options.value("missing", "") == "drop" ||
       (summary.contains(key::dropped) && summary.at(key::command) == "predict"))
@@ -79,6 +80,15 @@ SavedRun model_of(const Comm& comm, const RunFiles& files) {
 }
 
 }  // namespace
+
+nlohmann::json summary_of(const ColumnChoice& choice) {
+  nlohmann::json chosen{
+      {"width", choice.width}, {"features", choice.features}, {"id_name", choice.id_name}};
+  if (choice.id) chosen["id"] = *choice.id;
+  if (!choice.lists.empty()) chosen["lists"] = choice.lists;
+  if (!choice.grid.empty()) chosen["grid"] = choice.grid;
+  return chosen;
+}
 
 nlohmann::json summary_of(const Scaling& scaling) {
   return {{"offsets", scaling.offsets}, {"scales", scaling.scales}};

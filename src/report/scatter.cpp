@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "comm/exchange.hpp"
+#include "core/algebra.hpp"
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "points/blocks.hpp"

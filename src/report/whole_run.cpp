@@ -23,7 +23,7 @@ constexpr int attempts_before_an_error_counts = 3;
 /// times, so two are never alike.
 std::string present_summary(const fs::path& folder) {
   std::ostringstream text;
-  text << std::ifstream(StagedFiles::locate(folder, "summary.json")).rdbuf();
+  text << std::ifstream(StagedFiles::locate(folder, summary_name)).rdbuf();
   return text.str();
 }
 

@@ -6,9 +6,10 @@
 
 #include "comm/comm.hpp"
 #include "rowflock/run_folder.hpp"
-#include "rowflock/spectral.hpp"
 
 namespace rowflock {
+
+constexpr const char* summary_name = "summary.json";
 
 /// Those of result arrays, in the order of Format.
 constexpr std::array result_extensions{".csv", ".npy", ".h5", ".parquet"};
@@ -34,14 +35,5 @@ struct RunFiles {
 /// complete run. Collective, as `read` must be.
 bool read_whole_run(const Comm& comm, const std::filesystem::path& folder,
                     const std::function<void(const RunFiles&)>& read);
-
-/// A summary's entry for the scaling, and the files of landmarks, as read_run() takes them. The
-/// second is collective.
-nlohmann::json summary_of(const Scaling& scaling);
-void write_landmarks(MPI_Comm comm, const Landmarks& landmarks, RunFolder& folder);
-
-/// read_run(), which also lets `read_more` see the same run.
-SavedRun read_model(const Comm& comm, const std::filesystem::path& folder,
-                    const std::function<void(const RunFiles&)>& read_more);
 
 }  // namespace rowflock

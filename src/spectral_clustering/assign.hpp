@@ -2,12 +2,10 @@
 
 #include "embedding/job.hpp"
 #include "k_means/job.hpp"
+#include "spectral_clustering/coordinates.hpp"
 #include "spectral_clustering/quotient_graph.hpp"
 
 namespace rowflock::spectral_clustering {
-
-/// Eigenvectors beyond the first k that assign_clusters() makes use of.
-constexpr Index spare_vectors = 3;
 
 /// k clusters from the rows of the eigenvectors. Collective.
 ///

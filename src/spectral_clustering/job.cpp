@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "comm/repartition.hpp"
 #include "comm/sums.hpp"
 #include "embedding/results.hpp"
 #include "graph/assemble.hpp"
+#include "k_means/options.hpp"
 #include "spectral_clustering/assign.hpp"
 #include "spectral_clustering/labels.hpp"
 #include "spectral_clustering/real_splits.hpp"
@@ -100,8 +102,7 @@ class Cluster final : public Job<SpectralResult> {
     check_options(options, whole_.graph().total_rows());
     n_different_ = count_different(whole_.graph().halo, first_copies);
     if (options.n_clusters > n_different_)
-      refuse("k = {}, but there are only {} distinct points; lower `n_clusters`",
-             *options.n_clusters, n_different_);
+      throw k_means::TooFewPoints(*options.n_clusters, n_different_);
     most_ = options.n_clusters.value_or(
         static_cast<Label>(std::min<Index>(options.max_clusters, n_different_)));
     move_rows(comm_, state.labels, whole_.given_layout());
@@ -181,8 +182,8 @@ class Cluster final : public Job<SpectralResult> {
   void choose_k() {
     const embedding::Embedding& embedding = state_.embedding;
     Label& k = state_.k;
-    k = options_.n_clusters.value_or(
-        widest_gap(embedding.spectrum.eigenvalues, std::max(2, request_.n_pieces)));
+    k = options_.n_clusters.value_or(std::min(
+        most_, widest_gap(embedding.spectrum.eigenvalues, std::max(2, request_.n_pieces))));
     if (!core_ || core_->rare.groups.empty()) return;
     // Where k is free, separate groups need displace nothing, but they spare the core a false
     // split.

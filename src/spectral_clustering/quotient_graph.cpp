@@ -1,5 +1,8 @@
 #include "spectral_clustering/quotient_graph.hpp"
 
+#include <cmath>
+#include <limits>
+
 namespace rowflock::spectral_clustering {
 
 QuotientGraph::QuotientGraph(const LocalGraph& graph, const Buffer<Label>& labels, Label n_groups,
@@ -42,6 +45,34 @@ Buffer<Label> QuotientGraph::labels() const {
   Buffer<Label> own(rows_);
   for (Index v = 0; v < rows_; ++v) own[v] = numbers[labels_[v]];
   return own;
+}
+
+void merge_down(QuotientGraph& quotient, Label k) {
+  while (std::ssize(quotient.groups()) > k) {
+    std::tuple<double, Label, Label> best{-std::numeric_limits<double>::infinity(), 0, 0};
+    const auto inside = [&](Label a) { return quotient.between(a, a); };
+    for (const Label a : quotient.groups()) {
+      for (const Label b : quotient.groups()) {
+        if (b >= a) break;
+        const double together = (inside(a) + inside(b) + 2 * quotient.between(a, b)) /
+                                (quotient.volume(a) + quotient.volume(b));
+        best = std::max(
+            best,
+            {together - inside(a) / quotient.volume(a) - inside(b) / quotient.volume(b), b, a});
+      }
+    }
+    quotient.merge(std::get<1>(best), std::get<2>(best));
+  }
+}
+
+double relative_cut(const QuotientGraph& quotient) {
+  double cut = 0;
+  double logs = 0;
+  for (const Label a : quotient.groups()) {
+    cut += quotient.cut(a);
+    logs += std::log(quotient.volume(a));
+  }
+  return cut / std::exp(logs / static_cast<double>(quotient.groups().size()));
 }
 
 }  // namespace rowflock::spectral_clustering

@@ -34,4 +34,11 @@ class QuotientGraph {
   std::vector<Label> groups_;
 };
 
+/// Merges groups until k are left, each time those that leave the smallest normalized cut.
+void merge_down(QuotientGraph& quotient, Label k);
+
+/// The weight of the cut over the geometric mean of the volumes. Unlike the normalized cut, it is
+/// not made small by cutting off a few loosely tied vertices.
+double relative_cut(const QuotientGraph& quotient);
+
 }  // namespace rowflock::spectral_clustering

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <map>
 
+#include "comm/repartition.hpp"
+#include "core/algebra.hpp"
 #include "core/quantile.hpp"
 #include "core/rows.hpp"
 #include "embedding/job.hpp"
@@ -48,7 +50,7 @@ class Judge {
     const Buffer<Label>& labels = quotient_.membership();
     Buffer<double> heights(points_.rows, NAN);
     for (Index v = 0; v < points_.rows; ++v) {
-      if (labels[v] == a || labels[v] == b) heights[v] = along(direction, points_.row(v));
+      if (labels[v] == a || labels[v] == b) heights[v] = dot(direction, points_.row(v));
     }
     std::array widths{0.0, 0.0};
     for (Index v = 0; v < graph_.rows(); ++v) {
@@ -65,10 +67,6 @@ class Judge {
   }
 
  private:
-  static double along(std::span<const double> direction, std::span<const double> row) {
-    return std::inner_product(row.begin(), row.end(), direction.begin(), 0.0);
-  }
-
   std::vector<double> mean(Label group) const {
     std::vector<double> sum(sample_.cols, 0.0);
     const auto count = static_cast<double>(std::ranges::count(sample_labels_, group));
@@ -82,7 +80,7 @@ class Judge {
   double median(Label group, std::span<const double> direction) const {
     std::vector<double> heights;
     for (Index i = 0; i < sample_.rows; ++i) {
-      if (sample_labels_[i] == group) heights.push_back(along(direction, sample_.row(i)));
+      if (sample_labels_[i] == group) heights.push_back(dot(direction, sample_.row(i)));
     }
     return quantile(heights, 0.5);
   }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "comm/halo.hpp"
+#include "comm/repartition.hpp"
 #include "comm/sharers.hpp"
 #include "comm/sort.hpp"
 #include "comm/sums.hpp"

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/algebra.hpp"
+#include "k_means/assignment/nearest.hpp"
 #include "points/principal_axes.hpp"
 #include "support.hpp"
 
@@ -39,8 +41,7 @@ BOOST_AUTO_TEST_CASE(principal_axes_are_found_in_order_and_stay_orthonormal) {
     CHECK_CLOSE(std::abs(dot(axes.row(1), rows.row(0))), 0.5, 1e-7);
     CHECK_CLOSE(std::abs(axes(2, 6)), 1, 1e-7);
     for (Index a = 0; a < axes.rows; ++a) {
-      const double square = dot(axes.row(a), axes.row(a));
-      BOOST_CHECK(square == 0 || std::abs(square - 1) < 1e-14);
+      BOOST_CHECK_SMALL(dot(axes.row(a), axes.row(a)) - (a < 3 ? 1 : 0), 1e-14);
       for (Index b = 0; b < a; ++b) BOOST_CHECK_SMALL(dot(axes.row(a), axes.row(b)), 1e-14);
     }
   });
@@ -76,7 +77,7 @@ BOOST_AUTO_TEST_CASE(a_search_through_images_is_exact) {
     centers(9, j) = centers(70, j) = points(2 * stride, j);
   }
   const auto data = k_means::Dataset::of(comm, share(points), Metric::euclidean, {});
-  BOOST_REQUIRE(Projection::if_faster(data, centers, 2));
+  BOOST_REQUIRE(Projection::if_faster(data, centers, 2, dim / 4));
   const Buffer<Label> nearest =
       gathered(predict(MPI_COMM_WORLD, share(points), centers, Metric::euclidean, {.n_nearest = 2})
                    .nearest.values);
@@ -87,10 +88,17 @@ BOOST_AUTO_TEST_CASE(a_search_through_images_is_exact) {
     BOOST_CHECK_EQUAL(nearest[2 * i], all[0].second);
     BOOST_CHECK_EQUAL(nearest[2 * i + 1], all[1].second);
   }
+  // The last step of a fit starts from the labels that it has.
+  const Buffer<Label> firsts = take_columns(Matrix<Label>::of(nearest, 2), {0, 1}).values;
+  const Buffer<Label> seconds = take_columns(Matrix<Label>::of(nearest, 2), {1, 2}).values;
+  const Buffer<Label> guesses(seconds.begin() + data.mine().begin,
+                              seconds.begin() + data.mine().end);
+  BOOST_CHECK(gathered(k_means::assign_nearest(data, centers, guesses).labels) == firsts);
 
   const Matrix<double> noise = blobs(points.rows, dim, 1, 0);
-  BOOST_CHECK(!Projection::if_faster(
-      k_means::Dataset::of(comm, share(noise), Metric::euclidean, {}), blobs(k, dim, 1, 0, 4), 1));
+  BOOST_CHECK(
+      !Projection::if_faster(k_means::Dataset::of(comm, share(noise), Metric::euclidean, {}),
+                             blobs(k, dim, 1, 0, 4), 1, dim / 4));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

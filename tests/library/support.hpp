@@ -8,6 +8,7 @@
 #include <string>
 
 #include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "rowflock/rowflock.hpp"

@@ -75,3 +75,22 @@ def test_a_virtual_dataset_needs_all_of_its_sources() -> None:
     fail(2, "kmeans data/v.h5 -k 2", "b.h5:x", "missing")
     Path("data/b.h5").unlink()
     fail(2, "kmeans data/v.h5 -k 2", "b.h5", "missing")
+
+
+def test_a_sparse_similarity_matrix_cannot_come_in_parts() -> None:
+    path = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(3000, 3000)).tocsr()
+    for name, half in {"a": path[:1500], "b": path[1500:]}.items():
+        with h5py.File(f"{name}.h5", "w") as file:
+            group = file.create_group("W")
+            group.attrs.update({"encoding-type": "csr_matrix", "shape": half.shape})
+            group.update(data=half.data, indices=half.indices, indptr=half.indptr)
+    fail(2, "bisect a.h5:/W b.h5:/W --as similarity", "only points can come in several")
+
+
+def test_a_grid_of_weights_goes_by_position_whatever_ids_it_has() -> None:
+    x, w = np.random.default_rng(3).random((2, 600))
+    with h5py.File("p.h5", "w") as points, h5py.File("w.h5", "w") as weights:
+        points.update(x=x, ids=np.arange(600))
+        weights.update(w=w.reshape(2, 20, 15), ids=[1, 0])
+    found = succeed("kmeans p.h5:/x --id-column /ids -k 1 --weights w.h5:/w", 2)
+    assert found["inertia"] == pytest.approx(np.dot(w, (x - np.average(x, weights=w)) ** 2))

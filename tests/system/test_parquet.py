@@ -155,6 +155,30 @@ def test_weights_and_truth_go_by_id() -> None:
     assert np.allclose(np.load("text/centers.npy"), np.average(X[:, :2], 0, frame["w"]))
 
 
+def test_weights_in_shards_are_no_feature_and_labels_go_by_any_spelling() -> None:
+    Path("e").mkdir()
+    for name in "ab":
+        pd.DataFrame({"x": X[:, 0], "Kind": np.arange(len(X)) % 3 + 1}).to_parquet(
+            f"e/{name}.parquet"
+        )
+    fail(2, "kmeans e/a.parquet e/b.parquet -k 1 --weights e:/kind", "a feature too")
+    assert succeed("score e/a.parquet:/kind --truth e/b.parquet:/2", 2)["ari"] == 1
+
+
+def test_shards_of_edges_keep_vertices_of_different_widths() -> None:
+    Path("e").mkdir()
+    ends = np.array([[1, 2], [2, 3]])
+    for name, listed in {"a": ends + 2**32, "b": ends.astype(np.int32)}.items():
+        pd.DataFrame(listed, columns=["source", "target"]).to_parquet(f"e/{name}.parquet")
+    succeed("bisect e -o run", 2)
+    assert pd.read_parquet("run/labels.parquet")["id"].tolist() == [
+        1,
+        2,
+        3,
+        *range(2**32 + 1, 2**32 + 4),
+    ]
+
+
 def test_shards_must_hold_the_same_lists() -> None:
     for name in ("text", "image"):
         pq.write_table(pa.table({name: lists(X)}), f"{name}.parquet")

@@ -192,6 +192,29 @@ def test_columns_of_one_name_join_rows(name: str, kind: str) -> None:
     assert in_order["inertia"] == pytest.approx(inertia(table.w))
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("own", "other"), [("id", "user_id"), ("name", "name"), ("index", "index")]
+)
+def test_shuffled_weights_are_joined_or_refused(own: str, other: str, kind: str) -> None:
+    rng = np.random.default_rng(7)
+    x, w = rng.random((2, 30))
+    ids = np.array([f"a{i}" for i in range(30)]) if own == "index" else rng.permutation(30) + 5
+    weights = pd.DataFrame({other: ids, "w": w})[::-1]
+    getattr(pd.DataFrame({own: ids, "x": x}), f"to_{kind}")(f"p.{kind}", index=False)
+    getattr(weights, f"to_{kind}")(f"w.{kind}", index=False)
+    fit = f"kmeans p.{kind} -k 1 --id-column {own} --weights w.{kind}"
+    assert succeed(fit)["inertia"] == pytest.approx(np.dot(w, (x - np.average(x, weights=w)) ** 2))
+    getattr(weights.iloc[[0, *range(29)]], f"to_{kind}")(f"w.{kind}", index=False)
+    fail(2, fit, "with the ID", "--match position")
+
+
+def test_one_distinct_point_is_one_cluster() -> None:
+    np.save("z.npy", np.zeros((6, 6)))
+    assert succeed("spectral z.npy --as distances -k auto", 2)["k"] == 1
+    fail(2, "spectral z.npy --as distances -k 2", "there is only 1 distinct point;")
+
+
 def test_only_guessed_ids_may_be_null() -> None:
     ids = pd.array([4, None, 6], dtype="Int64")
     pd.DataFrame({"user_id": ids, "x": [0.5, 1.5, 9.5]}).to_parquet("t.parquet")

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/exact_integer.hpp"
 #include "io/arrays/flatten.hpp"
 #include "io/column_choice.hpp"
 #include "kernels/grid.hpp"
@@ -17,9 +18,8 @@ namespace {
 constexpr Index step_bytes = Index{4} << 20;
 
 Index to_id(const Source& source, Index row, double value, Element element) {
-  if (value == std::floor(value) &&
-      std::abs(value) < (element == Element::float64 ? 0x1p53 : 0x1p24))
-    return static_cast<Index>(value);
+  if (const auto id = exact_integer(value, element == Element::float64 ? 0x1p53 : 0x1p24))
+    return *id;
   refuse("{}: row {} (counting from 0) has the ID {}, which is no exact integer", source.path, row,
          value);
 }
@@ -83,6 +83,11 @@ Element element_for(char kind, Index item_bytes) {
   return Element::float64;
 }
 
+void check_columns(const Source& source, Index count) {
+  if (count < 1 || count > kernels::Grid::max_dim)
+    refuse("{} has {} columns; 1 to {} are possible", source.path, count, kernels::Grid::max_dim);
+}
+
 void load_share(const Source& source, const RowReader& reader, Input& input) {
   const RowShape& shape = reader.shape;
   const Range mine = even_share(shape.rows, source.comm.rank(), source.comm.size());
@@ -134,8 +139,7 @@ Input read_array(const Source& source, const Array& array) {
   const RowReader whole = flatten(array, source.options.transpose);
   const Index cols = whole.shape.dim;
   if (whole.shape.rows == 0 && (array.shape.size() == 1 || cols == 0)) return {};
-  if (cols < 1 || cols > kernels::Grid::max_dim)
-    refuse("{} has {} columns; 1 to {} are possible", source.path, cols, kernels::Grid::max_dim);
+  check_columns(source, cols);
   Input input;
   input.may_be_masked = array.marks_gaps || array.shape.size() > 2;
   source.comm.agree([&] {

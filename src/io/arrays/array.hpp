@@ -31,6 +31,9 @@ struct RowReader {
   double buffers = 0;
 };
 
+/// Throws InputError if the file has no columns, or too many.
+void check_columns(const Source& source, Index count);
+
 /// Makes this rank's share of the rows the data of `input`: in memory, left in their file, or in a
 /// scratch file. Not collective.
 void load_share(const Source& source, const RowReader& reader, Input& input);

@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "core/text.hpp"
 #include "io/arrays/array.hpp"
-#include "io/text/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/quoting.hpp"
 
 namespace rowflock::io {
 

@@ -5,8 +5,10 @@
 
 #include <filesystem>
 
+#include "core/text.hpp"
 #include "io/arrays/array.hpp"
 #include "io/arrays/encoding.hpp"
+#include "io/arrays/hyperslab.hpp"
 #include "io/column_choice.hpp"
 #include "storage/file.hpp"
 
@@ -187,14 +189,7 @@ Array describe(const NetcdfFile& file, const Variable& variable, const std::stri
       path);
   Array array{.shape = variable.shape, .element = encoding.element(), .marks_gaps = true};
   array.read = [&, encoding](const Box& box, std::byte* out) {
-    std::vector<std::size_t> start;
-    std::vector<std::size_t> count;
-    Index size = 1;
-    for (const Range range : box) {
-      start.push_back(range.begin);
-      count.push_back(range.size());
-      size *= range.size();
-    }
+    const auto [start, count, size] = Hyperslab<std::size_t>(box);
     const auto get =
         [&]<class T>(int (*call)(int, int, const std::size_t*, const std::size_t*, T*)) {
           file.check(call(variable.group, variable.id, start.data(), count.data(),
@@ -231,8 +226,7 @@ RowIds read_ids(const NetcdfFile& file, const Variable& variable, Range rows) {
     Matrix<char> padded(rows.size(), variable.shape.back());
     file.check(nc_get_vara_text(variable.group, variable.id, start.data(), count.data(),
                                 padded.values.data()));
-    for (Index i = 0; i < padded.rows; ++i)
-      texts.emplace_back(padded.row(i).begin(), std::ranges::find(padded.row(i), '\0'));
+    for (Index i = 0; i < padded.rows; ++i) texts.push_back(unpadded(padded.row(i)));
   } else if (variable.kind() == 'f') {
     std::vector<double> numbers(rows.size());
     file.check(nc_get_vara_double(variable.group, variable.id, start.data(), count.data(),

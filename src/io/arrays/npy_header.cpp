@@ -1,9 +1,10 @@
 #include "io/arrays/npy_header.hpp"
+#include "core/text.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/quoting.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {

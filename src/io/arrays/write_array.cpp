@@ -3,7 +3,6 @@
 #include "io/arrays/npy_header.hpp"
 #include "io/hdf5/create.hpp"
 #include "io/ids.hpp"
-#include "io/text/words.hpp"
 #include "rowflock/io.hpp"
 #include "storage/shared_write.hpp"
 

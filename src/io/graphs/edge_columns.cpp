@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include "core/text.hpp"
 #include "io/column_choice.hpp"
 #include "io/id_names.hpp"
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,7 +1,7 @@
 #include "io/graphs/edge_header.hpp"
 
 #include "io/text/header.hpp"
-#include "io/text/words.hpp"
+#include "io/text/numbers.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,3 +1,4 @@
+#include "core/text.hpp"
 #include "io/sparse_matrix.hpp"
 #include "io/text/words.hpp"
 

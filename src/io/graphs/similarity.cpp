@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/rows.hpp"
 #include "graph/assemble.hpp"
 #include "graph/symmetry.hpp"

@@ -1,6 +1,7 @@
 #include "io/hdf5/annotations.hpp"
 
 #include "comm/strings.hpp"
+#include "core/text.hpp"
 
 namespace rowflock::io::hdf5 {
 namespace {
@@ -65,8 +66,7 @@ RowIds read_values(hid_t dataset, const std::string& name, Range rows) {
     }
     Matrix<char> padded(piece.size(), static_cast<Index>(H5Tget_size(type)));
     read_line(dataset, name, piece, type, padded.values.data());
-    for (Index i = 0; i < padded.rows; ++i)
-      texts.emplace_back(padded.row(i).begin(), std::ranges::find(padded.row(i), '\0'));
+    for (Index i = 0; i < padded.rows; ++i) texts.push_back(unpadded(padded.row(i)));
   });
   return texts;
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "io/arrays/hyperslab.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io::hdf5 {
@@ -95,14 +96,7 @@ Handle open_object(hid_t parent, const std::string& name) {
 
 Index read_box(hid_t dataset, const std::string& path, std::span<const Range> box, hid_t type,
                void* out) {
-  std::vector<hsize_t> start;
-  std::vector<hsize_t> count;
-  Index size = 1;
-  for (const Range range : box) {
-    start.push_back(range.begin);
-    count.push_back(range.size());
-    size *= range.size();
-  }
+  const auto [start, count, size] = Hyperslab<hsize_t>(box);
   if (size == 0) return 0;
   const Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
   const Handle in_file(H5Dget_space(dataset));

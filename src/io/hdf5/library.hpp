@@ -82,4 +82,12 @@ std::string file_of(hid_t object);
 /// in place of a virtual dataset's missing source.
 void check_readable(hid_t dataset, const std::string& path);
 
+/// From a call that fills a buffer and returns the length.
+template <class Get>
+std::string name_from(Get get) {
+  std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  get(name.data(), name.size() + 1);
+  return name;
+}
+
 }  // namespace rowflock::io::hdf5

@@ -16,9 +16,7 @@ using namespace hdf5;
 constexpr double id_bytes = 80;
 
 std::string name_of(hid_t object) {
-  std::string name(std::max<ssize_t>(0, H5Iget_name(object, nullptr, 0)), '\0');
-  H5Iget_name(object, name.data(), name.size() + 1);
-  return name;
+  return name_from([&](char* name, std::size_t size) { return H5Iget_name(object, name, size); });
 }
 
 bool is_part_of_sparse_group(hid_t file, const std::string& name) {

@@ -17,14 +17,6 @@ namespace fs = std::filesystem;
 /// Virtual datasets may name each other in a circle.
 constexpr int deepest_nesting = 16;
 
-/// From a call that fills a buffer and returns the length.
-template <class Get>
-std::string name_from(Get get) {
-  std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
-  get(name.data(), name.size() + 1);
-  return name;
-}
-
 /// Looks where HDF5 does, in its order.
 fs::path find_source(fs::path name, const fs::path& virtual_file) {
   if (name == ".") return virtual_file;

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "core/text.hpp"
 #include "io/parquet/batches.hpp"
-#include "io/text/words.hpp"
 
 namespace rowflock::io::parquet {
 namespace {

@@ -8,9 +8,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/text.hpp"
 #include "io/arrays/array.hpp"
 #include "io/id_names.hpp"
-#include "io/text/words.hpp"
 #include "storage/file.hpp"
 
 namespace rowflock::io::parquet {

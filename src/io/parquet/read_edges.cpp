@@ -3,10 +3,11 @@
 #include <fmt/ranges.h>
 
 #include "comm/strings.hpp"
+#include "core/text.hpp"
 #include "graph/assemble.hpp"
 #include "io/graphs/edge_columns.hpp"
+#include "io/ids.hpp"
 #include "io/parquet/cursor.hpp"
-#include "io/text/words.hpp"
 
 namespace rowflock::io {
 namespace {
@@ -38,6 +39,8 @@ struct ListedEdges {
   Strings names;
   std::optional<bool> has_names;
   IdType id_type = IdType::usual;
+  /// The first that has rows.
+  std::string model;
   std::optional<std::string> note;
 };
 
@@ -49,9 +52,13 @@ void add_edges(const Source& source, const parquet::File& file, ListedEdges& lis
   listed.note = note;
   const Index first = std::ssize(listed.edges);
   listed.edges.resize(first + mine.size(), {0, 0, 1});
-  listed.id_type = file.columns()[from].id_type == file.columns()[to].id_type
-                       ? file.columns()[from].id_type
-                       : IdType::usual;
+  const auto type_of = [&](Index column) {
+    return source.options.vertex_names ? IdType::text : file.columns()[column].id_type;
+  };
+  const IdType own_type = type_of(from) == type_of(to) ? type_of(from) : IdType::usual;
+  if (listed.model.empty())
+    std::tie(listed.model, listed.id_type) = std::pair(file.path(), own_type);
+  listed.id_type = common_id_type(listed.id_type, own_type, listed.model, file.path());
   for (const auto& [column, end] : {std::pair(from, &Edge::from), {to, &Edge::to}}) {
     RowIds ids = Cursor(file, column).read_ids(mine);
     auto* const texts = std::get_if<Strings>(&ids);
@@ -69,7 +76,6 @@ void add_edges(const Source& source, const parquet::File& file, ListedEdges& lis
         listed.names.push_back(texts != nullptr ? std::move((*texts)[i]) : std::to_string(number));
     }
   }
-  if (source.options.vertex_names) listed.id_type = IdType::text;
   if (!weight_column || mine.size() == 0) return;
   if (const Column& weights = file.columns()[*weight_column];
       !weights.has_numbers() || weights.is_list)

@@ -3,36 +3,35 @@
 #include <fmt/ranges.h>
 
 #include "comm/strings.hpp"
+#include "io/column_choice.hpp"
 #include "io/graphs/edge_header.hpp"
 #include "io/parquet/cursor.hpp"
-#include "io/text/words.hpp"
+#include "io/text/numbers.hpp"
 
 namespace rowflock::io {
 namespace {
 
 using parquet::Cursor;
 
-/// The column that `path` names, or else the one called label, or else the only one.
+/// The column called label, or else the only one besides the IDs.
+Index find_labels(const std::string& file, const Strings& names, Index id) {
+  if (const auto label = find_name(names, {"label"})) return static_cast<Index>(*label);
+  if (std::ssize(names) == (id >= 0 ? 2 : 1)) return id == 0 ? 1 : 0;
+  refuse("{} has no column label; name one of {}, as in {}:/NAME", file,
+         fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "), file);
+}
+
 LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows,
                          const std::string& id_name) {
   const FileKind kind(path);
   const Strings names = file.names();
   const auto as_in_run =
       std::ranges::find_if(names, [&](const auto& name) { return is_same_id(name, id_name); });
-  const std::string wanted = kind.column();
   Index id = as_in_run != names.end() ? as_in_run - names.begin() : file.id_column().value_or(-1);
-  if (id >= 0 && (names[id] == wanted || names.size() == 1)) id = -1;
-  const auto label = find_name(names, {"label"});
-  std::vector<Index> fitting;
-  for (Index j = 0; j < std::ssize(names); ++j) {
-    if (!wanted.empty() ? names[j] == wanted : label ? std::cmp_equal(j, *label) : j != id)
-      fitting.push_back(j);
-  }
-  if (fitting.size() != 1)
-    refuse("{} has no column {}; name one of {}, as in {}:/NAME", kind.file,
-           wanted.empty() ? "label" : wanted,
-           fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "),
-           kind.file);
+  if (names.size() == 1) id = -1;
+  const Index place = kind.dataset.empty() ? find_labels(kind.file, names, id)
+                                           : place_of_column(kind.file, names, kind.column());
+  if (id == place) id = -1;
   LabelledRows found{
       path,
       {},
@@ -40,11 +39,10 @@ LabelledRows read_labels(const std::string& path, const parquet::File& file, Ran
       id >= 0 && !ends_as_id(names[id]),
       id >= 0 ? names[id] : ""};
   std::vector<Index> nulls;
-  RowIds values = Cursor(file, fitting[0]).read_ids(rows, [&](Index row) {
-    nulls.push_back(row - rows.begin);
-  });
+  RowIds values =
+      Cursor(file, place).read_ids(rows, [&](Index row) { nulls.push_back(row - rows.begin); });
   if (const auto* texts = std::get_if<Strings>(&values)) {
-    const bool are_numbers = file.columns()[fitting[0]].has_numbers();
+    const bool are_numbers = file.columns()[place].has_numbers();
     for (const std::string& text : *texts)
       found.labels.push_back(!are_numbers    ? label_of_name(text)
                              : text == "nan" ? null_label

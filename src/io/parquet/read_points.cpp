@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 
 #include "comm/strings.hpp"
+#include "core/text.hpp"
 #include "io/arrays/array.hpp"
 #include "io/column_choice.hpp"
 #include "io/graphs/edge_columns.hpp"
 #include "io/id_names.hpp"
 #include "io/parquet/cursor.hpp"
-#include "io/text/words.hpp"
 #include "kernels/grid.hpp"
 
 namespace rowflock::io {
@@ -129,9 +129,7 @@ void read_points(const Source& source, const parquet::File& file, std::span<cons
     starts.push_back(starts.back() + width);
   }
   const RowShape shape{file.rows(), starts.back(), element};
-  if (shape.dim > kernels::Grid::max_dim)
-    refuse("{} has {} columns; 1 to {} are possible", source.path, shape.dim,
-           kernels::Grid::max_dim);
+  check_columns(source, shape.dim);
   const bool take_turns = std::ssize(features) > most_open;
   const auto read = [&](Range rows, std::byte* out) {
     for_each_piece({0, std::ssize(cursors)}, most_open, [&](Range turn) {

@@ -8,6 +8,7 @@
 
 #include <charconv>
 
+#include "comm/repartition.hpp"
 #include "comm/strings.hpp"
 #include "io/ids.hpp"
 #include "io/parquet/file.hpp"

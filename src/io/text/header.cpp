@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/text.hpp"
 #include "io/text/words.hpp"
 
 namespace rowflock::io {

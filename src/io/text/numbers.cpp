@@ -1,4 +1,5 @@
 #include "io/text/numbers.hpp"
+#include "core/exact_integer.hpp"
 
 #include <algorithm>
 #include <array>
@@ -113,10 +114,7 @@ std::optional<Index> to_integer(std::string_view text) {
   if (error != std::errc()) return std::nullopt;
   if (end == text.data() + text.size()) return value;
   // Programs that keep everything as floats write 3 as 3.0 or 3e+00.
-  const std::optional<double> number = to_number(text);
-  if (!number || !(std::abs(*number) < 0x1p53) || *number != std::floor(*number))
-    return std::nullopt;
-  return static_cast<Index>(*number);
+  return exact_integer(to_number(text).value_or(NAN));
 }
 
 std::optional<double> to_shown_number(std::string_view text, char decimal) {

@@ -2,9 +2,9 @@
 #include <fmt/ranges.h>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "io/column_choice.hpp"
 #include "io/text/row_parser.hpp"
-#include "io/text/words.hpp"
 #include "points/stored_rows.hpp"
 
 namespace rowflock::io {

@@ -1,6 +1,6 @@
 #include "io/text/table_sample.hpp"
-
-#include "io/text/words.hpp"
+#include "core/text.hpp"
+#include "io/text/numbers.hpp"
 
 namespace rowflock::io {
 namespace {

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <initializer_list>
-#include <string>
-
 #include "io/text/numbers.hpp"
 #include "io/text/text_file.hpp"
 
 // The words of a line. What cannot be read throws LineError.
 
 namespace rowflock::io {
-
-std::string lower_case(std::string_view text);
-
-/// In any case; the `words` are in lower case.
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
-
-/// A user's text, shortened and made printable for a message.
-std::string excerpt(std::string_view text);
 
 /// Reads the words of a line from left to right. `what` names the expected word in messages.
 class Words {

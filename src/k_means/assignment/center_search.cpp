@@ -303,7 +303,8 @@ void CenterSearch::approximate(Index count, double recall, Guesses guesses,
 void CenterSearch::exact(Index count, Guesses guesses, const NearestSink& sink) const {
   const std::optional<Cells> cells =
       guesses && count == 1 ? std::nullopt : std::optional(make_cells(count, recall_for_limits));
-  const std::optional<Projection> projection = Projection::if_faster(data_, centers_, count);
+  const std::optional<Projection> projection =
+      Projection::if_faster(data_, centers_, count, on_grid_.words);
   const Buffer<Local> order = Random(0).permutation(centers_.rows);
   const Candidates all = projection ? laid_out(projection->on_grid(data_.comm(), centers_), order)
                                     : laid_out(on_grid_, order);
@@ -322,8 +323,7 @@ void CenterSearch::exact(Index count, Guesses guesses, const NearestSink& sink) 
 
 Matrix<Neighbor> nearest_of_sample(const DenseRows& rows, std::span<const Local> listed,
                                    const Centers& centers, Index count) {
-  Matrix<double> sample(std::ssize(listed), rows.dim());
-  for (Index i = 0; i < sample.rows; ++i) rows.copy_row(listed[i], sample.row(i));
+  const Matrix<double> sample = rows.take(listed);
   return kernels::nearest_among({sample, Buffer<Index>(sample.rows, -1)},
                                 {centers, iota<Index>(centers.rows)}, rows.survey().grid, count);
 }

@@ -26,10 +26,7 @@ RowChoices::RowChoices(const Dataset& data, const Centers& centers, std::span<co
                        std::span<const Label> targets, Random random)
     : RowChoices(data, centers) {
   const Index count = std::min(list_length, std::ssize(targets));
-  const Centers some = shared_matrix(data.comm(), std::ssize(targets), centers.cols,
-                                     [&](Index i, std::span<double> row) {
-                                       std::ranges::copy(centers.row(targets[i]), row.begin());
-                                     });
+  const Centers some = shared_copy(data.comm(), centers, targets);
   const Nearest nearest = find_close(data, some, count, INFINITY);
   const Buffer<double> own = data.rows().distances(centers, labels);
   lists_ = {{nearest.centers.rows, count + 1}, {nearest.centers.rows, count + 1}};

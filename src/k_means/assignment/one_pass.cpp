@@ -1,6 +1,7 @@
 #include "k_means/assignment/one_pass.hpp"
 
 #include "comm/sums.hpp"
+#include "kernels/nearest_of_few.hpp"
 #include "kernels/neighbor_search.hpp"
 #include "points/intake.hpp"
 #include "points/survey.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/algebra.hpp"
 #include "core/rows.hpp"
 #include "k_means/assignment/center_search.hpp"
 #include "k_means/assignment/shared_grid.hpp"
@@ -47,15 +48,9 @@ Index count_survivors(const Projection& projection, PointsView rows,
   const kernels::Grid& grid = projection.grid();
   const kernels::GridRows on_grid(projection.images(rows), grid);
   const kernels::Panel panel(kernels::GridRows(projection.images(centers), grid));
-  const float margin = kernels::slack(on_grid.rounding, panel.rounding + image_rounding);
-  std::vector<std::int32_t> limits(rows.rows);
-  for (Index i = 0; i < rows.rows; ++i)
-    limits[i] =
-        kernels::half_square_limit(std::sqrt(nearest.row(i).back().square) * grid.scale, margin);
-  std::vector<kernels::Hit> hits;
-  active().screen_within(on_grid, iota(rows.rows), limits.data(), panel, {0, panel.count}, nullptr,
-                         hits);
-  return std::ssize(hits);
+  std::vector<double> squares(rows.rows);
+  for (Index i = 0; i < rows.rows; ++i) squares[i] = nearest.row(i).back().square;
+  return std::ssize(kernels::possibly_within(on_grid, iota(rows.rows), squares, grid.scale, panel));
 }
 
 }  // namespace
@@ -71,13 +66,13 @@ Projection::Projection(const Matrix<double>& axes, const kernels::Grid& of_point
 }
 
 std::optional<Projection> Projection::if_faster(const Dataset& data, const Centers& centers,
-                                                Index count) {
+                                                Index count, Index screened_words) {
   const Comm& comm = data.comm();
   const DenseRows& rows = *data.rows().dense();
   const Survey& survey = rows.survey();
   const auto k = static_cast<double>(centers.rows);
   const auto dim = static_cast<double>(centers.cols);
-  const auto words = static_cast<double>(survey.byte_grid.value_or(survey.grid).words());
+  const auto words = static_cast<double>(screened_words);
   const auto cost_of = [&](Index image_dim, double surviving) {
     const auto length = static_cast<double>(image_dim);
     return k * (length / 2 + pair_cost + surviving * (survivor_cost + survivor_word_cost * words)) +

@@ -15,9 +15,9 @@ class Projection {
   Projection(const Matrix<double>& axes, const kernels::Grid& of_points);
 
   /// Onto the centres' principal axes, if a sample shows that this speeds up the search for the
-  /// `count` nearest of them. The rows must be dense. Collective.
+  /// `count` nearest of them on a grid of so many words. The rows must be dense. Collective.
   static std::optional<Projection> if_faster(const Dataset& data, const Centers& centers,
-                                             Index count);
+                                             Index count, Index screened_words);
 
   /// For the images.
   const kernels::Grid& grid() const { return grid_; }

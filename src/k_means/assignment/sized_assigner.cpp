@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "comm/sums.hpp"
 #include "k_means/assignment/choices.hpp"
 

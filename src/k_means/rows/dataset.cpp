@@ -3,35 +3,15 @@
 #include <cmath>
 #include <utility>
 
+#include "comm/repartition.hpp"
 #include "comm/sharers.hpp"
 #include "comm/sums.hpp"
 #include "k_means/rows/dense_rows.hpp"
 #include "k_means/rows/sparse_rows.hpp"
 #include "points/directions.hpp"
+#include "points/intake.hpp"
 
 namespace rowflock::k_means {
-namespace {
-
-void check_weights(const Comm& comm, std::span<const double> weights, Index n_rows) {
-  if (!comm.any(!weights.empty())) return;
-  const Index first = comm.sum_before(n_rows);
-  comm.agree([&] {
-    if (std::ssize(weights) != n_rows)
-      refuse("`weights` has {} weights for {} rows on one rank", weights.size(), n_rows);
-    for (Index i = 0; i < n_rows; ++i) {
-      // The limits keep weighted sums within a double, and every weight within the exact sums.
-      if (weights[i] == 0 || (weights[i] >= 1e-18 && weights[i] <= 1e18)) continue;
-      refuse(
-          "row {} (counting from 0) has the {}weight {}; each of `weights` is 0, or from 1e-18 to "
-          "1e18",
-          first + i, weights[i] < 0 ? "negative " : "", weights[i]);
-    }
-  });
-  if (sum_all(comm, weights) == 0) refuse("all weights are 0; `weights` needs one above zero");
-}
-
-}  // namespace
-
 Dataset Dataset::of(const Comm& comm, DataView points, Metric metric,
                     std::span<const double> weights, Upfront upfront, WorkspacePointer workspace) {
   check_shape(comm, points);

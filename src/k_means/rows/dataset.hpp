@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "k_means/rows/rows.hpp"
 
 namespace rowflock::k_means {

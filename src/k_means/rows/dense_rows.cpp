@@ -3,10 +3,12 @@
 #include <cmath>
 #include <utility>
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/rows.hpp"
 #include "k_means/assignment/line_assigner.hpp"
 #include "k_means/assignment/yinyang_assigner.hpp"
+#include "kernels/neighbor_search.hpp"
+#include "points/stored_rows.hpp"
 #include "points/survey.hpp"
 #include "points/views.hpp"
 
@@ -162,15 +164,8 @@ std::vector<CloserCenter> DenseRows::closer(const Centers& candidates,
   const kernels::Panel panel(kernels::GridRows(candidates, survey_.grid));
   const Buffer<Local> all = iota(size());
   const kernels::GridRows& rounded = on_grid(survey_.grid).covering({0, size()}, all);
-  const float margin = kernels::slack(rounded.rounding, panel.rounding);
-  Buffer<std::int32_t> limits(size());
-  for (Index i = 0; i < size(); ++i) {
-    limits[i] = kernels::half_square_limit(std::sqrt(squares[i]) * survey_.grid.scale, margin);
-  }
-  std::vector<kernels::Hit> hits;
-  active().screen_within(rounded, all, limits.data(), panel, {0, panel.count}, nullptr, hits);
-  std::vector<kernels::Match> matches(hits.size());
-  std::ranges::transform(hits, matches.begin(), &kernels::Hit::match);
+  const std::vector<kernels::Match> matches =
+      kernels::possibly_within(rounded, all, squares, survey_.grid.scale, panel);
   Buffer<double> exact(matches.size());
   distances(candidates, matches, exact.data());
 

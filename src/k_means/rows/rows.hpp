@@ -86,6 +86,11 @@ class Rows {
   virtual std::span<const double> squares_from_origin() const = 0;
 
   virtual void copy_row(Index row, std::span<double> out) const = 0;
+  Matrix<double> take(std::span<const Local> list) const {
+    Matrix<double> copies(std::ssize(list), dim());
+    for (Index i = 0; i < copies.rows; ++i) copy_row(list[i], copies.row(i));
+    return copies;
+  }
 
   /// The exact squared distance of each row to centre `labels[row]`.
   virtual Buffer<double> distances(const Centers& centers, std::span<const Label> labels) const = 0;

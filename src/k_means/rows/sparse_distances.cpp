@@ -55,7 +55,7 @@ void SparseScreen::follow(const Centers& centers) {
   longest_center_ = 0;
   for (Index c = 0; c < centers.rows; ++c)
     longest_center_ = std::max(longest_center_, std::sqrt(exact_->square_of(c)));
-  scale_ = 1 / std::max({range_.largest, longest_center_, 1e-150});
+  scale_ = kernels::float_scale(std::max(range_.largest, longest_center_));
   sharers_.sync();
   for_each_piece(sharers_.part(centers.cols), tile, [&](Range columns) {
     for (Index top = 0; top < by_column_.cols; top += kernels::block) {
@@ -81,9 +81,9 @@ double SparseScreen::estimate(const SparseView& points, Index row) {
   for (Index c = 0; c < std::ssize(estimates_); ++c) {
     estimates_[c] = square + exact_->square_of(c) - 2 * unscale * dots_[c];
   }
-  // Rounding in the float32 sum, its underflow, and rounding in the squares.
-  const auto terms = static_cast<double>(count + 4);
-  return terms * (0x1p-22 * std::sqrt(square) * longest_center_ + 0x1p-120 * unscale) +
+  const kernels::DotError error(count);
+  // The last term is for rounding in the squares.
+  return error.relative * std::sqrt(square) * longest_center_ + error.absolute * unscale +
          1e-9 * (square + longest_center_ * longest_center_);
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "comm/exchange.hpp"
+#include "comm/repartition.hpp"
 #include "core/rows.hpp"
 #include "k_means/rows/sparse_distances.hpp"
 #include "points/directions.hpp"
@@ -15,7 +15,6 @@ namespace rowflock::k_means {
 namespace {
 
 constexpr Index moves_at_once = Index{1} << 16;
-constexpr double entry_bytes = sizeof(double) + sizeof(std::int32_t);
 
 /// Screens every row each time. Sparse rows lie nearly equally far from all centres, so bounds
 /// would rule little out.
@@ -116,7 +115,7 @@ void SparseRows::scale_to_unit_length(const Comm& comm) {
 
 SparseRows::SparseRows(SparsePoints points, const SparseRows& parent)
     : workspace_(parent.workspace_),
-      claim_(*workspace_, entry_bytes * static_cast<double>(points.values.size())),
+      claim_(*workspace_, sparse_entry_bytes * static_cast<double>(points.values.size())),
       owned_(std::move(points)),
       points_(owned_),
       survey_(parent.survey_),
@@ -227,8 +226,8 @@ std::unique_ptr<Rows> SparseRows::subset(const Comm& comm, std::span<const Local
   for (const Local row : rows) entries += entries_in(points_, {row, row + 1});
   const Index all = comm.sum(entries);
   RowBuffer buffer;
-  if (comm.any(entry_bytes * (copies * static_cast<double>(entries) +
-                              static_cast<double>(std::min(all, 2 * comm.max(entries)))) >
+  if (comm.any(sparse_entry_bytes * (copies * static_cast<double>(entries) +
+                                     static_cast<double>(std::min(all, 2 * comm.max(entries)))) >
                workspace_->spare())) {
     std::unique_ptr<Rows> sample;
     comm.agree([&] {

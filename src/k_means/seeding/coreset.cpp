@@ -35,7 +35,7 @@ Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random ran
 
 std::optional<Dataset> smaller_sample(const Dataset& data, const Fit& rough, Index size,
                                       Random random) {
-  if (size > data.total_rows() / sample_divisor) return {};
+  if (!is_worth_sampling(data, size)) return {};
   Sample sample = draw_sample(data, rough, size, random);
   return data.subset(sample.rows, std::move(sample.weights));
 }

@@ -25,4 +25,8 @@ Sample draw_sample(const Dataset& data, const Fit& rough, Index size, Random ran
 std::optional<Dataset> smaller_sample(const Dataset& data, const Fit& rough, Index size,
                                       Random random);
 
+inline bool is_worth_sampling(const Dataset& data, Index size) {
+  return size <= data.total_rows() / sample_divisor;
+}
+
 }  // namespace rowflock::k_means

@@ -46,7 +46,7 @@ class PlusPlus final : public Job<Fit> {
     if (!candidates.empty() && add_best_of(candidates, trials)) return {};
 
     state_.chosen.resize(k_, state_.chosen[0]);
-    Centers centers = rows(state_.chosen);
+    Centers centers = pool_->take(state_.chosen);
     const double inertia =
         std::inner_product(state_.squares.begin(), state_.squares.end(), weights_.begin(), 0.0);
     if (round() == 1 || inertia > trusted_cost * data_.cost_about_origin() ||
@@ -71,13 +71,7 @@ class PlusPlus final : public Job<Fit> {
     if (!state_.chosen.empty()) return;
     state_.squares.assign(pool_->size(), 1.0);
     state_.chosen = draw(1);
-    state_.squares = pool_->distances(rows(state_.chosen), Buffer<Label>(pool_->size(), 0));
-  }
-
-  Centers rows(std::span<const Local> list) const {
-    Centers centers(std::ssize(list), pool_->dim());
-    for (Index i = 0; i < centers.rows; ++i) pool_->copy_row(list[i], centers.row(i));
-    return centers;
+    state_.squares = pool_->distances(pool_->take(state_.chosen), Buffer<Label>(pool_->size(), 0));
   }
 
   /// Rows drawn by weight times squared distance; none if every row sits on a centre.
@@ -98,7 +92,7 @@ class PlusPlus final : public Job<Fit> {
   /// From each run of `trials` candidates, adds the one that saves most.
   bool add_best_of(std::span<const Local> candidates, int trials) {
     std::vector<std::vector<CloserCenter>> reach(candidates.size());
-    for (const CloserCenter& closer : pool_->closer(rows(candidates), state_.squares)) {
+    for (const CloserCenter& closer : pool_->closer(pool_->take(candidates), state_.squares)) {
       reach[closer.candidate].push_back(closer);
     }
     const std::size_t before = state_.chosen.size();
@@ -143,47 +137,6 @@ Index most_candidates(Index k) {
 JobPointer<Fit> seed_plus_plus(const Dataset& data, Index k, SeedingState& state, Fit& rough,
                                Random random) {
   return std::make_unique<PlusPlus>(data, k, state, rough, random);
-}
-
-Centers seed_randomly(const Dataset& data, Index k, Random random) {
-  // Each row gets an exponential clock that runs at its weight; the first k to ring are drawn.
-  struct Clock {
-    double time;
-    Index row;
-    bool operator<(const Clock& other) const {
-      return std::tie(time, row) < std::tie(other.time, other.row);
-    }
-  };
-  const auto keep_first = [k](std::vector<Clock>& clocks) {
-    const auto end = clocks.begin() + std::min(k, std::ssize(clocks));
-    std::nth_element(clocks.begin(), end, clocks.end());
-    clocks.erase(end, clocks.end());
-  };
-  std::vector<Clock> clocks;
-  for (Index i = 0; i < data.rows().size(); ++i) {
-    if (data.weight(i) == 0) continue;
-    const Index row = data.mine().begin + i;
-    clocks.push_back({-std::log(random.uniform(row)) / data.weight(i), row});
-    if (std::ssize(clocks) > 4 * k + usual_pool) keep_first(clocks);
-  }
-  keep_first(clocks);
-  // Only about k clocks are gathered, not k from every rank.
-  const auto count_until = [&](double time) {
-    return Index{
-        std::ranges::count_if(clocks, [&](const Clock& clock) { return clock.time <= time; })};
-  };
-  if (const Index all = data.comm().sum(std::ssize(clocks)); all > 4 * k + usual_pool) {
-    double time = static_cast<double>(k) / data.total_weight();
-    while (data.comm().sum(count_until(time)) < k) time *= 2;
-    std::erase_if(clocks, [&](const Clock& clock) { return clock.time > time; });
-  }
-  clocks = data.comm().concatenate(clocks);
-  keep_first(clocks);
-  std::ranges::sort(clocks, std::less());
-
-  std::vector<Index> rows(k, clocks[0].row);
-  std::ranges::transform(clocks, rows.begin(), &Clock::row);
-  return data.rows_at(rows);
 }
 
 }  // namespace rowflock::k_means

@@ -50,10 +50,9 @@ class TopDown final : public Job<Fit> {
                                are_many(data, k_) ? Next::other : Next::lloyd, random.stream(1));
     if (centers_.rows > count) return {};
     // Every row of the sample sits on a centre. The solver moves copies of one to any other rows.
-    return Fit{
-        shared_matrix(data.comm(), k_, centers_.cols, [&](Index c, std::span<double> center) {
-          std::ranges::copy(centers_.row(c % count), center.begin());
-        })};
+    Buffer<Local> copies = iota(k_);
+    for (Local& c : copies) c = static_cast<Local>(c % count);
+    return Fit{shared_copy(data.comm(), centers_, copies)};
   }
 
   Status status() const override { return {.fraction = ratio(centers_.rows, k_)}; }

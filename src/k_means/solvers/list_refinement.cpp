@@ -115,7 +115,7 @@ class ListRefinement final : public Job<Fit> {
 }  // namespace
 
 bool has_sample_to_refine(const Dataset& data, Index k, Index rows_per_center) {
-  return rows_per_center * k <= data.total_rows() / sample_divisor;
+  return is_worth_sampling(data, rows_per_center * k);
 }
 
 JobPointer<Fit> refine_sample(const Dataset& data, Index k, Iterate& iterate, Trials& trials,
