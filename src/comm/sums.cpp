@@ -28,13 +28,9 @@ DynamicRange combine(const Comm& comm, DynamicRange mine) {
 
 std::vector<double> sum_by_label(const Comm& comm, std::span<const double> values,
                                  std::span<const Label> labels, Label n_labels) {
-  const FixedPoint format = format_for(comm, values);
-  Matrix<double> limbs(n_labels, format.limbs(), 0.0);
-  for (std::size_t i = 0; i < values.size(); ++i) format.add(values[i], &limbs(labels[i], 0));
-  comm.allreduce(limbs.values);
-  std::vector<double> sums(n_labels);
-  for (Label label = 0; label < n_labels; ++label) sums[label] = format.value(&limbs(label, 0));
-  return sums;
+  return sum_by_label(
+      comm, format_for(comm, values), [&](Index i) { return values[i]; },
+      labels.first(values.size()), n_labels);
 }
 
 double sum_all(const Comm& comm, std::span<const double> values) {

@@ -5,6 +5,7 @@
 
 #include "comm/comm.hpp"
 #include "core/fixed_point.hpp"
+#include "rowflock/points.hpp"
 
 namespace rowflock {
 
@@ -28,5 +29,18 @@ std::vector<Index> count_by_label(const Comm& comm, std::span<const Label> label
 
 /// Returns the totals of all ranks' counts, and leaves those of the earlier ranks in their place.
 std::vector<Index> totals_and_starts(const Comm& comm, std::vector<Index>& counts);
+
+/// sum_by_label() of each `value_of(row)`, in a format that holds the sums.
+template <class ValueOf>
+std::vector<double> sum_by_label(const Comm& comm, const FixedPoint& format, ValueOf value_of,
+                                 std::span<const Label> labels, Index n_labels) {
+  Matrix<double> limbs(n_labels, format.limbs(), 0.0);
+  for (Index row = 0; row < std::ssize(labels); ++row)
+    format.add(value_of(row), &limbs(labels[row], 0));
+  comm.allreduce(limbs.values);
+  std::vector<double> sums(n_labels);
+  for (Index label = 0; label < n_labels; ++label) sums[label] = format.value(&limbs(label, 0));
+  return sums;
+}
 
 }  // namespace rowflock

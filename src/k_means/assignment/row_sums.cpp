@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "comm/sums.hpp"
 #include "core/counting_sort.hpp"
 
 namespace rowflock::k_means {
@@ -137,12 +138,9 @@ void RowSums::find_mean(std::span<const double> sum, std::span<double> mean) con
 }
 
 std::vector<double> RowSums::masses(std::span<const Label> labels, Index k) const {
-  Matrix<double> limbs(k, format_.limbs(), 0.0);
-  for (Index row = 0; row < std::ssize(labels); ++row)
-    format_.add(unit_ * data_.weight(row), &limbs(labels[row], 0));
-  data_.comm().allreduce(limbs.values);
-  std::vector<double> all(k);
-  for (Index c = 0; c < k; ++c) all[c] = format_.value(&limbs(c, 0)) / unit_;
+  std::vector<double> all = sum_by_label(
+      data_.comm(), format_, [&](Index row) { return unit_ * data_.weight(row); }, labels, k);
+  for (double& mass : all) mass /= unit_;
   return all;
 }
 

@@ -87,4 +87,16 @@ double SparseScreen::estimate(const SparseView& points, Index row) {
          1e-9 * (square + longest_center_ * longest_center_);
 }
 
+std::span<const Label> SparseScreen::contenders(const SparseView& points, Index row, Index count) {
+  const double error = estimate(points, row);
+  least_.resize(count);
+  std::ranges::partial_sort_copy(estimates_, least_);
+  const double limit = least_.back() + 2 * error;
+  contenders_.clear();
+  for (Label c = 0; c < std::ssize(estimates_); ++c) {
+    if (estimates_[c] <= limit) contenders_.push_back(c);
+  }
+  return contenders_;
+}
+
 }  // namespace rowflock::k_means

@@ -36,6 +36,8 @@ class SparseScreen {
   /// Fills estimates(), and returns the most by which one can be wrong.
   double estimate(const SparseView& points, Index row);
   std::span<const double> estimates() const { return estimates_; }
+  /// The centres that may be among the row's `count` nearest, ascending, until the next call.
+  std::span<const Label> contenders(const SparseView& points, Index row, Index count);
   const SparseDistances& exact() const { return *exact_; }
 
  private:
@@ -48,6 +50,8 @@ class SparseScreen {
   Matrix<float> by_column_;
   std::vector<float> dots_;
   std::vector<double> estimates_;
+  std::vector<double> least_;
+  std::vector<Label> contenders_;
 };
 
 }  // namespace rowflock::k_means

@@ -39,22 +39,17 @@ class SparseAssigner final : public Assigner {
   }
 
  private:
-  Label nearest(SparseScreen& screen, const SparseView& block, Index row) {
-    const double error = screen.estimate(block, row);
-    const double limit = std::ranges::min(screen.estimates()) + 2 * error;
-    close_.clear();
-    for (Label c = 0; c < std::ssize(screen.estimates()); ++c) {
-      if (screen.estimates()[c] <= limit) close_.emplace_back(0, c);
-    }
-    if (close_.size() == 1) return close_[0].second;
-    for (auto& [square, center] : close_) square = screen.exact()(block, row, center);
-    return std::ranges::min(close_).second;
+  static Label nearest(SparseScreen& screen, const SparseView& block, Index row) {
+    const std::span<const Label> close = screen.contenders(block, row, 1);
+    if (close.size() == 1) return close[0];
+    std::pair<double, Label> best{INFINITY, close[0]};
+    for (const Label c : close) best = std::min(best, {screen.exact()(block, row, c), c});
+    return best.second;
   }
 
   const Comm& comm_;
   const SparseRows& rows_;
   std::optional<SparseScreen> screen_;
-  std::vector<std::pair<double, Label>> close_;
 };
 
 }  // namespace
@@ -170,14 +165,11 @@ void SparseRows::for_each_distances(Index first, const Centers& centers,
 void SparseRows::for_each_nearest(const Comm& comm, const Centers& centers, Index count,
                                   const DistanceSink& visit) const {
   SparseScreen screen(comm, range_, centers);
-  std::vector<double> least(count);
   std::vector<double> squares(centers.rows);
   for_each_row([&](const SparseView& block, Index i, Local row) {
-    const double error = screen.estimate(block, i);
-    std::ranges::partial_sort_copy(screen.estimates(), least);
-    for (Index c = 0; c < centers.rows; ++c)
-      squares[c] = screen.estimates()[c] <= least.back() + 2 * error ? screen.exact()(block, i, c)
-                                                                     : INFINITY;
+    std::ranges::fill(squares, INFINITY);
+    for (const Label c : screen.contenders(block, i, count))
+      squares[c] = screen.exact()(block, i, c);
     visit(row, squares);
   });
 }

@@ -141,7 +141,6 @@ Move Hartigan::move_to(Local row, Index place) {
 }
 
 Index Hartigan::apply(std::span<const Move> moves) {
-  const std::vector<double> zero(means_.cols, 0.0);
   const double least_mass = no_weight * data_.weight_range().finest;
   sharers_.sync();
   sums_->allreduce(moves, {}, sums_->touched(moves, means_.rows), means_.rows,
@@ -155,8 +154,7 @@ Index Hartigan::apply(std::span<const Move> moves) {
                        sums_->add_columns(sums.row(i), mean);
                        for (double& value : mean) value *= 1 / mass;
                        means_on_grid_.put({mean.data(), 1, means_.cols}, *grid_, some[i]);
-                       if (data_.spherical())
-                         lengths_[some[i]] = std::sqrt(kernels::exact_distance(mean, zero));
+                       if (data_.spherical()) lengths_[some[i]] = kernels::exact_length(mean);
                      });
                      for (Index i = 0; i < std::ssize(some); ++i) {
                        double& mass = masses_[some[i]] += sums_->mass(sums.row(i));
