@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/gaps.hpp"
@@ -162,13 +163,18 @@ class KMeans final : public Command {
 
   bool is_input(const std::string& path) const {
     const Comm comm(MPI_COMM_WORLD);
-    std::vector<std::string> notes;
-    const std::string first = io::files_in(comm, std::span(&path, 1), notes)[0];
-    std::error_code absent;
-    return comm.any(
-        std::ranges::any_of(io::files_in(comm, input_.paths, notes), [&](const std::string& file) {
-          return comm.is_root() && std::filesystem::equivalent(first, file, absent);
-        }));
+    const auto resolved = [&](std::span<const std::string> paths) {
+      std::vector<std::string> notes;
+      std::set<std::filesystem::path> files;
+      std::error_code absent;
+      for (const std::string& file : io::files_in(comm, paths, notes)) {
+        if (comm.is_root()) files.insert(std::filesystem::weakly_canonical(file, absent));
+      }
+      return files;
+    };
+    const auto inputs = resolved(input_.paths);
+    return comm.any(std::ranges::any_of(resolved(std::span(&path, 1)),
+                                        [&](const auto& file) { return inputs.contains(file); }));
   }
 
   Buffer<double> weights_for(const Input& input, const RowIds& ids) const {

@@ -1,5 +1,4 @@
 #include "comm/strings.hpp"
-#include "comm/repartition.hpp"
 
 namespace rowflock {
 namespace {

@@ -139,7 +139,7 @@ ColumnChoice choose_columns(const Source& source, std::span<const std::string> n
   ColumnChoice choice = by_default;
   if (options.like && !options.like->id_name.empty() && columns.named(options.like->id_name)) {
     choice.id = columns.named(options.like->id_name);
-    std::erase(choice.features, *choice.id);
+    if (choice.features.size() > 1) std::erase(choice.features, *choice.id);
   }
   if (options.like && options.columns.empty()) follow(source, columns, *options.like, choice);
   if (!options.id_column.empty()) {

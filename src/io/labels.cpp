@@ -7,6 +7,7 @@
 #include "core/rows.hpp"
 #include "core/text.hpp"
 #include "io/column_choice.hpp"
+#include "io/ids.hpp"
 #include "io/matching.hpp"
 #include "io/readers.hpp"
 #include "io/text/delimiter.hpp"
@@ -193,7 +194,7 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
   // The row numbers that pandas writes into text are no IDs.
   const std::string& own_name = file.choice.id_name;
   const bool counts_rows = file.is_delimited_text && io::names_row_numbers(own_name) &&
-                           std::holds_alternative<Buffer<Index>>(file.ids);
+                           io::as_integers(comm, io::as_strings(file.ids));
   if (counts_rows || column.cols != 1 || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);
   LabelledRows listed{path, Buffer<Index>(column.rows), std::move(file.ids),

@@ -1,6 +1,5 @@
 #include "io/matching.hpp"
 
-#include "comm/repartition.hpp"
 #include "comm/sort.hpp"
 #include "core/text.hpp"
 #include "io/id_names.hpp"
@@ -50,19 +49,26 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
   if (has_as_many && !comm.any(repartition(comm, listed, layout) != wanted))
     return {by_position(), true};
 
-  // Under another name, IDs that mostly repeat name other things than the rows. A few repeats are a
-  // fault in one of the files.
-  const auto are_most = [&](Index count) { return 2 * comm.sum(count) > layout.total(); };
+  // Under another name, IDs that mostly repeat among as many rows name other things than the rows.
+  // A few repeats leave that in doubt.
+  const auto are_most = [&](Index count) { return 2 * count > layout.total(); };
   const bool are_same = io::is_same_id(file.id_name, id_name);
-  if (!are_same && has_as_many && !are_most(std::ssize(order_keys(comm, wanted).sorted)))
-    return {by_position()};
+  const Index distinct = !are_same && has_as_many
+                             ? comm.sum(std::ssize(order_keys(comm, wanted).sorted))
+                             : layout.total();
+  if (!are_most(distinct)) return {by_position()};
 
   const Buffer<Entry> entries = look_up(comm, std::move(listed), file.labels, wanted);
-  const Index found_once = std::ranges::count(entries, 1, &Entry::rows);
+  const Index found_once = comm.sum(Index{std::ranges::count(entries, 1, &Entry::rows)});
   const bool any_repeats =
       comm.any(std::ranges::any_of(entries, [](const Entry& entry) { return entry.rows > 1; }));
-  const bool is_key = any_repeats ? are_most(found_once) : comm.any(found_once > 0);
+  const bool is_key = any_repeats ? are_most(found_once) : found_once > 0;
   if (!are_same && !file.ids_are_named && !is_key) return {by_position()};
+  if (distinct < layout.total())
+    refuse(
+        "some rows share an ID, so it is unclear whether {} lists the same IDs; give both columns "
+        "one name if so, or else pass `match = position`",
+        file.path);
   MatchedLabels matched{Buffer<Index>(n_rows), true};
   comm.agree([&] {
     for (Index i = 0; i < n_rows; ++i) {

@@ -53,12 +53,13 @@ struct Move {
   Label to;
 };
 
-/// For sparse_dots(): the scale that brings all values within float range, and the most by which a
-/// squared distance from a product is wrong. That is a part of the two lengths' product, and some
-/// more for underflow, in scaled units.
+/// Brings all values within float range, for sparse_dots().
 inline double float_scale(double largest) {
   return 1 / std::max(largest, 1e-150);
 }
+
+/// The most by which a squared distance from sparse_dots() is wrong: a part of the two lengths'
+/// product, and some more for underflow, in scaled units.
 struct DotError {
   double relative;
   double absolute;

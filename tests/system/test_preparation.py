@@ -209,6 +209,20 @@ def test_shuffled_weights_are_joined_or_refused(own: str, other: str, kind: str)
     fail(2, fit, "with the ID", "--match position")
 
 
+def test_row_numbers_of_weights_are_no_ids_and_a_few_repeats_are_unclear() -> None:
+    rng = np.random.default_rng(8)
+    x, w = rng.random((2, 30))
+    pd.DataFrame({"id": rng.permutation(30), "x": x}).to_csv("p.csv", index=False)
+    pd.DataFrame({"w": w}).to_csv("w.csv")
+    in_order = pytest.approx(np.dot(w, (x - np.average(x, weights=w)) ** 2))
+    assert succeed("kmeans p.csv -k 1 --weights w.csv", 3)["inertia"] == in_order
+    pd.DataFrame({"sale_id": range(30), "w": w}).to_csv("w.csv", index=False)
+    pd.DataFrame({"store_id": np.arange(30) % 4, "x": x}).to_csv("p.csv", index=False)
+    assert succeed("kmeans p.csv -k 1 --weights w.csv", 3)["inertia"] == in_order
+    pd.DataFrame({"store_id": np.arange(30) % 25, "x": x}).to_csv("p.csv", index=False)
+    fail(2, "kmeans p.csv -k 1 --weights w.csv", "share an ID", "--match position")
+
+
 def test_one_distinct_point_is_one_cluster() -> None:
     np.save("z.npy", np.zeros((6, 6)))
     assert succeed("spectral z.npy --as distances -k auto", 2)["k"] == 1

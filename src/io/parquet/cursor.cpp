@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/check.hpp"
 #include "core/text.hpp"
 #include "io/parquet/batches.hpp"
 

@@ -9,7 +9,6 @@
 #include "io/graphs/edge_columns.hpp"
 #include "io/id_names.hpp"
 #include "io/parquet/cursor.hpp"
-#include "kernels/grid.hpp"
 
 namespace rowflock::io {
 namespace {
