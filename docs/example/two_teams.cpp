@@ -28,5 +28,6 @@ int main(int argc, char** argv) {
   }
 
   MPI_Comm_free(&team);
+  MPI_Barrier(MPI_COMM_WORLD);  // an abort must not find the other team in MPI_Finalize
   MPI_Finalize();
 }

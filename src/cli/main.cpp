@@ -68,6 +68,12 @@ bool only_asks(const std::vector<std::string>& words) {
   });
 }
 
+/// Open MPI 4.1's mpirun can hang if one rank aborts while others are in MPI_Finalize.
+void end_mpi() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Finalize();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli/abort.hpp
@@ -83,10 +89,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): see cli
   try {
     const ExitCode code =
         launch::is_stranded() && !only_asks(words) ? refuse_separate_worlds() : run(words);
-    MPI_Finalize();
+    end_mpi();
     return code;
   } catch (const cli::NeedsRanks& ranks) {
-    MPI_Finalize();
+    end_mpi();
     return cli::run_on_ranks(ranks.count, words);
   }
 }
