@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
+
 #include <set>
 
 #include "cli/commands.hpp"
@@ -163,17 +165,18 @@ class KMeans final : public Command {
 
   bool is_input(const std::string& path) const {
     const Comm comm(MPI_COMM_WORLD);
-    const auto resolved = [&](std::span<const std::string> paths) {
+    const auto identities = [&](std::span<const std::string> paths) {
       std::vector<std::string> notes;
-      std::set<std::filesystem::path> files;
-      std::error_code absent;
+      std::set<std::pair<dev_t, ino_t>> files;
       for (const std::string& file : io::files_in(comm, paths, notes)) {
-        if (comm.is_root()) files.insert(std::filesystem::weakly_canonical(file, absent));
+        struct stat status{};
+        if (comm.is_root() && stat(file.c_str(), &status) == 0)
+          files.emplace(status.st_dev, status.st_ino);
       }
       return files;
     };
-    const auto inputs = resolved(input_.paths);
-    return comm.any(std::ranges::any_of(resolved(std::span(&path, 1)),
+    const auto inputs = identities(input_.paths);
+    return comm.any(std::ranges::any_of(identities(std::span(&path, 1)),
                                         [&](const auto& file) { return inputs.contains(file); }));
   }
 

@@ -191,9 +191,13 @@ Buffer<double> read_weights(MPI_Comm caller, const std::string& path, Index n_ro
   // The cells of a grid, such as their areas, are flattened as the points' are.
   if (column.cols != 1 && !(file.may_be_masked && comm.sum(std::ssize(column.values)) == total))
     refuse("{} must have one column of numbers, and has {}", path, column.cols);
-  // The row numbers that pandas writes into text are no IDs.
+  if (!id_name.empty() && file.choice.names == Strings{id_name} &&
+      io::FileKind(path).dataset.empty())
+    refuse("{} has no numbers besides its IDs", path);
+  // The row numbers that pandas writes into text go only with others of their kind.
   const std::string& own_name = file.choice.id_name;
   const bool counts_rows = file.is_delimited_text && io::names_row_numbers(own_name) &&
+                           !io::names_row_numbers(id_name) &&
                            io::as_integers(comm, io::as_strings(file.ids));
   if (counts_rows || column.cols != 1 || file.ids.index() == 0 || ids.index() == 0)
     return io::match_by_position(comm, path, std::move(column.values), n_rows);

@@ -66,8 +66,8 @@ MatchedLabels match_labels(MPI_Comm caller, const LabelledRows& file, const RowI
   if (!are_same && !file.ids_are_named && !is_key) return {by_position()};
   if (distinct < layout.total())
     refuse(
-        "some rows share an ID, so it is unclear whether {} lists the same IDs; give both columns "
-        "one name if so, or else pass `match = position`",
+        "some rows share an ID, so it is unclear whether {} lists the same IDs; name both columns "
+        "id if so, or else pass `match = position`",
         file.path);
   MatchedLabels matched{Buffer<Index>(n_rows), true};
   comm.agree([&] {

@@ -163,6 +163,8 @@ def test_weights_in_shards_are_no_feature_and_labels_go_by_any_spelling() -> Non
         )
     fail(2, "kmeans e/a.parquet e/b.parquet -k 1 --weights e:/kind", "a feature too")
     fail(2, "kmeans e/b.parquet -k 1 --weights e:/kind", "a feature too")
+    Path("linked.parquet").hardlink_to("e/b.parquet")
+    fail(2, "kmeans e/b.parquet -k 1 --weights linked.parquet:/kind", "a feature too")
     assert succeed("score e/a.parquet:/kind --truth e/b.parquet:/2", 2)["ari"] == 1
 
 

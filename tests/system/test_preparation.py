@@ -223,6 +223,23 @@ def test_row_numbers_of_weights_are_no_ids_and_a_few_repeats_are_unclear() -> No
     fail(2, "kmeans p.csv -k 1 --weights w.csv", "share an ID", "--match position")
 
 
+def test_weights_from_a_shuffled_frame_follow_its_index() -> None:
+    x, w = np.random.default_rng(9).random((2, 30))
+    frame = pd.DataFrame({"x": x, "w": w})
+    joined = pytest.approx(np.dot(w, (x - np.average(x, weights=w)) ** 2))
+    shuffled = frame.sample(frac=1, random_state=1)
+    for points, weights in ((frame, shuffled), (shuffled, frame)):
+        points[["x"]].to_csv("p.csv")
+        weights[["w"]].to_csv("w.csv")
+        assert succeed("kmeans p.csv -k 1 --weights w.csv", 3)["inertia"] == joined
+
+
+def test_ids_are_not_taken_for_weights() -> None:
+    Path("p.csv").write_text("key,x\n1,0.5\n2,1.5\n3,4\n")
+    Path("w.csv").write_text("key,w\n1,heavy\n2,light\n3,heavy\n")
+    fail(2, "kmeans p.csv -k 1 --id-column key --weights w.csv", "no numbers besides its IDs")
+
+
 def test_one_distinct_point_is_one_cluster() -> None:
     np.save("z.npy", np.zeros((6, 6)))
     assert succeed("spectral z.npy --as distances -k auto", 2)["k"] == 1
