@@ -12,12 +12,6 @@
 namespace rowflock::io {
 namespace {
 
-std::string listed(std::span<const std::string> names) {
-  constexpr std::size_t most = 20;
-  return fmt::format("{}{}", fmt::join(names.first(std::min(most, names.size())), ", "),
-                     names.size() > most ? ", …" : "");
-}
-
 std::vector<Index> all_columns(Index count) {
   return {std::from_range, std::views::iota(Index{0}, count)};
 }
@@ -125,6 +119,12 @@ void take_listed(const Source& source, const Columns& columns, ColumnChoice& cho
 }
 
 }  // namespace
+
+std::string listed(std::span<const std::string> names) {
+  constexpr std::size_t most = 20;
+  return fmt::format("{}{}", fmt::join(names.first(std::min(most, names.size())), ", "),
+                     names.size() > most ? ", …" : "");
+}
 
 ColumnChoice choose_columns(const Source& source, std::span<const std::string> names, Index width) {
   if (!names.empty() && std::ssize(names) != width)

@@ -24,6 +24,9 @@ bool is_feature(const ColumnChoice& choice, std::string_view word);
 std::string take_id_array(ReadOptions& options,
                           const std::function<bool(const std::string&)>& is_in_file);
 
+/// The first few names, for a message.
+std::string listed(std::span<const std::string> names);
+
 /// Says which columns are used, unless there are no `others`.
 std::optional<std::string> note_on_choice(std::span<const std::string> used,
                                           std::span<const std::string> others);

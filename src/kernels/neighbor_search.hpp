@@ -93,6 +93,7 @@ class NeighborSearch {
  private:
   struct Images {
     GridRows queries;
+    /// Not `scale_`, which may be that of a grid of bytes.
     double scale;
     const GridRows* originals;
   };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/algebra.hpp"
+#include "k_means/assignment/center_search.hpp"
 #include "k_means/assignment/nearest.hpp"
 #include "points/principal_axes.hpp"
 #include "support.hpp"
@@ -26,6 +27,21 @@ Matrix<double> correlated(Index n, Index dim, Index factors, double noise, std::
           100 + dot(scores.row(i), loadings.row(j)) + noise * Random(seed).uniform(i * dim + j);
   }
   return points;
+}
+
+/// The rows that are checked lie so far apart.
+constexpr Index stride = 211;
+
+void check_two_nearest(const Matrix<double>& points, const Matrix<double>& centers,
+                       std::span<const Label> nearest) {
+  for (Index i = 0; i < points.rows; i += stride) {
+    std::vector<std::pair<double, Label>> all(centers.rows);
+    for (Label c = 0; c < centers.rows; ++c)
+      all[c] = {plain_distance(points.row(i), centers.row(c)), c};
+    std::ranges::partial_sort(all, all.begin() + 2);
+    BOOST_CHECK_EQUAL(nearest[2 * i], all[0].second);
+    BOOST_CHECK_EQUAL(nearest[2 * i + 1], all[1].second);
+  }
 }
 
 }  // namespace
@@ -71,7 +87,6 @@ BOOST_AUTO_TEST_CASE(a_search_through_images_is_exact) {
   Matrix<double> centers = correlated(k, dim, 6, 0.3, 2);
   Matrix<double> points = correlated(k * comm.size(), dim, 6, 0.3, 3);
   // Among the rows that are checked, one is beyond the grid with its centre, and one has a tie.
-  constexpr Index stride = 211;
   for (Index j = 0; j < dim; ++j) {
     centers(5, j) = (points(stride, j) *= 1e7) + 1;
     centers(9, j) = centers(70, j) = points(2 * stride, j);
@@ -81,13 +96,7 @@ BOOST_AUTO_TEST_CASE(a_search_through_images_is_exact) {
   const Buffer<Label> nearest =
       gathered(predict(MPI_COMM_WORLD, share(points), centers, Metric::euclidean, {.n_nearest = 2})
                    .nearest.values);
-  for (Index i = 0; i < points.rows; i += stride) {
-    std::vector<std::pair<double, Label>> all(k);
-    for (Label c = 0; c < k; ++c) all[c] = {plain_distance(points.row(i), centers.row(c)), c};
-    std::ranges::partial_sort(all, all.begin() + 2);
-    BOOST_CHECK_EQUAL(nearest[2 * i], all[0].second);
-    BOOST_CHECK_EQUAL(nearest[2 * i + 1], all[1].second);
-  }
+  check_two_nearest(points, centers, nearest);
   // The last step of a fit starts from the labels that it has.
   const Buffer<Label> firsts = take_columns(Matrix<Label>::of(nearest, 2), {0, 1}).values;
   const Buffer<Label> seconds = take_columns(Matrix<Label>::of(nearest, 2), {1, 2}).values;
@@ -99,6 +108,20 @@ BOOST_AUTO_TEST_CASE(a_search_through_images_is_exact) {
   BOOST_CHECK(
       !Projection::if_faster(k_means::Dataset::of(comm, share(noise), Metric::euclidean, {}),
                              blobs(k, dim, 1, 0, 4), 1, dim / 4));
+}
+
+BOOST_AUTO_TEST_CASE(images_keep_their_own_scale_beside_a_grid_of_bytes) {
+  const Comm comm(MPI_COMM_WORLD);
+  constexpr Index k = 8192;
+  constexpr Index dim = 256;
+  const Matrix<double> centers = correlated(k, dim, 12, 0.1, 2);
+  const Matrix<double> points = correlated(4 * k * comm.size(), dim, 12, 0.1, 3);
+  const auto data = k_means::Dataset::of(comm, share(points), Metric::euclidean, {});
+  BOOST_REQUIRE(k_means::CenterSearch(data, centers).grid().has_bytes);
+  BOOST_REQUIRE(Projection::if_faster(data, centers, 2, dim / 4));
+  const auto found =
+      predict(MPI_COMM_WORLD, share(points), centers, Metric::euclidean, {.n_nearest = 2});
+  check_two_nearest(points, centers, gathered(found.nearest.values));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

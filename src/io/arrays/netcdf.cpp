@@ -1,6 +1,5 @@
 // NetCDF, classic or of version 4. Each rank opens the file by itself, and reads its own boxes.
 
-#include <fmt/ranges.h>
 #include <netcdf.h>
 
 #include <filesystem>
@@ -97,9 +96,8 @@ class NetcdfFile {
     if (names.empty()) refuse("{} holds no variable of numbers", path_);
     if (names.size() == 1 && name.empty()) return *find(names[0]);
     refuse("{} {}; name one of {}, as in {}:{}", path_,
-           name.empty() ? "holds several variables" : "has no variable " + name,
-           fmt::join(std::span(names).first(std::min<std::size_t>(40, names.size())), ", "), path_,
-           names[0]);
+           name.empty() ? "holds several variables" : "has no variable " + name, listed(names),
+           path_, names[0]);
   }
 
   void check(int status) const {

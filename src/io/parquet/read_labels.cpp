@@ -1,7 +1,5 @@
 // Labels from a column of Parquet files.
 
-#include <fmt/ranges.h>
-
 #include "comm/strings.hpp"
 #include "io/column_choice.hpp"
 #include "io/graphs/edge_header.hpp"
@@ -17,8 +15,7 @@ using parquet::Cursor;
 Index find_labels(const std::string& file, const Strings& names, Index id) {
   if (const auto label = find_name(names, {"label"})) return static_cast<Index>(*label);
   if (std::ssize(names) == (id >= 0 ? 2 : 1)) return id == 0 ? 1 : 0;
-  refuse("{} has no column label; name one of {}, as in {}:/NAME", file,
-         fmt::join(std::span(names).first(std::min<std::size_t>(20, names.size())), ", "), file);
+  refuse("{} has no column label; name one of {}, as in {}:/NAME", file, listed(names), file);
 }
 
 LabelledRows read_labels(const std::string& path, const parquet::File& file, Range rows,

@@ -2,7 +2,6 @@
 
 #include "comm/sums.hpp"
 #include "kernels/nearest_of_few.hpp"
-#include "kernels/neighbor_search.hpp"
 #include "points/intake.hpp"
 #include "points/survey.hpp"
 

@@ -7,6 +7,7 @@
 #include "core/rows.hpp"
 #include "k_means/assignment/center_search.hpp"
 #include "k_means/assignment/shared_grid.hpp"
+#include "points/directions.hpp"
 #include "points/principal_axes.hpp"
 
 namespace rowflock::k_means {
@@ -35,9 +36,8 @@ constexpr float image_rounding = 2;
 /// Each as a direction from the origin, so that no far one counts for more than the others.
 Matrix<double> directions_from(std::span<const double> origin, Matrix<double> points) {
   for (Index i = 0; i < points.rows; ++i) {
-    const double length = std::sqrt(kernels::exact_distance(points.row(i), origin));
-    for (Index j = 0; j < points.cols; ++j)
-      points(i, j) = length > 0 ? (points(i, j) - origin[j]) / length : 0;
+    std::ranges::transform(points.row(i), origin, points.row(i).begin(), std::minus());
+    make_unit(points.row(i));
   }
   return points;
 }
